@@ -1,0 +1,40 @@
+import type { Roles, TimeUnit } from "../schema.js";
+
+/** One column of a batch. Every value travels as text, so nothing is lost before the column's type is known. */
+export interface CellColumn {
+  name: string;
+  /** One for each row; null is NULL. Numbers are in plain or exponent notation, booleans are "true" and "false". */
+  cells: (string | null)[];
+  /**
+   * What the file's own types say of these cells. "text" keeps "007" and "12" text, "float" keeps 2.0 a float.
+   * Without it the type is inferred from the cells of all batches.
+   */
+  declared?: "text" | "float";
+  /** Set when the cells are integer instants that came from a typed timestamp. */
+  unit?: TimeUnit;
+}
+
+/** Good rows only: each has a user and a time. A column that a batch lacks is NULL in it. */
+export interface EventBatch {
+  /** One for each row, in the source's time unit. */
+  times: BigInt64Array;
+  /** Every column but the time column. */
+  columns: CellColumn[];
+}
+
+/** What is known of a source once its last batch is read. */
+export interface SourceSummary {
+  timeUnit: TimeUnit;
+  /** All column names, the time column's too, in the order of the input. */
+  columns: string[];
+  skippedRows: number;
+  /** Things a person should be told, such as columns that were left out. */
+  notices: string[];
+}
+
+/** A stream of events, read once. */
+export interface EventSource {
+  roles: Roles;
+  batches: AsyncIterable<EventBatch>;
+  summary(): SourceSummary;
+}

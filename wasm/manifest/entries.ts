@@ -1,0 +1,61 @@
+import type { Column, ColumnType, Partition, Roles } from "../schema.js";
+
+/** An immutable object. Its id is random, never reused, and seeds the checksums of its pages. */
+export interface ObjectEntry {
+  id: string;
+  bytes: number;
+  /** The length of the head, which starts the object and locates its other pages. */
+  headBytes: number;
+}
+
+export interface SegmentEntry extends ObjectEntry {
+  shard: number;
+  /** The first day of the segment's partition, in days since 1970-01-01 UTC. */
+  partition: number;
+  rows: number;
+  /** Decimal digits, since times may pass 2^53. Both ends are included. */
+  minTime: string;
+  maxTime: string;
+  /** Present if the segment's writer lost a race, so some of its user ids stand for others. */
+  remap?: ObjectEntry;
+}
+
+/** A part of one shard's user dictionary. */
+export interface ChunkEntry extends ObjectEntry {
+  shard: number;
+  users: number;
+  /** Above every id that the chunk holds or once held. */
+  endUser: number;
+}
+
+export interface StoredColumn extends Column {
+  /** The other types that every stored value could be read as with nothing lost. */
+  widensTo: ColumnType[];
+}
+
+/** What a dataset is, apart from its objects. */
+export interface Layout {
+  /** Append-only: segments refer to a column by its place here. */
+  columns: StoredColumn[];
+  roles: Roles;
+  shards: number;
+  partition: Partition;
+  /** The columns that new segments get bitmap indexes for. */
+  indexes: string[];
+  /** Raised when user ids are dealt anew, as resharding does. */
+  epoch: number;
+  /** Raised whenever a user's key is erased from the dictionary. */
+  erasures: number;
+}
+
+export function segmentKey(id: string): string {
+  return `segments/${id}.efs`;
+}
+
+export function chunkKey(id: string): string {
+  return `users/${id}.efu`;
+}
+
+export function remapKey(id: string): string {
+  return `users/${id}.efr`;
+}

@@ -1,0 +1,41 @@
+export interface ByteRange {
+  offset: number;
+  length: number;
+}
+
+export interface ReadOptions {
+  /** Lies wholly inside the object. Without it the whole object is read, never from a stale cache. */
+  range?: ByteRange;
+  signal?: AbortSignal;
+}
+
+export interface StoredObject {
+  bytes: Uint8Array;
+  /** Changes whenever the object is replaced. */
+  version: string;
+  /** Set when a range was asked for and the host sent the whole object instead. */
+  whole?: boolean;
+}
+
+export interface WriteOptions {
+  /** Write only if the object has this version or, with null, does not exist. */
+  ifVersion?: string | null;
+  signal?: AbortSignal;
+}
+
+export interface ListedObject {
+  key: string;
+  bytes: number;
+  modified: Date;
+}
+
+/** The objects of one dataset. Keys are relative paths with "/" between their parts. */
+export interface Store {
+  /** Resolves to null if there is no such object. */
+  read(key: string, options?: ReadOptions): Promise<StoredObject | null>;
+  /** Atomic and durable. Resolves to false, having written nothing, if `ifVersion` does not hold. */
+  write(key: string, bytes: Uint8Array, options?: WriteOptions): Promise<boolean>;
+  list(prefix: string): AsyncIterable<ListedObject>;
+  /** Deleting a missing object is no error. */
+  delete(key: string): Promise<void>;
+}
