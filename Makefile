@@ -1,0 +1,184 @@
+# Every target installs the tools it needs and the machine lacks.
+#
+#   make          the package, in dist/
+#   make demo     build a sample dataset and print a funnel
+#   make test     the C tests under ASan and UBSan (test-c), then the JavaScript tests (test-js)
+#   make lint     clang-format, clang-tidy, Biome and tsc
+#   make format   rewrite the sources in the project's style
+#   make bench    time the engine beside ClickHouse
+#   make clean    remove build/ and dist/
+#
+#   PROFILE=1     keep function names in the Wasm, for profilers
+#   CROARING=DIR  link this CRoaring checkout in place of the pinned release
+#   EVENTS=N      the benchmark's size;  BENCH='...'  its flags (BENCH=--help lists them)
+
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+EVENTS ?= 10000000
+MAKEFLAGS += --jobs=$(JOBS) --no-builtin-rules --no-print-directory
+
+# The front end that compiles the Wasm, so both builds accept the same extensions.
+ifeq ($(origin CC),default)
+CC := clang
+endif
+EMCC := tools/emscripten.sh emcc
+NPM_FLAGS := --no-audit --no-fund --loglevel=error
+BIN := node_modules/.bin
+CLI := dist/node/cli/main.js
+
+ENGINE_SOURCES := $(wildcard engine/*.c engine/*/*.c)
+WASM_SOURCES := $(ENGINE_SOURCES) wasm/shim.c
+C_SUPPORT_SOURCES := $(wildcard tests/c/support/*.c)
+C_TEST_SOURCES := $(wildcard tests/c/*_test.c)
+sources = $(sort $(shell find $(1) -name node_modules -prune -o -name '$(2)' -print))
+C_FILES := $(call sources,$(wildcard engine wasm tests),*.[ch])
+TS_SOURCES := $(call sources,wasm,*.ts)
+JS_TESTS := $(call sources,tests,*.test.mjs)
+
+VENDOR := build/vendor
+ROARING := $(VENDOR)/roaring.c
+NODE_MODULES := node_modules/.package-lock.json
+
+WARNINGS := -Werror -Wall -Wextra -Wshadow -Wvla -Wundef -Wformat=2 -Wimplicit-fallthrough -Wstrict-prototypes \
+  -Wpointer-arith -Wwrite-strings
+# Without its x86 and Arm kernels, CRoaring runs the same code natively as in Wasm.
+C_FLAGS := -std=c11 -Iengine -isystem $(VENDOR)/include -DROARING_DISABLE_X64 -DDISABLENEON
+NATIVE_FLAGS := $(C_FLAGS) -Itests/c -O1 -g -fno-omit-frame-pointer \
+  -fsanitize=address,undefined -fno-sanitize-recover=all
+WASM_CODEGEN := -O3 -flto -msimd128 -mbulk-memory -mnontrapping-fptoint
+WASM_FLAGS := $(C_FLAGS) $(WASM_CODEGEN) -DNDEBUG
+# xxHash's vector path for Wasm goes through an emulated arm_neon.h, which older Emscripten releases cannot compile.
+OLD_EMCC_FLAGS := -DXXH_VECTOR=0 '-DXXH_HAS_INCLUDE(x)=0'
+emcc_quirks = $(if $(shell grep -E ' (2\.[0-9]+|3\.0|3\.1)\.[0-3]?[0-9][ -]' build/emcc.version),$(OLD_EMCC_FLAGS))
+
+# The stack lies below the data, so that overflowing it traps and corrupts nothing.
+# Leaving out the C++ and graphics libraries saves a fresh Emscripten over a minute of compiling them.
+WASM_LINK_FLAGS := $(WASM_CODEGEN) --no-entry -sSTANDALONE_WASM \
+  -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=4MB -sMAXIMUM_MEMORY=2GB -sABORTING_MALLOC=0 \
+  -sTOTAL_STACK=1MB -Wl,--stack-first -sDEFAULT_TO_CXX=0 -sAUTO_NATIVE_LIBRARIES=0 \
+  $(if $(PROFILE),--profiling-funcs)
+
+WASM_OBJECTS := $(patsubst %.c,build/wasm/%.o,$(WASM_SOURCES) $(ROARING))
+NATIVE_OBJECTS := $(patsubst %.c,build/native/%.o,$(ENGINE_SOURCES) $(C_SUPPORT_SOURCES) $(ROARING))
+C_TESTS := $(patsubst %.c,build/native/%,$(C_TEST_SOURCES))
+TIDY_CHECKS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+
+.PHONY: all demo test test-c test-js lint lint-c lint-js format bench clean linters FORCE $(TIDY_CHECKS)
+.DELETE_ON_ERROR:
+
+all: dist/edgefunnel.wasm dist/licenses $(CLI)
+
+# Set-up
+
+# A file that changes only when its settings do, so that what depends on them is rebuilt.
+build/settings/vendor: SETTINGS = $(CROARING)
+build/settings/wasm: SETTINGS = $(WASM_FLAGS) $(WARNINGS)
+build/settings/wasm-link: SETTINGS = $(WASM_LINK_FLAGS) $(WASM_OBJECTS)
+build/settings/native: SETTINGS = $(CC) $(NATIVE_FLAGS) $(WARNINGS)
+$(addprefix build/settings/,vendor wasm wasm-link native): FORCE
+	@mkdir -p $(@D)
+	@echo '$(SETTINGS)' | cmp -s - $@ || echo '$(SETTINGS)' > $@
+
+# `npm ci` starts by emptying node_modules, so one that exists is brought up to the lock file in place.
+$(NODE_MODULES) tests/bench/$(NODE_MODULES): %$(NODE_MODULES): %package-lock.json
+	cd ./$* && if [ -d node_modules ]; then npm install --no-save $(NPM_FLAGS); else npm ci $(NPM_FLAGS); fi
+	@touch $@
+
+$(ROARING): tools/vendor.mjs build/settings/vendor
+	node tools/vendor.mjs $(VENDOR) $(CROARING)
+
+build/emcc.version: tools/emscripten.sh
+	@mkdir -p $(@D)
+	$(EMCC) --version > $@
+
+# One after the other, since both may need the system's package manager.
+build/sanitizers.ready: build/settings/native | build/emcc.version
+	tools/clang-tools.sh sanitizers $(CC)
+	@touch $@
+
+linters:
+	@tools/clang-tools.sh linters
+
+# The package
+
+build/wasm/$(VENDOR)/%.o build/native/$(VENDOR)/%.o: private WARNINGS := -w
+
+build/wasm/%.o: %.c $(ROARING) build/settings/wasm build/emcc.version
+	@mkdir -p $(@D)
+	@echo "emcc $<"
+	@$(EMCC) $(WASM_FLAGS) $(emcc_quirks) $(WARNINGS) -MMD -MP -c $< -o $@
+
+build/wasm/exports.txt: wasm/exports.txt
+	@mkdir -p $(@D)
+	@sed -n 's/^[a-zA-Z]/_&/p' $< > $@
+
+dist/edgefunnel.wasm: $(WASM_OBJECTS) build/wasm/exports.txt build/settings/wasm-link
+	@mkdir -p $(@D)
+	@echo "link $@"
+	@$(EMCC) $(WASM_LINK_FLAGS) -sEXPORTED_FUNCTIONS=$$(paste -sd, build/wasm/exports.txt) $(WASM_OBJECTS) -o $@
+
+dist/licenses: $(ROARING) build/emcc.version tools/licenses.sh
+	tools/licenses.sh $(VENDOR) $@
+
+$(CLI): $(TS_SOURCES) tsconfig.json $(NODE_MODULES)
+	$(BIN)/tsc
+	@chmod +x $@ && touch $@
+
+demo: all
+	node tests/bench/workload.mjs 200000 > build/demo.csv
+	node $(CLI) build build/demo.csv --out build/demo --overwrite
+	node $(CLI) query build/demo "$$(cat tools/demo.sql)"
+
+# Tests
+
+build/native/%.o: %.c $(ROARING) build/sanitizers.ready
+	@mkdir -p $(@D)
+	@echo "$(CC) $<"
+	@$(CC) $(NATIVE_FLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
+
+$(C_TESTS): %: %.o $(NATIVE_OBJECTS)
+	@$(CC) $(NATIVE_FLAGS) $^ -lm -o $@
+
+test: all $(C_TESTS)
+	@$(run_c_tests)
+	@$(run_js_tests)
+
+test-c: $(C_TESTS)
+	@$(run_c_tests)
+
+test-js: all
+	@$(run_js_tests)
+
+run_c_tests = for program in $(C_TESTS); do echo $$program; UBSAN_OPTIONS=print_stacktrace=1 $$program || exit 1; done
+run_js_tests = node --test --test-reporter=spec --test-concurrency=$(JOBS) $(JS_TESTS)
+
+bench: all tests/bench/$(NODE_MODULES)
+	node tests/bench/main.mjs --events $(EVENTS) $(BENCH)
+
+# Style
+
+lint: lint-c lint-js
+
+lint-c: $(TIDY_CHECKS) linters
+	@echo "clang-format"
+	@clang-format --dry-run --Werror $(C_FILES)
+
+$(TIDY_CHECKS): tidy/%: % $(ROARING) linters
+	@echo "clang-tidy $<"
+	@clang-tidy --quiet $< -- $(C_FLAGS) -Itests/c -fno-caret-diagnostics -Wno-unknown-attributes
+
+lint-js: $(NODE_MODULES)
+	$(BIN)/biome check --error-on-warnings
+	$(BIN)/tsc --noEmit
+
+format: $(NODE_MODULES) linters
+	@clang-format -i $(C_FILES)
+	$(BIN)/biome check --write
+
+clean:
+	rm -rf build dist
+
+ifneq ($(filter clean,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+
+-include $(WASM_OBJECTS:.o=.d) $(NATIVE_OBJECTS:.o=.d) $(C_TESTS:=.d)
