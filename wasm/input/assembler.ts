@@ -1,0 +1,153 @@
+import { EdgefunnelError } from "../errors.js";
+import type { Roles } from "../schema.js";
+import { ColumnList } from "./column-list.js";
+import { DecimalMarks } from "./csv/decimals.js";
+import { Duplicates } from "./duplicates.js";
+import type { CellColumn, EventBatch, SourceSummary } from "./events.js";
+import { checkUsers, findStraySpace, type RoleColumn, takeRole } from "./role-columns.js";
+import { planRoles, type RolePlan } from "./roles.js";
+import {
+  type BadRow,
+  describePlace,
+  quote,
+  quoteAll,
+  type ReadContext,
+  type Table,
+  type TableColumn,
+} from "./table.js";
+import { TimeReader } from "./time/time-reader.js";
+import { vendorLayout } from "./vendors.js";
+
+const MAX_NOTICES = 30;
+
+/** Makes batches of good events out of the tables of any reader. */
+export class Assembler {
+  private readonly context: ReadContext;
+  private readonly columns: ColumnList;
+  private readonly plan: RolePlan;
+  private readonly times: TimeReader;
+  private readonly duplicates: Duplicates;
+  private readonly spacedColumns = new Set<string>();
+  private decimals: { file: string; marks: DecimalMarks } | undefined;
+  private skippedRows = 0;
+  private firstSkipped = "";
+
+  /** `sample` is the first tables. They settle the roles and the time unit, and are then assembled like the rest. */
+  constructor(sample: Table[], context: ReadContext) {
+    const { options, notices } = context;
+    this.context = context;
+    this.columns = new ColumnList(options);
+    for (const table of sample) this.columns.respell(table);
+    if (sample.every((table) => table.columns.length === 0)) this.checkEmptyStart(sample);
+    this.plan = planRoles(sample, options);
+    const timeColumns = sample.flatMap((table) => takeRole("time", table, this.plan)?.column ?? []);
+    this.times = new TimeReader(sample[0]?.file ?? "", timeColumns, context);
+    this.duplicates = new Duplicates(vendorLayout(options.from)?.duplicateKey ?? []);
+    for (const role of ["user", "event"] as const) {
+      const [first = "", ...others] = this.plan.sources[role];
+      if (others.length > 0) notices.add(`Where ${quote(first)} is empty, it is filled from ${quoteAll(others)}.`);
+    }
+  }
+
+  get roles(): Roles {
+    return this.plan.roles;
+  }
+
+  assemble(table: Table): EventBatch {
+    this.columns.respell(table);
+    const user = takeRole("user", table, this.plan) as RoleColumn;
+    const time = takeRole("time", table, this.plan) as RoleColumn;
+    const event = takeRole("event", table, this.plan);
+
+    const faults = new Map<number, string>();
+    const times = this.times.read(table, time.column, faults);
+    checkUsers(user.column, this.plan.sources.user, faults);
+    const faultyRows = [...faults].map(([row, cause]) => ({ place: table.places[row] ?? 0, cause }));
+    this.reject(table, [...table.badRows, ...faultyRows]);
+    const dropped = new Set(faults.keys());
+    this.duplicates.drop(table, dropped);
+
+    const keys = event === undefined ? [user.column] : [user.column, event.column];
+    const kept = this.keepColumns(table, event === undefined ? [user, time] : [user, time, event]);
+    const columns = kept.filter((column) => column !== time.column);
+    if (table.format === "csv") {
+      const properties = columns.filter((column) => !keys.includes(column));
+      this.decimalsOf(table).rewrite(table, properties);
+      for (const column of keys) this.noteStraySpace(table, column);
+    }
+    const batch = { times, columns: columns.map(toCellColumn) };
+    return dropped.size === 0 ? batch : withoutRows(batch, dropped);
+  }
+
+  finish(): void {
+    this.columns.checkSelection();
+  }
+
+  summary(): SourceSummary {
+    const { user, time, event } = this.roles;
+    const all = [...this.context.notices];
+    const notices = all.slice(0, MAX_NOTICES);
+    if (all.length > MAX_NOTICES) notices.push(`${all.length - MAX_NOTICES} more notices are not shown.`);
+    if (this.duplicates.count > 0) notices.push(`Duplicate events dropped by their id: ${this.duplicates.count}.`);
+    if (this.skippedRows > 0) notices.push(`The first row skipped was ${this.firstSkipped}.`);
+    const columns = [...new Set([...this.columns.names, user, time, event ?? user])];
+    return { timeUnit: this.times.unit, columns, skippedRows: this.skippedRows, notices };
+  }
+
+  private checkEmptyStart(sample: Table[]): void {
+    const { options } = this.context;
+    const faulty = sample.find((table) => table.badRows.length > 0);
+    if (faulty !== undefined && options.existing === undefined) {
+      throw new EdgefunnelError("input", `No row can be read. ${describeFirst(faulty, faulty.badRows)}.`);
+    }
+    const hasRoles = options.existing ?? options.from ?? (options.user && options.time);
+    if (!hasRoles) throw new EdgefunnelError("input", "The input holds no events.");
+  }
+
+  /** The table's columns in order, each role's column in the place of its source. */
+  private keepColumns(table: Table, roles: RoleColumn[]): TableColumn[] {
+    const placed = table.columns.map((column) => roles.find((role) => role.replaces === column)?.column ?? column);
+    const roleColumns = roles.map((role) => role.column);
+    const all = [...new Set([...placed, ...roleColumns])];
+    return all.filter((column) => this.columns.keep(column.name, roleColumns.includes(column)));
+  }
+
+  private reject(table: Table, badRows: BadRow[]): void {
+    if (badRows.length === 0) return;
+    if (!this.context.options.skipBadRows) {
+      throw new EdgefunnelError("input", `${describeFirst(table, badRows)}. --skip-bad-rows leaves such rows out.`);
+    }
+    this.firstSkipped ||= describeFirst(table, badRows);
+    this.skippedRows += badRows.length;
+  }
+
+  private decimalsOf({ file }: Table): DecimalMarks {
+    if (this.decimals?.file !== file) this.decimals = { file, marks: new DecimalMarks(this.context) };
+    return this.decimals.marks;
+  }
+
+  private noteStraySpace(table: Table, column: TableColumn): void {
+    const row = this.spacedColumns.has(column.name) ? -1 : findStraySpace(column);
+    if (row < 0) return;
+    this.spacedColumns.add(column.name);
+    const finding = `${quote(column.cells[row] ?? "")} in ${quote(column.name)} starts or ends with a space`;
+    this.context.notices.add(`${describePlace(table, table.places[row])}: ${finding}, which is part of the value.`);
+  }
+}
+
+function describeFirst(table: Table, badRows: BadRow[]): string {
+  const { place, cause } = badRows.reduce((first, row) => (row.place < first.place ? row : first));
+  return `${describePlace(table, place)}: ${cause}`;
+}
+
+function toCellColumn({ name, cells, declared, unit }: TableColumn): CellColumn {
+  return { name, cells, ...(declared && { declared }), ...(unit && { unit }) };
+}
+
+function withoutRows({ times, columns }: EventBatch, dropped: Set<number>): EventBatch {
+  const isKept = (_: unknown, row: number) => !dropped.has(row);
+  return {
+    times: times.filter(isKept),
+    columns: columns.map((column) => ({ ...column, cells: column.cells.filter(isKept) })),
+  };
+}

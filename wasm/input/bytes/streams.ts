@@ -1,0 +1,83 @@
+import type { NamedBytes } from "../input.js";
+
+/** Bytes that can be read at any offset. */
+export interface Seekable {
+  size: number;
+  readRange(start: number, end: number): Promise<Uint8Array>;
+}
+
+export function fromBlob(blob: Blob, name: string): NamedBytes & Seekable {
+  return {
+    name,
+    size: blob.size,
+    bytes: { [Symbol.asyncIterator]: () => chunksOf(blob.stream()) },
+    readRange: async (start, end) => new Uint8Array(await blob.slice(start, end).arrayBuffer()),
+  };
+}
+
+export async function* chunksOf(bytes: NamedBytes["bytes"]): AsyncGenerator<Uint8Array> {
+  if (!("getReader" in bytes)) return yield* bytes;
+  // Safari's streams are not async iterable.
+  const reader = bytes.getReader();
+  try {
+    for (let read = await reader.read(); !read.done; read = await reader.read()) yield read.value;
+  } finally {
+    // This rejects only with the stream's own error, which is already on its way.
+    await reader.cancel().catch(() => {});
+  }
+}
+
+export function toStream(chunks: AsyncGenerator<Uint8Array>): ReadableStream<Uint8Array<ArrayBuffer>> {
+  return new ReadableStream({
+    async pull(controller) {
+      const next = await chunks.next();
+      if (next.done) controller.close();
+      else controller.enqueue(next.value as Uint8Array<ArrayBuffer>);
+    },
+    async cancel() {
+      await chunks.return(undefined);
+    },
+  });
+}
+
+/** Reads ahead until the items weigh `wanted`. `all` starts from the first item again. */
+export async function peek<T>(
+  items: AsyncGenerator<T>,
+  wanted: number,
+  weigh: (item: T) => number,
+): Promise<{ head: T[]; all: AsyncGenerator<T> }> {
+  const head: T[] = [];
+  for (let weight = 0; weight < wanted; ) {
+    const next = await items.next();
+    if (next.done) break;
+    head.push(next.value);
+    weight += weigh(next.value);
+  }
+  async function* all(): AsyncGenerator<T> {
+    try {
+      yield* head;
+      yield* items;
+    } finally {
+      await items.return(undefined);
+    }
+  }
+  return { head, all: all() };
+}
+
+export async function readWhole(chunks: AsyncIterable<Uint8Array>): Promise<Uint8Array> {
+  const parts: Uint8Array[] = [];
+  for await (const chunk of chunks) parts.push(chunk);
+  const whole = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
+  let offset = 0;
+  for (const part of parts) {
+    whole.set(part, offset);
+    offset += part.length;
+  }
+  return whole;
+}
+
+export async function toSeekable(file: NamedBytes, chunks: AsyncIterable<Uint8Array>): Promise<Seekable> {
+  if (file.size !== undefined && file.readRange !== undefined) return { size: file.size, readRange: file.readRange };
+  const whole = await readWhole(chunks);
+  return { size: whole.length, readRange: async (start, end) => whole.slice(start, end) };
+}

@@ -1,0 +1,69 @@
+import { EdgefunnelError } from "../../errors.js";
+import { MAX_ROW_LENGTH } from "../table.js";
+
+/** A block's cells should die young: larger blocks outlive a garbage collection and are slower. */
+const BLOCK_BYTES = 128 * 1024;
+
+async function* decode(file: string, chunks: AsyncIterable<Uint8Array>, encoding = "utf-8"): AsyncGenerator<string> {
+  const decoder = new TextDecoder(encoding, { fatal: true });
+  const decodePart = (bytes?: Uint8Array): string => {
+    try {
+      return decoder.decode(bytes, { stream: bytes !== undefined });
+    } catch (cause) {
+      throw wrongEncoding(file, decoder.encoding, cause);
+    }
+  };
+  for await (const chunk of chunks) {
+    for (let at = 0; at < chunk.length; at += BLOCK_BYTES) yield decodePart(chunk.subarray(at, at + BLOCK_BYTES));
+  }
+  yield decodePart();
+}
+
+export function wrongEncoding(file: string, encoding = "utf-8", cause?: unknown): EdgefunnelError {
+  const cure = "Name its encoding with --encoding, such as windows-1252 or utf-16le.";
+  return new EdgefunnelError("input", `${file} is not ${encoding} text. ${cure}`, { cause });
+}
+
+/** The file's text in blocks, with "\n" for each line break. */
+export async function* textBlocks(
+  file: string,
+  chunks: AsyncIterable<Uint8Array>,
+  encoding: string | undefined,
+): AsyncGenerator<string> {
+  let lineBreak: RegExp | undefined;
+  let heldReturn = "";
+  for await (const decoded of decode(file, chunks, encoding)) {
+    let text = heldReturn + decoded;
+    // The other half of a CRLF may be in the next chunk.
+    heldReturn = text.endsWith("\r") ? "\r" : "";
+    if (heldReturn !== "") text = text.slice(0, -1);
+    lineBreak ??= findLineBreak(text);
+    yield lineBreak !== undefined && text.includes("\r") ? text.replace(lineBreak, "\n") : text;
+  }
+}
+
+/** A lone CR is a line break only in a file whose first line ends in one. */
+function findLineBreak(text: string): RegExp | undefined {
+  const first = /\r*\n|\r/.exec(text);
+  if (first === null) return undefined;
+  return first[0] === "\r" ? /\r\n?/g : /\r{1,2}\n/g;
+}
+
+/** Regroups text so that every block is whole lines, the last line too ending in "\n". */
+export async function* wholeLines(file: string, blocks: AsyncIterable<string>): AsyncGenerator<string> {
+  let rest = "";
+  for await (const block of blocks) {
+    const end = block.lastIndexOf("\n") + 1;
+    if (end > 0) {
+      yield rest + block.slice(0, end);
+      rest = "";
+    }
+    rest += block.slice(end);
+    if (rest.length > MAX_ROW_LENGTH) throw rowTooLong(file);
+  }
+  if (rest !== "") yield `${rest}\n`;
+}
+
+export function rowTooLong(where: string): EdgefunnelError {
+  return new EdgefunnelError("limit", `${where}: a row is longer than 64 MiB. Write one event on each line.`);
+}

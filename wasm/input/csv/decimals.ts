@@ -1,0 +1,80 @@
+/** Numbers as spreadsheets write them: 1.234,5 and 1,234.5 both become 1234.5. */
+
+import { EdgefunnelError } from "../../errors.js";
+import { type Cell, describePlace, quote, type ReadContext, type Table, type TableColumn } from "../table.js";
+
+type Mark = "." | ",";
+
+const NUMBER_WITH: Record<Mark, RegExp> = {
+  ".": /^ *[+-]?(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?(e[+-]?\d+)? *$/i,
+  ",": /^ *[+-]?(\d+|[1-9]\d{0,2}([. \u00a0\u202f]\d{3})+)(,\d+)?(e[+-]?\d+)? *$/i,
+};
+
+/** Rewrites the numbers of one file. Only a column in which every cell so far is a number is touched. */
+export class DecimalMarks {
+  private mark: Mark | undefined;
+  private readonly notices: Set<string>;
+  private readonly textColumns = new Set<string>();
+  private readonly rewrittenColumns = new Set<string>();
+
+  constructor({ options, notices }: ReadContext) {
+    this.mark = options.decimal;
+    this.notices = notices;
+  }
+
+  rewrite(table: Table, columns: TableColumn[]): void {
+    if (table.commas === undefined && this.mark !== ",") return;
+    const numeric = columns.filter((column) => this.isNumeric(table, column));
+    const withCommas = numeric.filter((column) => column.cells.some(hasComma));
+    for (const column of withCommas) this.mark ??= findMark(table, column);
+    if (this.mark === undefined) {
+      if (withCommas[0] !== undefined) throw ambiguous(table, withCommas[0]);
+      return;
+    }
+    for (const column of this.mark === "," ? numeric : withCommas) this.rewriteColumn(table, column, this.mark);
+  }
+
+  private isNumeric(table: Table, { name, cells }: TableColumn): boolean {
+    if (this.textColumns.has(name)) return false;
+    if (cells.every((cell) => fits(cell, ".") || fits(cell, ","))) return true;
+    this.textColumns.add(name);
+    if (this.rewrittenColumns.has(name)) {
+      this.notices.add(`${table.file}: ${quote(name)} turns to text after its first rows were read as numbers.`);
+    }
+    return false;
+  }
+
+  private rewriteColumn(table: Table, column: TableColumn, mark: Mark): void {
+    if (!column.cells.every((cell) => fits(cell, mark))) return;
+    const grouping = mark === "," ? /[.\s]/g : /[,\s]/g;
+    const cells = column.cells.map((cell) => cell?.replace(grouping, "").replace(",", ".") ?? null);
+    if (cells.every((cell, row) => cell === column.cells[row])) return;
+    column.cells = cells;
+    this.rewrittenColumns.add(column.name);
+    this.notices.add(`${table.file}: read ${quote(column.name)} as numbers whose decimal mark is "${mark}".`);
+  }
+}
+
+function hasComma(cell: Cell): boolean {
+  return cell?.includes(",") ?? false;
+}
+
+function fits(cell: Cell, mark: Mark): boolean {
+  return cell === null || NUMBER_WITH[mark].test(cell);
+}
+
+function findMark(table: Table, { cells }: TableColumn): Mark | undefined {
+  const fitsPoint = cells.every((cell) => fits(cell, "."));
+  const fitsComma = cells.every((cell) => fits(cell, ","));
+  if (fitsPoint === fitsComma) return undefined;
+  // Where commas also part the cells, "1,5" is as likely a list.
+  if (fitsComma && table.commas === "quoted") return undefined;
+  return fitsPoint ? "." : ",";
+}
+
+function ambiguous(table: Table, { name, cells }: TableColumn): EdgefunnelError {
+  const row = cells.findIndex(hasComma);
+  const problem = `the comma of ${quote(cells[row] ?? "")} in ${quote(name)} may or may not be a decimal mark`;
+  const cure = 'If it is, pass --decimal ","; if not, --decimal ".".';
+  return new EdgefunnelError("input", `${describePlace(table, table.places[row])}: ${problem}. ${cure}`);
+}

@@ -1,0 +1,91 @@
+import { EdgefunnelError } from "../errors.js";
+import type { Roles, TimeUnit } from "../schema.js";
+import { zoneOffsetSeconds } from "../time-zone.js";
+
+export const VENDORS = ["ga4", "segment", "posthog", "amplitude", "mixpanel"] as const;
+export type Vendor = (typeof VENDORS)[number];
+
+/** Column names, as an array or separated by commas. */
+export type NameList = string | readonly string[];
+
+export interface InputProgress {
+  bytesRead: number;
+  /** Undefined when the size of some input is unknown. */
+  totalBytes: number | undefined;
+  rows: number;
+}
+
+export interface InputOptions {
+  /** The user column. Of several, each row takes the first that is not empty. */
+  user?: NameList;
+  /** The time column, or a date column and a time-of-day column. */
+  time?: NameList;
+  /** The event column. Of several, each row takes the first that is not empty. */
+  event?: NameList;
+  /** The unit of numeric times, or the precision at which text and typed timestamps are kept. */
+  timeUnit?: TimeUnit;
+  /** The IANA zone of times that name none. The default is UTC. */
+  timeZone?: string;
+  /** A strptime pattern such as "%d/%m/%Y %H:%M", or "excel" for spreadsheet day numbers. */
+  timeFormat?: string;
+  /** The column names of a CSV file that has no header. */
+  columns?: NameList;
+  /** The columns to keep besides user, time and event. A name also keeps the columns nested under it. */
+  select?: NameList;
+  /** A field that holds an array of events, each of which becomes a row. */
+  expand?: string;
+  from?: Vendor;
+  /** A TextDecoder label. The default is UTF-8. */
+  encoding?: string;
+  /** The CSV separator, or "tab". */
+  delimiter?: string;
+  /** The decimal mark of numbers in CSV. */
+  decimal?: "." | ",";
+  skipBadRows?: boolean;
+  signal?: AbortSignal;
+  onProgress?: (progress: InputProgress) => void;
+}
+
+/** What an append must fit. */
+export interface ExistingDataset {
+  roles: Roles;
+  timeUnit: TimeUnit;
+  /** Lets a CSV header in another case or spacing reach the column that the dataset already has. */
+  columns?: readonly string[];
+}
+
+export interface ReadOptions extends InputOptions {
+  existing?: ExistingDataset;
+}
+
+export function toNames(list: NameList | undefined): string[] {
+  const names = typeof list === "string" ? list.split(",") : (list ?? []);
+  return names.map((name) => name.trim()).filter((name) => name !== "");
+}
+
+/** Refuses wrong options before any byte is read. */
+export function checkOptions(options: InputOptions): void {
+  checkChoice("--time-unit", options.timeUnit, ["s", "ms", "us", "ns"]);
+  checkChoice("--from", options.from, VENDORS);
+  checkChoice("--decimal", options.decimal, [".", ","]);
+  if (options.delimiter !== undefined && !/^[^"\r\n]+$/.test(options.delimiter)) {
+    throw new EdgefunnelError("usage", "--delimiter cannot be empty, a quote or a line break.");
+  }
+  try {
+    new TextDecoder(options.encoding);
+  } catch (cause) {
+    const message = `Unknown --encoding "${options.encoding}". Use a name such as utf-16le or windows-1252.`;
+    throw new EdgefunnelError("usage", message, { cause });
+  }
+  try {
+    if (options.timeZone !== undefined) zoneOffsetSeconds(options.timeZone, 0);
+  } catch (cause) {
+    const message = `Unknown --time-zone "${options.timeZone}". Use an IANA name such as Europe/Berlin.`;
+    throw new EdgefunnelError("usage", message, { cause });
+  }
+}
+
+function checkChoice(flag: string, value: string | undefined, choices: readonly string[]): void {
+  if (value === undefined || choices.includes(value)) return;
+  throw new EdgefunnelError("usage", `${flag} must be one of ${choices.map((choice) => `"${choice}"`).join(", ")}.`);
+}

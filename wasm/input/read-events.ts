@@ -1,0 +1,81 @@
+import { Assembler } from "./assembler.js";
+import { peek } from "./bytes/streams.js";
+import type { EventBatch, EventSource } from "./events.js";
+import type { Input } from "./input.js";
+import { checkOptions, type ReadOptions } from "./options.js";
+import { type ByteCount, readTables } from "./read-tables.js";
+import type { ReadContext, Table } from "./table.js";
+
+export type { Input, NamedBytes } from "./input.js";
+export type { ExistingDataset, InputOptions, InputProgress, ReadOptions, Vendor } from "./options.js";
+
+/** The rows that are read ahead to settle the roles, the time unit and the order of day and month. */
+const SAMPLE_ROWS = 10_000;
+
+/**
+ * Opens the inputs as one stream of events. The inputs are closed when `batches` ends, fails or is left,
+ * so a caller that gives up before its first batch should call `return` on its iterator.
+ */
+export async function readEvents(inputs: readonly Input[], options: ReadOptions = {}): Promise<EventSource> {
+  checkOptions(options);
+  const context: ReadContext = { options, notices: new Set() };
+  const bytes: ByteCount = { read: 0, total: undefined };
+  const tables = untilAborted(readTables(inputs, context, bytes), options.signal);
+  const { head, all } = await peek(tables, SAMPLE_ROWS, (table) => table.places.length + table.badRows.length);
+  let assembler: Assembler;
+  try {
+    assembler = new Assembler(head, context);
+  } catch (error) {
+    await tables.return(undefined);
+    throw error;
+  }
+
+  async function* assembleAll(): AsyncGenerator<EventBatch> {
+    let rows = 0;
+    for await (const table of all) {
+      options.signal?.throwIfAborted();
+      const batch = assembler.assemble(table);
+      rows += batch.times.length;
+      options.onProgress?.({ bytesRead: bytes.read, totalBytes: bytes.total, rows });
+      if (batch.times.length > 0) yield batch;
+    }
+    assembler.finish();
+    options.onProgress?.({ bytesRead: bytes.total ?? bytes.read, totalBytes: bytes.total, rows });
+  }
+
+  const generator = assembleAll();
+  const iterator: AsyncIterator<EventBatch> = {
+    next: () => generator.next(),
+    // A generator that never started runs no cleanup of its own.
+    return: () => generator.return(undefined).finally(() => tables.return(undefined)),
+  };
+  return {
+    roles: assembler.roles,
+    batches: { [Symbol.asyncIterator]: () => iterator },
+    summary: () => assembler.summary(),
+  };
+}
+
+/** Rejects as soon as the signal fires, even while an input that has stalled holds up a read. */
+async function* untilAborted(tables: AsyncGenerator<Table>, signal: AbortSignal | undefined): AsyncGenerator<Table> {
+  if (signal === undefined) return yield* tables;
+  let rejectRead: (reason: unknown) => void = () => {};
+  const onAbort = () => rejectRead(signal.reason);
+  signal.addEventListener("abort", onAbort);
+  try {
+    for (;;) {
+      signal.throwIfAborted();
+      const next = await new Promise<IteratorResult<Table>>((resolve, reject) => {
+        rejectRead = reject;
+        tables.next().then(resolve, reject);
+      });
+      if (next.done) return;
+      yield next.value;
+    }
+  } finally {
+    signal.removeEventListener("abort", onAbort);
+    // Closing waits behind a stalled read, and its failure matters less than the error at hand.
+    const closed = tables.return(undefined).catch(() => {});
+    if (!signal.aborted) await closed;
+  }
+}

@@ -1,0 +1,20 @@
+import { mayHaveRole } from "../names.js";
+import { quote, type ReadContext } from "../table.js";
+import { type Fields, isFields } from "./values.js";
+
+/**
+ * The field to expand when the record has no time of its own, but exactly one array of objects that do.
+ * Null when there is none, and undefined when this record cannot tell.
+ */
+export function findEventArray(record: Fields, { options, notices }: ReadContext): string | null | undefined {
+  const hasTime = (fields: unknown, prefix: string): boolean =>
+    isFields(fields) && Object.keys(fields).some((key) => mayHaveRole("time", prefix + key, options));
+  if (options.from !== undefined || hasTime(record, "")) return null;
+  const keys = Object.keys(record);
+  if (keys.some((key) => hasTime(record[key], `${key}.`))) return null;
+  const [only, ...others] = keys.filter((key) => Array.isArray(record[key]) && hasTime(record[key][0], `${key}.`));
+  if (only === undefined) return undefined;
+  if (others.length > 0) return null;
+  notices.add(`Read each item of ${quote(only)} as an event.`);
+  return only;
+}

@@ -1,0 +1,223 @@
+/** Nested records become rows of dotted columns. */
+
+import { EdgefunnelError } from "../../errors.js";
+import { mayHaveRole, selects } from "../names.js";
+import { toNames } from "../options.js";
+import { type BadRow, describePlace, type Format, quote, type ReadContext, type Table } from "../table.js";
+import { type VendorLayout, vendorLayout } from "../vendors.js";
+import { ColumnBuilder } from "./column-builder.js";
+import { findEventArray } from "./event-array.js";
+import { parseJson } from "./parse-json.js";
+import { Digits, type Fields, hex, isFields, Timestamp, toJson } from "./values.js";
+
+const BATCH_ROWS = 2048;
+const MAX_COLUMNS = 10_000;
+const MAX_DEPTH = 64;
+
+/** A place in the records' shape. The tree spares each value the joining and look-up of its name. */
+interface Field {
+  name: string;
+  depth: number;
+  children: Map<string, Field>;
+  /** Null when --select leaves it out. */
+  column?: ColumnBuilder | null;
+  holdsJson: boolean;
+  holdsQuotedNumber: boolean;
+}
+
+export class Flattener {
+  private readonly source: { file: string; format: Format };
+  private readonly context: ReadContext;
+  private readonly vendor: VendorLayout | undefined;
+  private readonly selected: string[];
+  /** The field to expand: null for none, undefined until a record has shown which. */
+  private eventArray: string | null | undefined;
+  private root: Field;
+  private columns = new Map<string, ColumnBuilder>();
+  private places: number[] = [];
+  private badRows: BadRow[] = [];
+  private place = 0;
+
+  constructor(file: string, format: Format, context: ReadContext) {
+    this.source = { file, format };
+    this.context = context;
+    this.vendor = vendorLayout(context.options.from);
+    this.selected = toNames(context.options.select);
+    this.eventArray = context.options.expand?.replace(/\[\]$/, "");
+    this.root = this.newField("", 0);
+  }
+
+  get isFull(): boolean {
+    return this.places.length + this.badRows.length >= BATCH_ROWS;
+  }
+
+  add(record: unknown, place: number): void {
+    this.place = place;
+    if (!isFields(record)) return this.reject(place, "it is not an object");
+    if (this.eventArray === undefined) this.eventArray = findEventArray(record, this.context);
+    if (typeof this.eventArray !== "string") return this.addRow(record);
+    const events = record[this.eventArray];
+    if (!Array.isArray(events)) return this.reject(place, `it has no array ${quote(this.eventArray)} to expand`);
+    for (const event of events) this.addRow({ ...record, [this.eventArray]: event });
+  }
+
+  reject(place: number, cause: string): void {
+    this.badRows.push({ place, cause });
+  }
+
+  /** The rows added since the last call. */
+  take(): Table {
+    const { places, badRows } = this;
+    const columns = [...this.columns.values()].map((column) => column.finish(places.length));
+    this.root = this.newField("", 0);
+    this.columns = new Map();
+    this.places = [];
+    this.badRows = [];
+    return { ...this.source, columns, places, badRows };
+  }
+
+  private addRow(record: Fields): void {
+    this.putFields(this.root, record);
+    this.places.push(this.place);
+  }
+
+  private putFields(parent: Field, fields: Fields): void {
+    if (fields instanceof Map) for (const [key, value] of fields) this.put(this.child(parent, String(key)), value);
+    else for (const key of Object.keys(fields)) this.put(this.child(parent, key), fields[key]);
+  }
+
+  private put(field: Field, value: unknown): void {
+    if (typeof value === "string") this.putString(field, value);
+    else if (typeof value === "number") this.putNumber(field, value);
+    else if (typeof value === "boolean" || typeof value === "bigint") this.set(field, String(value));
+    else if (value === null) this.columnOf(field);
+    else if (value instanceof Digits) this.set(field, value.text, value.isFloat ? "float" : undefined);
+    else if (value instanceof Timestamp) this.freeColumn(field)?.setTimestamp(this.places.length, value);
+    else if (value instanceof Date) this.putDate(field, value);
+    else if (value instanceof Uint8Array) this.set(field, hex(value), "text");
+    else if (Array.isArray(value)) this.putArray(field, value);
+    else if (value instanceof Set || ArrayBuffer.isView(value)) this.putArray(field, [...(value as Set<unknown>)]);
+    else if (isFields(value)) this.putObject(field, value);
+  }
+
+  /** Objects such as URLs and database ids keep their content behind toJSON. */
+  private putObject(field: Field, value: Fields): void {
+    const plain: unknown = typeof value.toJSON === "function" ? value.toJSON() : value;
+    if (isFields(plain)) this.putFields(field, plain);
+    else this.put(field, plain);
+  }
+
+  private putString(field: Field, text: string): void {
+    const fields = field.holdsJson ? tryParseJson(text) : undefined;
+    if (isFields(fields)) this.putFields(field, fields);
+    else this.set(field, text, field.holdsQuotedNumber ? undefined : "text");
+  }
+
+  private putNumber(field: Field, value: number): void {
+    if (Number.isFinite(value)) this.set(field, String(value));
+    else if (this.columnOf(field)) this.context.notices.add(`NaN and infinity in ${quote(field.name)} became NULL.`);
+  }
+
+  private putDate(field: Field, date: Date): void {
+    const millis = date.getTime();
+    this.put(field, Number.isNaN(millis) ? String(date) : new Timestamp(BigInt(millis), "ms"));
+  }
+
+  /** A list of { key, value } is a map, as in GA4. Any other array is kept as JSON text. */
+  private putArray(field: Field, items: unknown[]): void {
+    if (!items.every(isKeyValue)) return this.set(field, toJson(items), "text");
+    for (const { key, value } of items) {
+      const entry = this.child(field, key);
+      if (isFields(value)) this.putParameter(entry, value);
+      else this.put(entry, value);
+    }
+  }
+
+  /** GA4 has a slot for each type, and fills one. Its JSON quotes the numbers. */
+  private putParameter(field: Field, slots: Fields): void {
+    for (const slot of Object.keys(slots)) {
+      const value = slots[slot];
+      if (value === null || value === undefined) continue;
+      const isFloat = slot === "double_value" || slot === "float_value";
+      const isNumber = isFloat || slot === "int_value" || slot === "set_timestamp_micros";
+      const isPlain = typeof value === "string" || typeof value === "number";
+      const typed = isNumber && isPlain && Number.isFinite(Number(value)) ? new Digits(String(value), isFloat) : value;
+      const isValue = isFloat || slot === "int_value" || slot === "string_value";
+      this.put(isValue ? field : this.child(field, slot), typed);
+    }
+  }
+
+  private set(field: Field, text: string, declared?: "text" | "float"): void {
+    this.freeColumn(field)?.set(this.places.length, text, declared);
+  }
+
+  /** The field's column or, when this row has filled it already, a numbered one beside it. */
+  private freeColumn(field: Field): ColumnBuilder | null {
+    let column = this.columnOf(field);
+    for (let copy = 2; column?.has(this.places.length); copy++) {
+      column = this.columnNamed(`${field.name}_${copy}`);
+      this.context.notices.add(`Where a row has ${quote(field.name)} twice, the other is in ${quote(column.name)}.`);
+    }
+    return column;
+  }
+
+  private columnOf(field: Field): ColumnBuilder | null {
+    if (field.column === undefined) field.column = this.isWanted(field.name) ? this.columnNamed(field.name) : null;
+    return field.column;
+  }
+
+  private columnNamed(name: string): ColumnBuilder {
+    const column = this.columns.get(name) ?? new ColumnBuilder(name);
+    this.columns.set(name, column);
+    if (this.columns.size > MAX_COLUMNS) throw this.overLimit(`more than ${MAX_COLUMNS} columns. Use --select`);
+    return column;
+  }
+
+  /** Roles are not settled yet, so whatever may get one is kept too. */
+  private isWanted(name: string): boolean {
+    if (this.selected.length === 0 || this.selected.some((wanted) => selects(wanted, name))) return true;
+    const { user = [], time = [], event = [], duplicateKey = [] } = this.vendor ?? {};
+    if ([user, time, event, duplicateKey].flat().some((needed) => selects(needed, name))) return true;
+    return (["user", "time", "event"] as const).some((role) => mayHaveRole(role, name, this.context.options));
+  }
+
+  private child(parent: Field, key: string): Field {
+    let field = parent.children.get(key);
+    if (field === undefined) {
+      if (parent.depth >= MAX_DEPTH) throw this.overLimit(`objects nested more than ${MAX_DEPTH} deep`);
+      const name = key.trim() || "_";
+      field = this.newField(parent.depth === 0 ? name : `${parent.name}.${name}`, parent.depth + 1);
+      parent.children.set(key, field);
+    }
+    return field;
+  }
+
+  private newField(name: string, depth: number): Field {
+    return {
+      name,
+      depth,
+      children: new Map(),
+      column: undefined,
+      holdsJson: this.vendor?.jsonFields?.includes(name) ?? false,
+      holdsQuotedNumber: this.vendor?.quotedNumbers?.test(name) ?? false,
+    };
+  }
+
+  private overLimit(what: string): EdgefunnelError {
+    return new EdgefunnelError("limit", `${describePlace(this.source, this.place)}: the input has ${what}.`);
+  }
+}
+
+function isKeyValue(item: unknown): item is { key: string; value: unknown } {
+  if (!isFields(item) || typeof item.key !== "string") return false;
+  return Object.keys(item).every((name) => name === "key" || name === "value");
+}
+
+function tryParseJson(text: string): unknown {
+  try {
+    return parseJson(text);
+  } catch {
+    // What is not JSON stays in the column as text.
+    return undefined;
+  }
+}

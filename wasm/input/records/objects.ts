@@ -1,0 +1,16 @@
+import type { ReadContext, Table } from "../table.js";
+import { Flattener } from "./flattener.js";
+
+export async function* readObjects(
+  name: string,
+  objects: Iterable<object> | AsyncIterable<object>,
+  context: ReadContext,
+): AsyncGenerator<Table> {
+  const flattener = new Flattener(name, "objects", context);
+  let place = 0;
+  for await (const object of objects) {
+    flattener.add(object, ++place);
+    if (flattener.isFull) yield flattener.take();
+  }
+  yield flattener.take();
+}

@@ -1,0 +1,47 @@
+import { type Compressors, parquetMetadataAsync, parquetScan, parquetSchema, type SchemaTree } from "hyparquet";
+import type { Seekable } from "../bytes/streams.js";
+import type { ReadContext, Table } from "../table.js";
+import { Flattener } from "./flattener.js";
+import { type Convert, converterFor, PARSERS, withRawDecimals } from "./parquet-types.js";
+import type { Fields } from "./values.js";
+
+/** Reads one row group at a time. */
+export async function* readParquet(name: string, bytes: Seekable, context: ReadContext): AsyncGenerator<Table> {
+  const file = {
+    byteLength: bytes.size,
+    // The copy gives the range a buffer of its own.
+    slice: async (start: number, end = bytes.size) => new Uint8Array(await bytes.readRange(start, end)).buffer,
+  };
+  const metadata = await parquetMetadataAsync(file, { geoparquet: false });
+  const codecs = metadata.row_groups.flatMap((group) => group.columns.map((column) => column.meta_data?.codec));
+  const scan = await parquetScan({
+    file,
+    metadata: { ...metadata, schema: metadata.schema.map(withRawDecimals) },
+    parsers: PARSERS,
+    utf8: false,
+    compressors: codecs.every((codec) => codec === "SNAPPY" || codec === "UNCOMPRESSED") ? {} : await loadCodecs(),
+  });
+  const fields = parquetSchema(metadata).children.map((node: SchemaTree): [string, Convert] => [
+    node.element.name,
+    converterFor(node),
+  ]);
+
+  const flattener = new Flattener(name, "typed", context);
+  for (const { rowStart, rowEnd } of scan.ranges) {
+    const columns = await Promise.all(fields.map(([column]) => scan.readColumn({ column, rowStart, rowEnd })));
+    for (let row = rowStart; row < rowEnd; row++) {
+      const record: Fields = {};
+      for (const [index, [column, convert]] of fields.entries()) {
+        record[column] = convert(columns[index]?.[row - rowStart]);
+      }
+      flattener.add(record, row + 1);
+      if (flattener.isFull) yield flattener.take();
+    }
+  }
+  yield flattener.take();
+}
+
+/** Loaded only when needed: this package compiles WebAssembly on import, which a Worker forbids. */
+async function loadCodecs(): Promise<Compressors> {
+  return (await import("hyparquet-compressors")).compressors;
+}

@@ -1,0 +1,77 @@
+/** Takes the user, time and event of each row out of a table. */
+
+import { EdgefunnelError } from "../errors.js";
+import { looseName, type Role } from "./names.js";
+import type { RolePlan } from "./roles.js";
+import { quote, quoteAll, type Table, type TableColumn } from "./table.js";
+import { isRoundedBySpreadsheet } from "./time/numbers.js";
+
+export interface RoleColumn {
+  /** Under the name that it has in the dataset. */
+  column: TableColumn;
+  /** The table's column whose place it takes. */
+  replaces: TableColumn | undefined;
+}
+
+export function takeRole(role: Role, table: Table, plan: RolePlan): RoleColumn | undefined {
+  const name = plan.roles[role];
+  if (name === null) return undefined;
+  const sources = plan.sources[role].map((source) => findColumn(table, source));
+  const present = sources.filter((source) => source !== undefined);
+  if (present.length === 0 && table.format === "csv") {
+    const problem = `${table.file} lacks the ${role} column ${quoteAll(plan.sources[role])}`;
+    throw new EdgefunnelError("input", `${problem}. It has ${quoteAll(table.columns.map((column) => column.name))}.`);
+  }
+  const namesake = table.columns.find((column) => column.name === name);
+  if (namesake !== undefined && !present.includes(namesake)) {
+    const problem = `${table.file} has a column ${quote(name)}, which is the dataset's ${role} column`;
+    throw new EdgefunnelError("input", `${problem}, so --${role} must name it.`);
+  }
+  const [first = { name, cells: table.places.map(() => null) }, ...others] = present;
+  const column = others.reduce(role === "time" ? joinClock : fillGaps, { ...first, name });
+  // In JSON the user "7" and the user 7 are one, so the cells alone decide the type.
+  if (role === "user" && (table.format !== "typed" || column.declared === "float")) delete column.declared;
+  return { column, replaces: namesake ?? sources[0] };
+}
+
+function findColumn({ columns }: Table, name: string): TableColumn | undefined {
+  const exact = columns.find((column) => column.name === name);
+  return exact ?? columns.find((column) => looseName(column.name) === looseName(name));
+}
+
+function fillGaps(column: TableColumn, fallback: TableColumn): TableColumn {
+  if (column.cells.every(Boolean)) return column;
+  const cells = column.cells.map((cell, row) => cell || (fallback.cells[row] ?? null));
+  return { ...column, cells, declared: column.declared ?? fallback.declared };
+}
+
+function joinClock(date: TableColumn, clock: TableColumn): TableColumn {
+  const cells = date.cells.map((cell, row) => (cell && clock.cells[row] ? `${cell} ${clock.cells[row]}` : null));
+  return { name: date.name, cells };
+}
+
+/** Enters the cause in `faults` for each row that has no usable user. */
+export function checkUsers(users: TableColumn, sources: string[], faults: Map<number, string>): void {
+  const { cells } = users;
+  for (let row = 0; row < cells.length; row++) {
+    const user = cells[row];
+    if (!user || (user.charCodeAt(0) <= 0x20 && user.trim() === "")) {
+      faults.set(row, `it has no user in ${quoteAll(sources)}; --user A,B takes B where A is empty`);
+    } else if (isRoundedBySpreadsheet(user)) {
+      faults.set(row, `a spreadsheet has rounded the user to ${quote(user)}; export the ids as text`);
+    }
+  }
+}
+
+/** A stray space makes another user or event, and is easy to miss. */
+export function findStraySpace({ cells }: TableColumn): number {
+  for (let row = 0; row < cells.length; row++) {
+    const cell = cells[row];
+    if (cell && (isSpace(cell.charCodeAt(0)) || isSpace(cell.charCodeAt(cell.length - 1)))) return row;
+  }
+  return -1;
+}
+
+function isSpace(code: number): boolean {
+  return code <= 0x20 || code === 0xa0;
+}

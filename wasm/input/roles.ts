@@ -1,0 +1,105 @@
+/** Decides which columns hold the user, the time and the event. */
+
+import { EdgefunnelError } from "../errors.js";
+import type { Roles } from "../schema.js";
+import { matchName, type Role, rankOf } from "./names.js";
+import { type ReadOptions, toNames } from "./options.js";
+import { quote, quoteAll, type Table } from "./table.js";
+import { vendorLayout } from "./vendors.js";
+
+export interface RolePlan {
+  /** The names in the dataset. */
+  roles: Roles;
+  /** The input's columns that each role is read from. */
+  sources: Record<Role, string[]>;
+}
+
+interface Sample {
+  file: string;
+  isCsv: boolean;
+  names: string[];
+  /** The names of the columns that hold a value. */
+  filled: string[];
+}
+
+export function planRoles(tables: Table[], options: ReadOptions): RolePlan {
+  const sample = describeSample(tables);
+  const user = findSources("user", sample, options);
+  const time = findSources("time", sample, options);
+  const event = findSources("event", sample, options);
+  const roles = options.existing?.roles ?? { user: user[0] ?? "", time: time[0] ?? "", event: event[0] ?? null };
+  if (new Set([roles.user, roles.time, roles.event]).size < 3) {
+    throw new EdgefunnelError("usage", "--user, --time and --event must name different columns.");
+  }
+  return { roles, sources: { user, time, event } };
+}
+
+function describeSample(tables: Table[]): Sample {
+  const columns = tables.flatMap((table) => table.columns);
+  const filled = columns.filter((column) => column.cells.some((cell) => cell !== null && cell !== ""));
+  return {
+    file: tables[0]?.file ?? "The input",
+    isCsv: tables[0]?.format === "csv",
+    names: [...new Set(columns.map((column) => column.name))],
+    filled: [...new Set(filled.map((column) => column.name))],
+  };
+}
+
+function findSources(role: Role, sample: Sample, options: ReadOptions): string[] {
+  const existing = options.existing?.roles[role];
+  if (existing === null) return [];
+  const flag = options[role];
+  // A column's own name may hold a comma.
+  const given = typeof flag === "string" && sample.names.includes(flag) ? [flag] : toNames(flag);
+  if (given.length > 0) return resolve(role, given, sample);
+  const vendorNames = vendorLayout(options.from)?.[role];
+  if (vendorNames !== undefined) return resolveVendor(role, vendorNames, sample);
+  if (existing === undefined) return guess(role, sample);
+  const isAbsent = matchName(existing, sample.names).length === 0;
+  const usual = isAbsent && role === "event" ? guess(role, sample) : [existing];
+  return usual.length === 0 ? [existing] : resolve(role, usual, sample);
+}
+
+/** Among several names, one may be missing from the first rows: JSON leaves out what is empty. */
+function resolve(role: Role, given: string[], sample: Sample): string[] {
+  if (sample.names.length === 0) return given;
+  const mayLackSome = !sample.isCsv && given.some((wanted) => matchName(wanted, sample.names).length > 0);
+  return given.map((wanted) => {
+    const matches = matchName(wanted, sample.names);
+    if (matches.length > 1) throw unclear(role, matches, sample);
+    if (matches.length === 0 && !mayLackSome) throw missing(role, `no column ${quote(wanted)}`, sample);
+    return matches[0] ?? wanted;
+  });
+}
+
+function resolveVendor(role: Role, names: string[], sample: Sample): string[] {
+  // "user_id" must not be taken for "properties.user_id", so nested names do not count here.
+  const spell = (name: string) => matchName(name, sample.names).find((match) => match.length < name.length + 3);
+  if (sample.names.length > 0 && names.every((name) => spell(name) === undefined)) {
+    throw missing(role, `no column ${quoteAll(names)}, which --from expects`, sample);
+  }
+  return names.map((name) => spell(name) ?? name);
+}
+
+function guess(role: Role, sample: Sample): string[] {
+  const usual = (names: string[]) => names.filter((name) => rankOf(role, name) < Infinity);
+  const filled = usual(sample.filled);
+  // With no filled candidate, an empty one lets each row say what it lacks.
+  const candidates = filled.length > 0 || (role === "event" && sample.filled.length > 0) ? filled : usual(sample.names);
+  const bestRank = Math.min(...candidates.map((name) => rankOf(role, name)));
+  const best = candidates.filter((name) => rankOf(role, name) === bestRank);
+  if (best.length > 1) throw unclear(role, best, sample);
+  if (best.length === 0 && role !== "event") throw missing(role, `no ${role} column by a usual name`, sample);
+  return best;
+}
+
+function unclear(role: Role, candidates: string[], sample: Sample): EdgefunnelError {
+  const problem = `the ${role} column could be any of ${quoteAll(candidates)}`;
+  return new EdgefunnelError("input", `${sample.file}: ${problem}. Choose with --${role}.`);
+}
+
+function missing(role: Role, problem: string, sample: Sample): EdgefunnelError {
+  const otherCure = sample.isCsv ? "If the file has no header, name its columns with --columns." : "";
+  const cure = `Name the ${role} column with --${role}. ${otherCure}`.trim();
+  return new EdgefunnelError("input", `${sample.file} has ${problem}. It has ${quoteAll(sample.names)}. ${cure}`);
+}

@@ -1,0 +1,62 @@
+import type { CellColumn } from "./events.js";
+import type { ReadOptions } from "./options.js";
+
+/** The longest CSV row or JSON record, in UTF-16 units. It bounds what an unclosed quote can swallow. */
+export const MAX_ROW_LENGTH = 64 * 1024 * 1024;
+
+export type Cell = string | null;
+
+export interface TableColumn extends CellColumn {
+  /** The cells are typed timestamps that hold a wall clock's reading, not an instant. */
+  zoneless?: boolean;
+}
+
+export interface BadRow {
+  place: number;
+  cause: string;
+}
+
+export type Format = "csv" | "json" | "typed" | "objects";
+
+/** Rows of one file as its reader found them, before any column has a role. */
+export interface Table {
+  file: string;
+  format: Format;
+  columns: TableColumn[];
+  /** For each row, its line in a text file or its number in any other. */
+  places: number[];
+  badRows: BadRow[];
+  /** Set on CSV in which a cell may hold a comma. */
+  commas?: "quoted" | "bare";
+}
+
+/** What every reader is given. */
+export interface ReadContext {
+  options: ReadOptions;
+  notices: Set<string>;
+}
+
+export function describePlace(table: Pick<Table, "file" | "format">, place: number | undefined): string {
+  const isText = table.format === "csv" || table.format === "json";
+  return `${table.file}, ${isText ? "line" : "row"} ${place}`;
+}
+
+/** Users' text for a message: short, and with no character that a terminal would obey. */
+export function quote(text: string): string {
+  return printable(JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text));
+}
+
+export function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+export function quoteAll(names: readonly string[]): string {
+  const shown = names.slice(0, 30).map(quote).join(", ");
+  return names.length > 30 ? `${shown} and ${names.length - 30} more` : shown;
+}
+
+export function countLineBreaks(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++;
+  return count;
+}

@@ -1,0 +1,71 @@
+/** The ways of writing a date and time, as regular expressions whose named groups are its parts. */
+
+import { EdgefunnelError } from "../../errors.js";
+
+export const MONTHS = "january february march april may june july august september october november december".split(
+  " ",
+);
+
+const MONTH_NAME = "(?<monthName>[a-z]{3,9})\\.?";
+const WEEKDAY = "(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*";
+const OFFSET = "[+-]\\d\\d(?::?\\d\\d)?";
+const ZONE = `(?<zone>Z|(?:UTC|GMT)?${OFFSET}|UTC|GMT)`;
+const CLOCK = "(?<hour>\\d\\d?):(?<minute>\\d\\d)(?::(?<second>\\d\\d)(?:[.,](?<fraction>\\d+))?)?";
+/** The last part is the zone's name as Date.toString, Java and Go add it after the offset. */
+const TIME = `(?:(?:T|,?\\s+)${CLOCK}(?:\\s*(?<half>[ap])\\.?m\\.?)?(?:\\s*${ZONE}(?: \\(.+\\)|\\[.+\\]| UTC)?)?)?`;
+
+function whole(source: string): RegExp {
+  return new RegExp(`^${source}$`, "i");
+}
+
+/** Read without --time-format. `first` and `next` are a day and a month in an order yet to be found. */
+export const USUAL_PATTERNS = [
+  whole(`(?<year>\\d{4})[-/.](?<month>\\d\\d?)[-/.](?<day>\\d\\d?)${TIME}`),
+  whole(`(?<first>\\d\\d?)[-/.](?<next>\\d\\d?)[-/.](?<year>\\d{4})${TIME}`),
+  whole(`(?:${WEEKDAY},? )?(?<day>\\d\\d?)[- ]${MONTH_NAME}[- ](?<year>\\d{4})${TIME}`),
+  whole(`(?:${WEEKDAY},? )?${MONTH_NAME} (?<day>\\d\\d?),? (?<year>\\d{4})${TIME}`),
+  whole(
+    "(?<year>\\d{4})(?<month>\\d\\d)(?<day>\\d\\d)T(?<hour>\\d\\d)(?<minute>\\d\\d)(?<second>\\d\\d)" +
+      `(?:[.,](?<fraction>\\d+))?${ZONE}?`,
+  ),
+];
+
+const DIRECTIVES: Record<string, string> = {
+  Y: "(?<year>\\d{4})",
+  y: "(?<shortYear>\\d\\d)",
+  m: "(?<month>\\d\\d?)",
+  b: MONTH_NAME,
+  B: MONTH_NAME,
+  d: "(?<day>\\d\\d?)",
+  e: "(?<day>\\d\\d?)",
+  a: WEEKDAY,
+  A: WEEKDAY,
+  H: "(?<hour>\\d\\d?)",
+  I: "(?<hour>\\d\\d?)",
+  p: "(?<half>[ap])m",
+  M: "(?<minute>\\d\\d?)",
+  S: "(?<second>\\d\\d?)",
+  f: "(?<fraction>\\d+)",
+  z: ZONE,
+  Z: ZONE,
+  "%": "%",
+};
+
+/** Compiles a strptime pattern. */
+export function compileFormat(format: string): RegExp {
+  const refuse = (problem: string) =>
+    new EdgefunnelError("usage", `--time-format ${problem}. An example is "%d/%m/%Y %H:%M:%S".`);
+  const expanded = format.trim().replace(/%./g, (token) => ({ "%F": "%Y-%m-%d", "%T": "%H:%M:%S" })[token] ?? token);
+  const source = expanded.replace(/%.?|\s+|[^\w\s]/g, (token) => {
+    if (token.trim() === "") return "\\s+";
+    if (!token.startsWith("%")) return `\\${token}`;
+    const directive = DIRECTIVES[token.slice(1)];
+    if (directive === undefined) throw refuse(`has the unknown directive "${token}"`);
+    return directive;
+  });
+  const parts = [...source.matchAll(/\(\?<(\w+)>/g)].map((match) => match[1]);
+  if (new Set(parts).size < parts.length) throw refuse("names a part twice (%m is the month, %M the minute)");
+  if (![/%[Yy]/, /%[mbB]/, /%[de]/].every((part) => part.test(expanded))) throw refuse("needs a year, month and day");
+  if (expanded.includes("%I") && !expanded.includes("%p")) throw refuse("needs %p with %I");
+  return whole(source);
+}
