@@ -11,7 +11,7 @@ export interface ReadOptions {
 
 export interface StoredObject {
   bytes: Uint8Array;
-  /** Changes whenever the object is replaced. */
+  /** Changes whenever the object's content does. Only that of a read without a range is good for `ifVersion`. */
   version: string;
   /** Set when a range was asked for and the host sent the whole object instead. */
   whole?: boolean;
@@ -31,10 +31,16 @@ export interface ListedObject {
 
 /** The objects of one dataset. Keys are relative paths with "/" between their parts. */
 export interface Store {
+  /** Where the objects are, for messages. It holds no secret. */
+  readonly location?: string;
   /** Resolves to null if there is no such object. */
   read(key: string, options?: ReadOptions): Promise<StoredObject | null>;
-  /** Atomic and durable. Resolves to false, having written nothing, if `ifVersion` does not hold. */
+  /**
+   * Atomic and durable. Resolves to false, having written nothing, if `ifVersion` does not hold.
+   * A write that rejects may or may not have taken effect.
+   */
   write(key: string, bytes: Uint8Array, options?: WriteOptions): Promise<boolean>;
+  /** Every object whose key starts with `prefix`, in no set order. */
   list(prefix: string): AsyncIterable<ListedObject>;
   /** Deleting a missing object is no error. */
   delete(key: string): Promise<void>;

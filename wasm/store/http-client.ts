@@ -1,0 +1,182 @@
+import { EdgefunnelError } from "../errors.js";
+import { backoffMs, onAbort, sleep } from "./waiting.js";
+
+export interface NetworkOptions {
+  /** Replaces the global fetch. */
+  fetch?: (url: string, init: RequestInit) => Promise<Response>;
+  /** How many times a request is tried in all. Default 6. */
+  attempts?: number;
+  /** The longest wait before the first retry; it doubles for each later one. Default 200. */
+  retryDelayMs?: number;
+  /** How long a request may go without receiving anything. Default 30,000. */
+  timeoutMs?: number;
+}
+
+export interface HttpRequest {
+  method: "GET" | "PUT" | "DELETE";
+  url: URL;
+  headers?: Record<string, string>;
+  body?: Uint8Array;
+  signal?: AbortSignal;
+}
+
+export interface HttpAnswer {
+  status: number;
+  headers: Headers;
+  body: Uint8Array;
+  /** An earlier try of this request failed in a way that leaves open whether the server acted on it. */
+  repeated: boolean;
+}
+
+/** Gives what to send for one try, with any credentials. */
+export type Authorize = (request: HttpRequest) => Promise<RequestInit>;
+
+/** A failure that another try may not meet. */
+export class TransientFailure extends Error {
+  constructor(
+    message: string,
+    readonly retryAfterMs = 0,
+  ) {
+    super(message);
+  }
+}
+
+const MAX_RETRY_DELAY_MS = 20_000;
+/** fetch reports no progress on an upload, so one gets as long as it would take at 50 kB/s. */
+const SLOWEST_UPLOAD_BYTES_PER_MS = 50;
+
+/** Sends requests with timeouts and retries. */
+export class HttpClient {
+  readonly #options: NetworkOptions;
+  readonly #authorize: Authorize;
+
+  constructor(options: NetworkOptions, authorize: Authorize) {
+    this.#options = options;
+    this.#authorize = authorize;
+  }
+
+  /** `interpret` sees each complete answer but 408, 429 and 5xx, and throws TransientFailure to ask for another. */
+  async send<Result>(request: HttpRequest, interpret: (answer: HttpAnswer) => Result): Promise<Result> {
+    const { attempts = 6, retryDelayMs = 200 } = this.#options;
+    let repeated = false;
+    for (let attempt = 1; ; attempt++) {
+      let status = 0;
+      try {
+        const answer = { ...(await this.#exchange(request)), repeated };
+        status = answer.status;
+        if (status === 408 || status === 429 || (status >= 500 && status !== 501)) {
+          throw new TransientFailure(`the host answered ${status}`, retryAfterMs(answer.headers));
+        }
+        return interpret(answer);
+      } catch (error) {
+        request.signal?.throwIfAborted();
+        if (!(error instanceof TransientFailure)) throw error;
+        repeated ||= status === 0 || status >= 500;
+        if (attempt >= attempts) {
+          const caveat = repeated && request.method === "PUT" ? "; the write may still have taken effect" : "";
+          throw requestError(request, `${error.message} (tried ${attempt} times${caveat})`);
+        }
+        const delay = Math.max(backoffMs(attempt, retryDelayMs, MAX_RETRY_DELAY_MS), error.retryAfterMs);
+        await sleep(delay, request.signal);
+      }
+    }
+  }
+
+  async #exchange(request: HttpRequest): Promise<Omit<HttpAnswer, "repeated">> {
+    const { fetch = globalThis.fetch, timeoutMs = 30_000 } = this.#options;
+    const init = await this.#authorize(request);
+    request.signal?.throwIfAborted();
+
+    const exchange = new AbortController();
+    const unwatch = onAbort(request.signal, () => exchange.abort());
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const allow = (ms: number) => {
+      clearTimeout(timer);
+      timer = setTimeout(() => exchange.abort(), ms);
+    };
+
+    let response: Response | undefined;
+    try {
+      allow(timeoutMs + (request.body?.length ?? 0) / SLOWEST_UPLOAD_BYTES_PER_MS);
+      response = await fetch(request.url.href, {
+        ...init,
+        method: request.method,
+        body: request.body as Uint8Array<ArrayBuffer> | undefined,
+        // Keeps the manifest fresh, and keeps Chrome's cache from sending the ranges of a file one at a time.
+        cache: "no-store",
+        signal: exchange.signal,
+      });
+      refuseCompressedRange(request, response);
+      const body = await readBody(response, () => allow(timeoutMs));
+      return { status: response.status, headers: response.headers, body };
+    } catch (error) {
+      const timedOut = exchange.signal.aborted;
+      exchange.abort();
+      if (error instanceof EdgefunnelError) throw error;
+      if (timedOut) throw new TransientFailure(`it timed out, with nothing received for ${timeoutMs} ms`);
+      throw new TransientFailure(response ? `the body was cut short: ${reasonOf(error)}` : unreachable(request, error));
+    } finally {
+      clearTimeout(timer);
+      unwatch();
+    }
+  }
+}
+
+/** Leaves out the query, which may hold a token. */
+export function describeUrl(url: URL): string {
+  return url.origin + url.pathname;
+}
+
+export function requestError(request: HttpRequest, reason: string): EdgefunnelError {
+  return new EdgefunnelError("store", `${request.method} ${describeUrl(request.url)} failed: ${reason}`);
+}
+
+function refuseCompressedRange(request: HttpRequest, response: Response): void {
+  const encoding = response.headers.get("content-encoding") ?? "identity";
+  if (response.status === 206 && encoding !== "identity") {
+    throw requestError(
+      request,
+      `the host sent a range of a compressed copy (Content-Encoding: ${encoding}). Turn its compression off`,
+    );
+  }
+}
+
+async function readBody(response: Response, onProgress: () => void): Promise<Uint8Array> {
+  if (!response.body) return new Uint8Array(0);
+  const reader = response.body.getReader();
+  const pieces: Uint8Array[] = [];
+  for (;;) {
+    onProgress();
+    const { done, value } = await reader.read();
+    if (done) break;
+    pieces.push(value);
+  }
+  const body = new Uint8Array(pieces.reduce((sum, piece) => sum + piece.length, 0));
+  let offset = 0;
+  for (const piece of pieces) {
+    body.set(piece, offset);
+    offset += piece.length;
+  }
+  return body;
+}
+
+function retryAfterMs(headers: Headers): number {
+  const value = headers.get("retry-after") ?? "";
+  const ms = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  return ms > 0 ? Math.min(ms, MAX_RETRY_DELAY_MS) : 0;
+}
+
+/** A browser hides from the page whether the network failed or CORS refused, so both are named. */
+function unreachable(request: HttpRequest, error: unknown): string {
+  const pageOrigin: string | undefined = globalThis.location?.origin;
+  const reason = `the host could not be reached: ${reasonOf(error)}`;
+  if (pageOrigin === undefined || pageOrigin === request.url.origin) return reason;
+  return `${reason}. If it is up, it lacks the CORS header "Access-Control-Allow-Origin: ${pageOrigin}"`;
+}
+
+/** Node's fetch says only "fetch failed", and keeps the reason in `cause`. */
+function reasonOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  const cause = error.cause as { message?: string; code?: string } | undefined;
+  return cause?.message || cause?.code || error.message;
+}

@@ -1,0 +1,158 @@
+import { EdgefunnelError } from "../errors.js";
+import { describeObject, missingObject } from "./describe.js";
+import { countRead, type Io } from "./io.js";
+import { endOf, planSpans, type RangeRequest, type Span } from "./spans.js";
+import type { Store } from "./store.js";
+import { onAbort } from "./waiting.js";
+
+export type { RangeRequest };
+
+export interface RangeReaderOptions {
+  /** The most requests under way, over all calls. */
+  concurrency?: number;
+  /** The most memory for whole files from a host that ignores Range. The newest file is kept whatever its size. */
+  maxHeldBytes?: number;
+}
+
+const POLL_MS = 4;
+
+const RANGE_IGNORED =
+  "The host ignores Range requests, so whole files are downloaded and kept in memory. " +
+  "Serve the dataset from a host that answers them to read far less.";
+const FILES_EVICTED =
+  "The whole files that this host sends do not all fit in the memory set aside for them, " +
+  "so some may be downloaded again.";
+
+/**
+ * Reads ranges of immutable objects for one open dataset.
+ *
+ * Calls share counters and finished downloads but never a promise, which in a Worker belongs to the request that
+ * made it. So a call that waits for another polls.
+ */
+export class RangeReader {
+  readonly #store: Store;
+  readonly #concurrency: number;
+  readonly #maxHeldBytes: number;
+  #active = 0;
+  /** Until the host is seen to honour Range, any request may fetch a whole file, so each file gets one at a time. */
+  #ranges: "unknown" | "honoured" | "ignored" = "unknown";
+  readonly #probing = new Set<string>();
+  /** Oldest first. */
+  readonly #held = new Map<string, Uint8Array>();
+  #heldBytes = 0;
+
+  constructor(store: Store, { concurrency = 128, maxHeldBytes = 1024 ** 3 }: RangeReaderOptions = {}) {
+    this.#store = store;
+    this.#concurrency = concurrency;
+    this.#maxHeldBytes = maxHeldBytes;
+  }
+
+  /** Answers in the order asked. Neighbouring results may be views of one buffer. */
+  async read(requests: readonly RangeRequest[], { signal, tally }: Io = {}): Promise<Uint8Array[]> {
+    signal?.throwIfAborted();
+    const waiting = planSpans(requests);
+    const results: Uint8Array[] = requests.map(() => new Uint8Array(0));
+    const call = new AbortController();
+    let running = 0;
+    let wake = () => {};
+
+    const fail = (reason: unknown) => {
+      call.abort(reason);
+      wake();
+    };
+    const start = async (span: Span) => {
+      running += 1;
+      try {
+        const bytes = await this.#readSpan(span, { signal: call.signal, tally });
+        for (const part of span.parts) {
+          results[part.index] = bytes.subarray(part.offset - span.offset, endOf(part) - span.offset);
+        }
+      } catch (error) {
+        fail(error);
+      }
+      running -= 1;
+      wake();
+    };
+
+    const unwatch = onAbort(signal, () => fail(signal?.reason));
+    while (!call.signal.aborted && (waiting.size > 0 || running > 0)) {
+      let timer: ReturnType<typeof setTimeout> | undefined;
+      await new Promise<void>((resolve) => {
+        wake = resolve;
+        this.#startReady(waiting, start);
+        if (waiting.size > 0) timer = setTimeout(resolve, POLL_MS);
+      });
+      clearTimeout(timer);
+    }
+    unwatch();
+    call.signal.throwIfAborted();
+    return results;
+  }
+
+  #startReady(waiting: Map<string, Span[]>, start: (span: Span) => void): void {
+    for (const [key, spans] of waiting) {
+      while (spans.length > 0 && !this.#probing.has(key)) {
+        if (this.#active >= this.#concurrency) return;
+        start(spans.shift() as Span);
+      }
+      if (spans.length === 0) waiting.delete(key);
+    }
+  }
+
+  async #readSpan(span: Span, { signal, tally }: Io): Promise<Uint8Array> {
+    const { key, offset, length } = span;
+    const held = this.#held.get(key);
+    if (held && endOf(span) <= held.length) {
+      if (this.#ranges === "ignored") tally?.warnings.add(RANGE_IGNORED);
+      return held.slice(offset, endOf(span));
+    }
+
+    const isProbe = this.#ranges !== "honoured";
+    if (isProbe) this.#probing.add(key);
+    this.#active += 1;
+    try {
+      const object = await this.#store.read(key, { range: { offset, length }, signal });
+      countRead(tally, object);
+      if (!object) throw missingObject(this.#store, key);
+      const bytes = object.whole ? object.bytes.slice(offset, endOf(span)) : object.bytes;
+      if (bytes.length !== length) throw this.#wrongLength(span, bytes.length);
+      if (object.whole) this.#keepWhole(span, object.bytes, { tally });
+      else if (this.#ranges === "unknown") this.#ranges = "honoured";
+      return bytes;
+    } finally {
+      this.#active -= 1;
+      if (isProbe) this.#probing.delete(key);
+    }
+  }
+
+  #keepWhole(span: Span, bytes: Uint8Array, { tally }: Io): void {
+    // A file sent whole when all of it was asked for says nothing against the host.
+    if (bytes.length > span.length) {
+      this.#ranges = "ignored";
+      tally?.warnings.add(RANGE_IGNORED);
+    }
+    if (this.#ranges === "honoured") return;
+
+    this.#release(span.key);
+    for (const oldest of this.#held.keys()) {
+      if (this.#heldBytes + bytes.length <= this.#maxHeldBytes) break;
+      this.#release(oldest);
+      tally?.warnings.add(FILES_EVICTED);
+    }
+    this.#held.set(span.key, bytes);
+    this.#heldBytes += bytes.length;
+  }
+
+  #release(key: string): void {
+    this.#heldBytes -= this.#held.get(key)?.length ?? 0;
+    this.#held.delete(key);
+  }
+
+  #wrongLength({ key, offset, length }: Span, received: number): EdgefunnelError {
+    return new EdgefunnelError(
+      "corrupt",
+      `${describeObject(this.#store, key)} gave ${received} of the ${length} bytes at offset ${offset}. ` +
+        "The file is cut short or was altered: copy it again",
+    );
+  }
+}

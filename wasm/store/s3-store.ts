@@ -1,0 +1,152 @@
+import { EdgefunnelError } from "../errors.js";
+import {
+  type Authorize,
+  type HttpAnswer,
+  HttpClient,
+  type HttpRequest,
+  type NetworkOptions,
+  requestError,
+  TransientFailure,
+} from "./http-client.js";
+import { getObject } from "./http-read.js";
+import { encodeKey } from "./keys.js";
+import { bucketUrl, parseS3Url } from "./s3-address.js";
+import { elements, textOf } from "./s3-xml.js";
+import type { ListedObject, ReadOptions, Store, StoredObject, WriteOptions } from "./store.js";
+
+/** Without keys, requests go unsigned, which suits a public bucket. Credentials are never looked for elsewhere. */
+export interface S3StoreOptions extends NetworkOptions {
+  accessKeyId?: string;
+  secretAccessKey?: string;
+  sessionToken?: string;
+  /** Default "us-east-1". */
+  region?: string;
+  /** For a service other than AWS, such as R2 or MinIO. It does not include the bucket. */
+  endpoint?: string | URL;
+}
+
+/** A store under `s3://bucket/prefix`, on a service that has conditional writes. */
+export function s3Store(url: string | URL, options: S3StoreOptions = {}): Store {
+  const { bucket, path } = parseS3Url(url);
+  const region = options.region ?? "us-east-1";
+  const root = bucketUrl(bucket, region, options.endpoint);
+  const keyPrefix = path && `${path}/`;
+  const client = new HttpClient(options, signer(options, region));
+  const urlOf = (key: string) => new URL(encodeKey(keyPrefix + key), root);
+
+  function refusal(request: HttpRequest, answer: HttpAnswer): Error {
+    const xml = decode(answer);
+    const code = textOf(xml, "Code");
+    if (code === "NoSuchBucket")
+      return new EdgefunnelError("not_found", `There is no bucket ${bucket}: create it first`);
+    // S3 sends this one, a stalled upload, under status 400.
+    if (code === "RequestTimeout") return new TransientFailure("the upload stalled");
+    const actualRegion = answer.headers.get("x-amz-bucket-region") ?? textOf(xml, "Region");
+    let cure = "";
+    if (actualRegion && actualRegion !== region) cure = ` The bucket is in ${actualRegion}: set AWS_REGION to that.`;
+    else if (answer.status === 403 && options.accessKeyId) cure = " Check the credentials and what they may do.";
+    else if (answer.status === 403)
+      cure = " No credentials were given: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.";
+    const said = code && ` ${code} (${textOf(xml, "Message")})`;
+    return requestError(request, `the service answered ${answer.status}${said}.${cure}`);
+  }
+
+  async function read(key: string, readOptions: ReadOptions = {}): Promise<StoredObject | null> {
+    return getObject(client, urlOf(key), readOptions, (request, answer) => {
+      if (isMissingKey(answer)) return null;
+      throw refusal(request, answer);
+    });
+  }
+
+  async function write(key: string, body: Uint8Array, { ifVersion, signal }: WriteOptions = {}): Promise<boolean> {
+    const type = key.endsWith(".json") ? "application/json" : "application/octet-stream";
+    const headers = { "content-type": type, ...conditionHeaders(ifVersion) };
+    const request: HttpRequest = { method: "PUT", url: urlOf(key), headers, body, signal };
+    const outcome = await client.send(request, (answer) => {
+      if (answer.status === 200) return "written";
+      if (answer.status === 409) throw new TransientFailure("another write to the same key was under way");
+      const conditionFailed = ifVersion !== undefined && (answer.status === 412 || isMissingKey(answer));
+      if (!conditionFailed) throw refusal(request, answer);
+      return answer.repeated ? "unknown" : "refused";
+    });
+    if (outcome !== "unknown") return outcome === "written";
+
+    // The condition may have failed because of this write's own earlier try, whose answer was lost.
+    const stored = (await read(key, { signal }))?.bytes;
+    if (stored?.length === body.length && stored.every((byte, index) => byte === body[index])) return true;
+    throw requestError(
+      request,
+      "its answer was lost and the object has changed since, so it may or may not have landed",
+    );
+  }
+
+  async function* list(prefix: string): AsyncIterable<ListedObject> {
+    let token = "";
+    do {
+      const pageUrl = new URL(root);
+      pageUrl.search = `list-type=2&prefix=${encodeURIComponent(keyPrefix + prefix)}`;
+      if (token) pageUrl.search += `&continuation-token=${encodeURIComponent(token)}`;
+      const request: HttpRequest = { method: "GET", url: pageUrl };
+      const page = await client.send(request, (answer) => {
+        if (answer.status !== 200) throw refusal(request, answer);
+        const xml = decode(answer);
+        if (!xml.includes("</ListBucketResult>")) throw new TransientFailure("the answer is not a whole S3 listing");
+        return xml;
+      });
+      for (const item of elements(page, "Contents")) {
+        const key = textOf(item, "Key").slice(keyPrefix.length);
+        // Consoles make empty objects that stand for folders.
+        if (key === "" || key.endsWith("/")) continue;
+        yield { key, bytes: Number(textOf(item, "Size")), modified: new Date(textOf(item, "LastModified")) };
+      }
+      token = textOf(page, "NextContinuationToken");
+    } while (token);
+  }
+
+  async function remove(key: string): Promise<void> {
+    const request: HttpRequest = { method: "DELETE", url: urlOf(key) };
+    await client.send(request, (answer) => {
+      if (answer.status >= 300 && !isMissingKey(answer)) throw refusal(request, answer);
+    });
+  }
+
+  return { location: `s3://${bucket}/${path}`, read, write, list, delete: remove };
+}
+
+function signer({ accessKeyId, secretAccessKey, sessionToken }: S3StoreOptions, region: string): Authorize {
+  if (!accessKeyId !== !secretAccessKey) {
+    throw new EdgefunnelError("usage", "S3 needs both an access key id and a secret access key, but one is missing");
+  }
+  const cache = new Map<string, ArrayBuffer>();
+  return async (request) => {
+    let headers = new Headers(request.headers);
+    if (accessKeyId && secretAccessKey) {
+      const { AwsV4Signer } = await import("aws4fetch");
+      const credentials = { accessKeyId, secretAccessKey, sessionToken, region, service: "s3", cache };
+      const signing = new AwsV4Signer({ ...credentials, method: request.method, url: request.url.href, headers });
+      headers = (await signing.sign()).headers;
+    }
+    // A signature holds for one host only, and a redirect tells which region to use instead.
+    return { headers, redirect: "manual" };
+  };
+}
+
+function conditionHeaders(ifVersion: string | null | undefined): Record<string, string> {
+  if (ifVersion === undefined) return {};
+  if (ifVersion === null) return { "if-none-match": "*" };
+  if (ifVersion === "") {
+    throw new EdgefunnelError(
+      "store",
+      "The bucket sent no ETag, which a safe write needs. Expose it in the CORS rules",
+    );
+  }
+  return { "if-match": ifVersion };
+}
+
+function isMissingKey(answer: HttpAnswer): boolean {
+  return answer.status === 404 && textOf(decode(answer), "Code") !== "NoSuchBucket";
+}
+
+function decode(answer: HttpAnswer): string {
+  return new TextDecoder().decode(answer.body);
+}

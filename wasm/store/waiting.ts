@@ -1,0 +1,59 @@
+const watchers = new WeakMap<AbortSignal, Set<() => void>>();
+
+/**
+ * Calls `callback` when the signal aborts, unless the returned function was called first.
+ * All callbacks share one listener, since Node 20 prints a warning at a signal's eleventh.
+ */
+export function onAbort(signal: AbortSignal | undefined, callback: () => void): () => void {
+  if (!signal) return () => {};
+  const callbacks = watchers.get(signal) ?? new Set();
+  if (!watchers.has(signal)) {
+    watchers.set(signal, callbacks);
+    signal.addEventListener("abort", () => {
+      for (const watcher of callbacks) watcher();
+    });
+  }
+  callbacks.add(callback);
+  return () => callbacks.delete(callback);
+}
+
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const timer = setTimeout(() => {
+      unwatch();
+      resolve();
+    }, ms);
+    const unwatch = onAbort(signal, () => {
+      clearTimeout(timer);
+      reject(signal?.reason);
+    });
+  });
+}
+
+/** A random delay whose ceiling doubles with each failure, so that clients who failed together retry apart. */
+export function backoffMs(failures: number, firstMs: number, maxMs: number): number {
+  const ceiling = Math.min(firstMs * 2 ** (failures - 1), maxMs);
+  return ceiling * (0.25 + 0.75 * Math.random());
+}
+
+/** Maps with at most `limit` calls under way. After a failure it starts no more, and waits for those begun. */
+export async function mapConcurrently<Item, Result>(
+  items: readonly Item[],
+  limit: number,
+  map: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const results: Result[] = new Array(items.length);
+  const errors: unknown[] = [];
+  const queue = items.entries();
+  async function work(): Promise<void> {
+    for (const [index, item] of queue) {
+      if (errors.length > 0) return;
+      results[index] = await map(item);
+    }
+  }
+  const workers = Array.from({ length: Math.min(limit, items.length) }, work);
+  await Promise.all(workers.map((worker) => worker.catch((error) => errors.push(error))));
+  if (errors.length > 0) throw errors[0];
+  return results;
+}
