@@ -28,6 +28,13 @@ export interface ChunkEntry extends ObjectEntry {
   endUser: number;
 }
 
+/** A saved set of user keys. */
+export interface CohortEntry {
+  id: string;
+  bytes: number;
+  users: number;
+}
+
 export interface StoredColumn extends Column {
   /** The other types that every stored value could be read as with nothing lost. */
   widensTo: ColumnType[];
@@ -48,6 +55,8 @@ export interface Layout {
   erasures: number;
 }
 
+export const MANIFEST_KEY = "manifest.json";
+
 export function segmentKey(id: string): string {
   return `segments/${id}.efs`;
 }
@@ -58,4 +67,16 @@ export function chunkKey(id: string): string {
 
 export function remapKey(id: string): string {
   return `users/${id}.efr`;
+}
+
+export function cohortKey(id: string): string {
+  return `cohorts/${id}.efc`;
+}
+
+export function listKey(id: string): string {
+  return `manifests/${id}.json`;
+}
+
+export function dropNoteKey(id: string): string {
+  return `manifests/${id}.dropped`;
 }

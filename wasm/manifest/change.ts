@@ -1,0 +1,154 @@
+import { EdgefunnelError } from "../errors.js";
+import type { Io } from "../store/io.js";
+import { randomId } from "../store/keys.js";
+import type { Store } from "../store/store.js";
+import {
+  type ChunkEntry,
+  type CohortEntry,
+  cohortKey,
+  dropNoteKey,
+  type Layout,
+  listKey,
+  type ObjectEntry,
+  type SegmentEntry,
+} from "./entries.js";
+import { encodeDocument, type Manifest } from "./format.js";
+import { CHUNKS, type Kind, SEGMENTS } from "./kinds.js";
+import { layoutShape, manifestShape, type Shape } from "./shapes.js";
+import { Snapshot } from "./snapshot.js";
+import { Tree } from "./tree.js";
+import { type EditedTree, editTree } from "./tree-edit.js";
+
+/** A batch id is remembered until this many later ones have been committed. */
+export const KEPT_BATCHES = 512;
+const MAX_BATCH_ID_BYTES = 128;
+/** How far others may get ahead before a writer whose answer was lost can no longer find its commit. */
+const KEPT_COMMITS = 128;
+
+/** The objects that it adds must already be in the store. Removals apply before additions. */
+export interface Change {
+  /** Required for a new dataset. */
+  layout?: Layout;
+  addSegments?: readonly SegmentEntry[];
+  removeSegments?: readonly SegmentEntry[];
+  addChunks?: readonly ChunkEntry[];
+  removeChunks?: readonly ChunkEntry[];
+  /** If the dataset has had this batch already, nothing is committed. */
+  batchId?: string;
+  /** Sets the cohorts named, and deletes those given as null. */
+  cohorts?: Readonly<Record<string, CohortEntry | null>>;
+  /** Drops every segment and chunk, so that those added are all there is. Cohorts and batch ids stay. */
+  replaceAll?: boolean;
+  /** For overwriting, after which the earlier batches are no longer in the dataset. */
+  forgetBatches?: boolean;
+}
+
+export interface PreparedCommit {
+  snapshot: Snapshot;
+  /** To be stored before the manifest is. */
+  objects: { key: string; bytes: Uint8Array }[];
+}
+
+/** Works out the snapshot that follows `current`. Writes nothing. */
+export async function prepareCommit(
+  store: Store,
+  current: Snapshot | null,
+  change: Change,
+  commitId: string,
+  io: Io,
+): Promise<PreparedCommit> {
+  const layout = structuredClone(change.layout) ?? current?.layout;
+  if (!layout) throw new EdgefunnelError("usage", "A dataset's first commit needs a layout");
+  checkShape("layout", layoutShape, layout);
+  checkLayoutChange(current?.layout, layout, change);
+  const batches = nextBatches(current, change);
+
+  async function edit<Entry extends ObjectEntry>(
+    kind: Kind<Entry>,
+    tree: Tree<Entry> | undefined,
+    remove: readonly Entry[] = [],
+    add: readonly Entry[] = [],
+  ): Promise<EditedTree<Entry>> {
+    for (const entry of add) checkShape(kind.noun, kind.shape, entry);
+    if (tree && !change.replaceAll) return editTree(tree, remove, add, io);
+    const edited = await editTree(new Tree(store, kind, { entries: [], lists: [] }), remove, add, io);
+    for await (const key of tree?.objectKeys(io) ?? []) edited.dropped.push(key);
+    return edited;
+  }
+  const [segments, chunks] = await Promise.all([
+    edit(SEGMENTS, current?.segmentTree, change.removeSegments, change.addSegments),
+    edit(CHUNKS, current?.chunkTree, change.removeChunks, change.addChunks),
+  ]);
+  const cohorts = editCohorts(current, change);
+
+  const manifest: Manifest = {
+    id: current?.id ?? randomId(),
+    revision: (current?.revision ?? 0) + 1,
+    committedAt: new Date().toISOString(),
+    layout,
+    nextUsers: nextUsers(current, layout, change),
+    segments: segments.root,
+    chunks: chunks.root,
+    cohorts: cohorts.entries,
+    batches,
+    commits: [...(current?.manifest.commits ?? []), commitId].slice(-KEPT_COMMITS),
+  };
+  checkShape("manifest", manifestShape, manifest);
+
+  const objects = [...segments.created, ...chunks.created].map(({ pointer, list }) => {
+    return { key: listKey(pointer.id), bytes: encodeDocument({ id: pointer.id, ...list }) };
+  });
+  // The note's age tells a sweep how long ago readers could still open a snapshot that needs these objects.
+  const dropped = [...segments.dropped, ...chunks.dropped, ...cohorts.dropped];
+  if (dropped.length > 0) objects.push({ key: dropNoteKey(randomId()), bytes: encodeDocument({ keys: dropped }) });
+
+  const known = {
+    segments: segments.created.concat(current?.segmentTree.known ?? []),
+    chunks: chunks.created.concat(current?.chunkTree.known ?? []),
+  };
+  return { snapshot: new Snapshot(store, manifest, null, known), objects };
+}
+
+export function checkBatchId(id: string): void {
+  if (typeof id !== "string" || id === "" || new TextEncoder().encode(id).length > MAX_BATCH_ID_BYTES) {
+    throw new EdgefunnelError("usage", `A batch id must be text of 1 to ${MAX_BATCH_ID_BYTES} bytes`);
+  }
+}
+
+/** What a reader would call damaged is never written. */
+function checkShape(noun: string, shape: Shape, value: unknown): void {
+  const fault = shape(value);
+  if (fault !== null) throw new EdgefunnelError("usage", `Cannot commit a ${noun} whose field ${fault} is wrong`);
+}
+
+function checkLayoutChange(before: Layout | undefined, after: Layout, change: Change): void {
+  if (before && before.shards !== after.shards && !(change.replaceAll && after.epoch !== before.epoch)) {
+    throw new EdgefunnelError("usage", "The number of shards can change only with a new epoch and all new content");
+  }
+}
+
+function nextBatches(current: Snapshot | null, { batchId, forgetBatches }: Change): string[] {
+  const kept = current && !forgetBatches ? current.manifest.batches : [];
+  if (batchId === undefined) return kept;
+  checkBatchId(batchId);
+  return [...kept, batchId].slice(-KEPT_BATCHES);
+}
+
+function nextUsers(current: Snapshot | null, layout: Layout, change: Change): number[] {
+  const sameIds = current && (current.layout.epoch === layout.epoch || !change.replaceAll);
+  const marks = Array.from({ length: layout.shards }, (_, shard) => (sameIds ? current.nextUser(shard) : 0));
+  for (const { shard, endUser } of change.addChunks ?? []) marks[shard] = Math.max(marks[shard] ?? 0, endUser);
+  return marks;
+}
+
+function editCohorts(current: Snapshot | null, change: Change): { entries: Manifest["cohorts"]; dropped: string[] } {
+  const cohorts = new Map(current?.manifest.cohorts.map((cohort) => [cohort.name, cohort]));
+  const dropped: string[] = [];
+  for (const [name, cohort] of Object.entries(change.cohorts ?? {})) {
+    const replaced = cohorts.get(name);
+    if (replaced) dropped.push(cohortKey(replaced.id));
+    if (cohort) cohorts.set(name, { ...cohort, name });
+    else cohorts.delete(name);
+  }
+  return { entries: [...cohorts.values()], dropped };
+}

@@ -1,0 +1,153 @@
+import { EdgefunnelError } from "../errors.js";
+import { describeObject } from "../store/describe.js";
+import { countRead, type Io } from "../store/io.js";
+import type { Store } from "../store/store.js";
+import {
+  type ChunkEntry,
+  type CohortEntry,
+  cohortKey,
+  type Layout,
+  MANIFEST_KEY,
+  type SegmentEntry,
+} from "./entries.js";
+import { decodeDocument, type Manifest, type Summary } from "./format.js";
+import { CHUNKS, SEGMENTS, summarizeList } from "./kinds.js";
+import { manifestShape } from "./shapes.js";
+import { type KnownList, Tree } from "./tree.js";
+
+export interface Totals {
+  rows: number;
+  /** Summed over the dictionary's chunks. */
+  users: number;
+  segments: number;
+  /** Of the segments alone. */
+  bytes: number;
+  /** Null while there is no segment. */
+  minTime: bigint | null;
+  maxTime: bigint | null;
+}
+
+export interface ChunkFilter {
+  shards?: readonly number[];
+}
+
+/** Both times are included. */
+export interface SegmentFilter extends ChunkFilter {
+  minTime?: bigint;
+  maxTime?: bigint;
+}
+
+export interface SnapshotOptions extends Io {
+  /** An earlier snapshot of the same store, whose sub-manifests need not be read again. */
+  previous?: Snapshot | null;
+}
+
+interface KnownLists {
+  segments: KnownList<SegmentEntry>[];
+  chunks: KnownList<ChunkEntry>[];
+}
+
+/** A dataset as one commit left it. What it hands out is shared with later snapshots, and must not be changed. */
+export class Snapshot {
+  /** Random, and the same in every snapshot of one dataset. */
+  readonly id: string;
+  /** Counts the commits. */
+  readonly revision: number;
+  /** ISO 8601, by the writer's clock. */
+  readonly committedAt: string;
+  readonly layout: Layout;
+  readonly totals: Totals;
+  /** Has no prototype, so any name is safe to look up. */
+  readonly cohorts: Readonly<Record<string, CohortEntry>>;
+
+  // These four are for committing.
+  readonly manifest: Manifest;
+  /** The store's version of the manifest. Null if this process wrote it, since a write does not tell. */
+  readonly version: string | null;
+  readonly segmentTree: Tree<SegmentEntry>;
+  readonly chunkTree: Tree<ChunkEntry>;
+
+  constructor(store: Store, manifest: Manifest, version: string | null, known: Partial<KnownLists>) {
+    this.id = manifest.id;
+    this.revision = manifest.revision;
+    this.committedAt = manifest.committedAt;
+    this.layout = manifest.layout;
+    this.totals = totalsOf(manifest);
+    const cohorts = manifest.cohorts.map(({ name, ...cohort }) => [name, cohort]);
+    this.cohorts = Object.setPrototypeOf(Object.fromEntries(cohorts), null);
+    this.manifest = manifest;
+    this.version = version;
+    this.segmentTree = new Tree(store, SEGMENTS, manifest.segments, known.segments);
+    this.chunkTree = new Tree(store, CHUNKS, manifest.chunks, known.chunks);
+  }
+
+  /** The segments that may hold rows passing the filter, ordered by partition, shard and id. */
+  segments(filter: SegmentFilter = {}, io: Io = {}): Promise<SegmentEntry[]> {
+    return this.segmentTree.select((summary) => overlaps(summary, filter), io);
+  }
+
+  /** Ordered by shard, `endUser` and id. */
+  chunks({ shards }: ChunkFilter = {}, io: Io = {}): Promise<ChunkEntry[]> {
+    return this.chunkTree.select((summary) => overlaps(summary, { shards }), io);
+  }
+
+  /** The lowest id that no user of this shard has had in this epoch. */
+  nextUser(shard: number): number {
+    return this.manifest.nextUsers[shard] ?? 0;
+  }
+
+  /** Whether one of the last `KEPT_BATCHES` batches had this id. */
+  hasBatch(id: string): boolean {
+    return this.manifest.batches.includes(id);
+  }
+
+  /** The key of every object that this snapshot needs, apart from the manifest itself. */
+  async *objectKeys(io: Io = {}): AsyncIterable<string> {
+    yield* this.manifest.cohorts.map((cohort) => cohortKey(cohort.id));
+    yield* this.segmentTree.objectKeys(io);
+    yield* this.chunkTree.objectKeys(io);
+  }
+}
+
+export async function readSnapshot(store: Store, options: SnapshotOptions = {}): Promise<Snapshot> {
+  const snapshot = await findSnapshot(store, options);
+  if (!snapshot) throw noDataset(store);
+  return snapshot;
+}
+
+/** Like readSnapshot, but resolves to null where there is no dataset. */
+export async function findSnapshot(store: Store, options: SnapshotOptions = {}): Promise<Snapshot | null> {
+  const { signal, tally, previous } = options;
+  const object = await store.read(MANIFEST_KEY, { signal });
+  countRead(tally, object);
+  if (!object) return null;
+  const manifest = decodeDocument<Manifest>(object.bytes, manifestShape, describeObject(store, MANIFEST_KEY));
+  const known = { segments: previous?.segmentTree.known, chunks: previous?.chunkTree.known };
+  return new Snapshot(store, manifest, object.version, known);
+}
+
+export function noDataset(store: Store): EdgefunnelError {
+  return new EdgefunnelError(
+    "not_found",
+    `There is no dataset in ${store.location ?? "this store"}: it has no ${MANIFEST_KEY}. ` +
+      'Check the location, or make one with "edgefunnel build"',
+  );
+}
+
+function totalsOf(manifest: Manifest): Totals {
+  const { records, count, bytes, minTime, maxTime } = summarizeList(SEGMENTS, manifest.segments);
+  return {
+    rows: records,
+    users: summarizeList(CHUNKS, manifest.chunks).records,
+    segments: count,
+    bytes,
+    minTime: minTime === undefined ? null : BigInt(minTime),
+    maxTime: maxTime === undefined ? null : BigInt(maxTime),
+  };
+}
+
+function overlaps(summary: Summary, { minTime, maxTime, shards }: SegmentFilter): boolean {
+  if (minTime !== undefined && summary.maxTime && BigInt(summary.maxTime) < minTime) return false;
+  if (maxTime !== undefined && summary.minTime && BigInt(summary.minTime) > maxTime) return false;
+  return !shards || shards.some((shard) => summary.minShard <= shard && shard <= summary.maxShard);
+}

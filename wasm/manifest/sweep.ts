@@ -1,0 +1,81 @@
+import { EdgefunnelError } from "../errors.js";
+import { describeObject } from "../store/describe.js";
+import type { Io } from "../store/io.js";
+import { STAGING_PREFIX } from "../store/keys.js";
+import type { ListedObject, Store } from "../store/store.js";
+import { mapConcurrently } from "../store/waiting.js";
+import { decodeDocument } from "./format.js";
+import { dropNoteShape, ID_PATTERN } from "./shapes.js";
+import { readSnapshot } from "./snapshot.js";
+
+export interface SweepOptions extends Io {
+  /** Must be longer than any writer takes to commit, and than any reader keeps a snapshot. Default one day. */
+  graceMs?: number;
+}
+
+export interface SweepResult {
+  deleted: number;
+  deletedBytes: number;
+  /** Unreferenced objects that are still within the grace period. */
+  spared: number;
+}
+
+const DEFAULT_GRACE_MS = 24 * 60 * 60 * 1000;
+const CONCURRENCY = 16;
+
+const FOLDERS = ["segments/", "users/", "manifests/", "cohorts/"];
+const DROP_NOTE = new RegExp(`^manifests/${ID_PATTERN}\\.dropped$`);
+/** Only names that edgefunnel gives: the dataset may share its place with other files, or with other datasets. */
+const OUR_KEYS = [
+  new RegExp(`^segments/${ID_PATTERN}\\.efs$`),
+  new RegExp(`^users/${ID_PATTERN}\\.ef[ur]$`),
+  new RegExp(`^cohorts/${ID_PATTERN}\\.efc$`),
+  new RegExp(`^manifests/${ID_PATTERN}\\.json$`),
+  DROP_NOTE,
+];
+
+/** Deletes the objects that no snapshot has needed, and that no writer has made, within the grace period. */
+export async function sweep(store: Store, options: SweepOptions = {}): Promise<SweepResult> {
+  const { graceMs = DEFAULT_GRACE_MS, ...io } = options;
+  if (!(graceMs >= 0)) throw new EdgefunnelError("usage", "The grace period must be zero or more milliseconds");
+  const cutoff = Date.now() - graceMs;
+  const isOld = (object: ListedObject) => object.modified.getTime() <= cutoff;
+
+  // The snapshot is read before the listing, which so includes the note of every drop that the snapshot reflects.
+  const snapshot = await readSnapshot(store, io);
+  const unreferenced = await listOurs(store, io);
+  for await (const key of snapshot.objectKeys(io)) unreferenced.delete(key);
+
+  const doomed = new Map([...unreferenced].filter(([, object]) => isOld(object)));
+  const recentNotes = [...unreferenced.keys()].filter((key) => DROP_NOTE.test(key) && !doomed.has(key));
+  await mapConcurrently(recentNotes, CONCURRENCY, async (note) => {
+    for (const key of await readDropNote(store, note, io)) doomed.delete(key);
+  });
+
+  let deletedBytes = 0;
+  await mapConcurrently([...doomed.values()], CONCURRENCY, async ({ key, bytes }) => {
+    io.signal?.throwIfAborted();
+    await store.delete(key);
+    deletedBytes += bytes;
+  });
+  return { deleted: doomed.size, deletedBytes, spared: unreferenced.size - doomed.size };
+}
+
+async function listOurs(store: Store, { signal }: Io): Promise<Map<string, ListedObject>> {
+  const objects = new Map<string, ListedObject>();
+  for (const folder of ["", ...FOLDERS]) {
+    for await (const object of store.list(folder || STAGING_PREFIX)) {
+      signal?.throwIfAborted();
+      const { key } = object;
+      if (key.startsWith(folder + STAGING_PREFIX) || OUR_KEYS.some((ours) => ours.test(key))) objects.set(key, object);
+    }
+  }
+  return objects;
+}
+
+async function readDropNote(store: Store, key: string, { signal }: Io): Promise<string[]> {
+  const object = await store.read(key, { signal });
+  // Another sweep, with a shorter grace period, has taken it.
+  if (!object) return [];
+  return decodeDocument<{ keys: string[] }>(object.bytes, dropNoteShape, describeObject(store, key)).keys;
+}
