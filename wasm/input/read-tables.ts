@@ -43,7 +43,11 @@ export async function* readTables(
 function openInput(input: Input, index: number): Exclude<Input, Blob> {
   if (input instanceof Blob) return fromBlob(input, "name" in input ? String(input.name) : `input ${index + 1}`);
   const isObject = typeof input === "object" && input !== null && !ArrayBuffer.isView(input);
-  if (isObject && ("bytes" in input || Symbol.iterator in input || Symbol.asyncIterator in input)) return input;
+  if (
+    isObject &&
+    (("bytes" in input && typeof input.name === "string") || Symbol.iterator in input || Symbol.asyncIterator in input)
+  )
+    return input;
   const kinds = "a Blob, { name, bytes } or an iterable of objects";
   throw new EdgefunnelError("usage", `Input ${index + 1} must be ${kinds}.`);
 }

@@ -1,22 +1,39 @@
 import { EdgefunnelError } from "../../errors.js";
 import { MAX_ROW_LENGTH } from "../table.js";
+import { concat } from "./streams.js";
 
-/** A block's cells should die young: larger blocks outlive a garbage collection and are slower. */
-const BLOCK_BYTES = 128 * 1024;
+/** Larger strings go to V8's large-object space, where making them costs several times as much. */
+const BLOCK_BYTES = 96 * 1024;
 
 async function* decode(file: string, chunks: AsyncIterable<Uint8Array>, encoding = "utf-8"): AsyncGenerator<string> {
-  const decoder = new TextDecoder(encoding, { fatal: true });
-  const decodePart = (bytes?: Uint8Array): string => {
+  const decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: true });
+  // Node's streaming mode is four times slower, and doubles the strings' size. UTF-8 can be cut without it.
+  const isUtf8 = decoder.encoding === "utf-8";
+  const decodePart = (bytes: Uint8Array, stream: boolean): string => {
     try {
-      return decoder.decode(bytes, { stream: bytes !== undefined });
+      return decoder.decode(bytes, { stream });
     } catch (cause) {
       throw wrongEncoding(file, decoder.encoding, cause);
     }
   };
+  let held = new Uint8Array();
   for await (const chunk of chunks) {
-    for (let at = 0; at < chunk.length; at += BLOCK_BYTES) yield decodePart(chunk.subarray(at, at + BLOCK_BYTES));
+    for (let at = 0; at < chunk.length; at += BLOCK_BYTES) {
+      const next = chunk.subarray(at, at + BLOCK_BYTES);
+      const bytes = held.length === 0 ? next : concat([held, next]);
+      const end = isUtf8 ? endOfWholeCharacters(bytes) : bytes.length;
+      held = Uint8Array.from(bytes.subarray(end));
+      yield decodePart(bytes.subarray(0, end), !isUtf8);
+    }
   }
-  yield decodePart();
+  yield decodePart(held, false);
+}
+
+/** Leaves off the last UTF-8 sequence, which may be unfinished, unless it is ASCII. */
+function endOfWholeCharacters(bytes: Uint8Array): number {
+  const tail = bytes.subarray(-3);
+  const lead = tail.findLastIndex((byte) => byte >> 6 !== 0b10);
+  return (tail[lead] ?? 0) < 0x80 ? bytes.length : bytes.length - tail.length + lead;
 }
 
 export function wrongEncoding(file: string, encoding = "utf-8", cause?: unknown): EdgefunnelError {
@@ -32,8 +49,10 @@ export async function* textBlocks(
 ): AsyncGenerator<string> {
   let lineBreak: RegExp | undefined;
   let heldReturn = "";
+  let atStart = true;
   for await (const decoded of decode(file, chunks, encoding)) {
-    let text = heldReturn + decoded;
+    let text = heldReturn + (atStart ? decoded.replace(/^\ufeff/, "") : decoded);
+    atStart &&= decoded === "";
     // The other half of a CRLF may be in the next chunk.
     heldReturn = text.endsWith("\r") ? "\r" : "";
     if (heldReturn !== "") text = text.slice(0, -1);

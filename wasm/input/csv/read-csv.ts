@@ -36,7 +36,9 @@ class CsvReader {
 
   read(block: string, isLast: boolean): Table {
     const { names, header, delimiter, padded, skippedLines } = this.layout;
-    this.cells = names.map(() => []);
+    // Blocks are alike, so the last one tells how much room saves the arrays from growing.
+    const room = Math.ceil(this.places.length * 1.1);
+    this.cells = names.map(() => new Array<Cell>(room));
     this.places = [];
     this.badRows = [];
     let text = this.openRow + block;
@@ -46,6 +48,7 @@ class CsvReader {
     const hasQuotes = text.includes('"');
     if (hasQuotes || padded) this.parse(text, isLast);
     else this.split(text);
+    for (const column of this.cells) column.length = this.places.length;
 
     const columns = names
       .map((name, index) => ({ name, cells: this.cells[index] ?? [] }))
@@ -83,7 +86,6 @@ class CsvReader {
       }
       start = end + 1;
     }
-    for (const column of cells) column.length = places.length;
   }
 
   private parse(block: string, isLast: boolean): void {

@@ -1,5 +1,13 @@
-import { CompressionType, type DataType, setCompressionCodec, Type, tableFromIPC } from "@uwdata/flechette";
-import { decompress } from "fzstd";
+import {
+  CompressionType,
+  type DataType,
+  getCompressionCodec,
+  setCompressionCodec,
+  Type,
+  tableFromIPC,
+} from "@uwdata/flechette";
+import * as zstd from "fzstd";
+import lz4 from "lz4js";
 import { EdgefunnelError } from "../../errors.js";
 import type { ReadContext, Table } from "../table.js";
 import { Flattener } from "./flattener.js";
@@ -9,21 +17,30 @@ const UNITS = ["s", "ms", "us", "ns"] as const;
 
 /** Reads Arrow IPC, in its file or its stream form. */
 export async function* readArrow(name: string, bytes: Uint8Array, context: ReadContext): AsyncGenerator<Table> {
-  setCompressionCodec(CompressionType.ZSTD, { decode: (packed) => decompress(packed), encode: refuseToWrite });
+  // The copy starts at offset 0, as views of 64-bit values need.
+  addDecoder(CompressionType.ZSTD, (packed) => zstd.decompress(packed).slice());
+  addDecoder(CompressionType.LZ4_FRAME, (packed) => lz4.decompress(packed));
   const table = tableFromIPC(bytes, { useBigInt: true, useBigIntTimestamp: true, useDecimalInt: true });
-  const columns = table.schema.fields.map((field, index) => ({ field, values: table.getChildAt(index) }));
+  const columns = table.schema.fields.map((field, index) => ({
+    field,
+    values: table.getChildAt(index)[Symbol.iterator](),
+  }));
   const flattener = new Flattener(name, "typed", context);
   for (let row = 0; row < table.numRows; row++) {
     const record: Fields = {};
-    for (const { field, values } of columns) record[field.name] = convert(values.at(row), field.type);
+    for (const { field, values } of columns) record[field.name] = convert(values.next().value, field.type);
     flattener.add(record, row + 1);
     if (flattener.isFull) yield flattener.take();
   }
   yield flattener.take();
 }
 
-function refuseToWrite(): never {
-  throw new EdgefunnelError("usage", "This Arrow codec only reads.");
+/** The library's codecs are global, so one that the host program has set stays. */
+function addDecoder(type: Parameters<typeof setCompressionCodec>[0], decode: (packed: Uint8Array) => Uint8Array): void {
+  const encode = (): never => {
+    throw new EdgefunnelError("usage", "This Arrow codec only reads.");
+  };
+  setCompressionCodec(type, getCompressionCodec(type) ?? { decode, encode });
 }
 
 function convert(value: unknown, type: DataType): unknown {

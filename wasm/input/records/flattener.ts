@@ -8,7 +8,7 @@ import { type VendorLayout, vendorLayout } from "../vendors.js";
 import { ColumnBuilder } from "./column-builder.js";
 import { findEventArray } from "./event-array.js";
 import { parseJson } from "./parse-json.js";
-import { Digits, type Fields, hex, isFields, Timestamp, toJson } from "./values.js";
+import { Digits, type Fields, isFields, Timestamp, textOrHex, toJson } from "./values.js";
 
 const BATCH_ROWS = 2048;
 const MAX_COLUMNS = 10_000;
@@ -32,6 +32,8 @@ export class Flattener {
   private readonly selected: string[];
   /** The field to expand: null for none, undefined until a record has shown which. */
   private eventArray: string | null | undefined;
+  /** The records that came before that was known. */
+  private readonly waiting: { record: Fields; place: number }[] = [];
   private root: Field;
   private columns = new Map<string, ColumnBuilder>();
   private places: number[] = [];
@@ -48,17 +50,23 @@ export class Flattener {
   }
 
   get isFull(): boolean {
-    return this.places.length + this.badRows.length >= BATCH_ROWS;
+    return this.places.length + this.badRows.length + this.waiting.length >= BATCH_ROWS;
   }
 
   add(record: unknown, place: number): void {
     this.place = place;
-    if (!isFields(record)) return this.reject(place, "it is not an object");
-    if (this.eventArray === undefined) this.eventArray = findEventArray(record, this.context);
-    if (typeof this.eventArray !== "string") return this.addRow(record);
-    const events = record[this.eventArray];
-    if (!Array.isArray(events)) return this.reject(place, `it has no array ${quote(this.eventArray)} to expand`);
-    for (const event of events) this.addRow({ ...record, [this.eventArray]: event });
+    if (!isFields(record)) {
+      this.reject(place, "it is not an object");
+      return;
+    }
+    if (this.eventArray !== undefined) {
+      if (this.eventArray === null) this.addRow(record);
+      else this.addExpanded(record, this.eventArray);
+      return;
+    }
+    this.waiting.push({ record, place });
+    const eventArray = findEventArray(record, this.context);
+    if (eventArray !== undefined) this.settle(eventArray);
   }
 
   reject(place: number, cause: string): void {
@@ -67,6 +75,7 @@ export class Flattener {
 
   /** The rows added since the last call. */
   take(): Table {
+    if (this.waiting.length > 0) this.settle(null);
     const { places, badRows } = this;
     const columns = [...this.columns.values()].map((column) => column.finish(places.length));
     this.root = this.newField("", 0);
@@ -74,6 +83,17 @@ export class Flattener {
     this.places = [];
     this.badRows = [];
     return { ...this.source, columns, places, badRows };
+  }
+
+  private settle(eventArray: string | null): void {
+    this.eventArray = eventArray;
+    for (const { record, place } of this.waiting.splice(0)) this.add(record, place);
+  }
+
+  private addExpanded(record: Fields, key: string): void {
+    const events = record[key];
+    if (Array.isArray(events)) for (const event of events) this.addRow({ ...record, [key]: event });
+    else this.reject(this.place, `it has no array ${quote(key)} to expand`);
   }
 
   private addRow(record: Fields): void {
@@ -94,7 +114,7 @@ export class Flattener {
     else if (value instanceof Digits) this.set(field, value.text, value.isFloat ? "float" : undefined);
     else if (value instanceof Timestamp) this.freeColumn(field)?.setTimestamp(this.places.length, value);
     else if (value instanceof Date) this.putDate(field, value);
-    else if (value instanceof Uint8Array) this.set(field, hex(value), "text");
+    else if (value instanceof Uint8Array) this.set(field, textOrHex(value), "text");
     else if (Array.isArray(value)) this.putArray(field, value);
     else if (value instanceof Set || ArrayBuffer.isView(value)) this.putArray(field, [...(value as Set<unknown>)]);
     else if (isFields(value)) this.putObject(field, value);
@@ -125,7 +145,10 @@ export class Flattener {
 
   /** A list of { key, value } is a map, as in GA4. Any other array is kept as JSON text. */
   private putArray(field: Field, items: unknown[]): void {
-    if (!items.every(isKeyValue)) return this.set(field, toJson(items), "text");
+    if (!items.every(isKeyValue)) {
+      this.set(field, toJson(items), "text");
+      return;
+    }
     for (const { key, value } of items) {
       const entry = this.child(field, key);
       if (isFields(value)) this.putParameter(entry, value);

@@ -1,7 +1,8 @@
+import { EdgefunnelError } from "../../errors.js";
 import { rowTooLong, wholeLines } from "../bytes/text.js";
 import { MAX_ROW_LENGTH, printable, type ReadContext, type Table } from "../table.js";
 import { Flattener } from "./flattener.js";
-import { parseJson } from "./parse-json.js";
+import { parseJson, withoutNotFinite } from "./parse-json.js";
 
 interface RecordText {
   text: string;
@@ -19,22 +20,31 @@ export async function* readJson(
   const flattener = new Flattener(file, "json", context);
   for await (const records of spansLines ? splitObjects(file, text) : splitLines(file, text)) {
     for (const record of records) {
-      addRecord(flattener, record);
+      const value = parseRecord(record.text, context.notices);
+      if (value instanceof Error) {
+        const cause = `it is cut short or is not JSON (${printable(value.message)})`;
+        // Without a line to go by, a broken record may have swallowed any number of others, so it is never skipped.
+        if (spansLines) throw new EdgefunnelError("input", `${file}, line ${record.line}: ${cause}.`);
+        flattener.reject(record.line, cause);
+      } else {
+        flattener.add(value, record.line);
+      }
       if (flattener.isFull) yield flattener.take();
     }
   }
   yield flattener.take();
 }
 
-function addRecord(flattener: Flattener, { text, line }: RecordText): void {
-  let record: unknown;
+/** The value, or the Error that says why there is none. */
+function parseRecord(text: string, notices: Set<string>): unknown {
   try {
-    record = parseJson(text);
+    return parseJson(text);
   } catch (error) {
-    flattener.reject(line, `it is cut short or is not JSON (${printable((error as Error).message)})`);
-    return;
+    const finite = withoutNotFinite(text);
+    if (finite === text) return error;
+    notices.add("NaN and Infinity in JSON became NULL.");
+    return parseRecord(finite, notices);
   }
-  flattener.add(record, line);
 }
 
 async function* splitLines(file: string, blocks: AsyncIterable<string>): AsyncGenerator<RecordText[]> {

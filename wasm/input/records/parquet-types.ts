@@ -2,11 +2,9 @@
 
 import type { ParquetParsers, SchemaElement, SchemaTree } from "hyparquet";
 import { parseJson } from "./parse-json.js";
-import { decimal, type Fields, float, hex, isoDate, Timestamp } from "./values.js";
+import { decimal, type Fields, float, hex, isoDate, Timestamp, textOrHex } from "./values.js";
 
-export type Convert = (value: unknown) => unknown;
-
-const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+type Convert = (value: unknown) => unknown;
 
 export const PARSERS: Partial<ParquetParsers> = {
   timestampFromMilliseconds: (count) => new Timestamp(count, "ms"),
@@ -14,17 +12,8 @@ export const PARSERS: Partial<ParquetParsers> = {
   timestampFromNanoseconds: (count) => new Timestamp(count, "ns"),
   dateFromDays: (days) => isoDate(days * 86_400_000),
   stringFromBytes: (bytes) => bytes && textOrHex(bytes),
-  jsonFromBytes: (bytes) => bytes && parseJson(utf8.decode(bytes)),
+  jsonFromBytes: (bytes) => bytes && parseJson(textOrHex(bytes)),
 };
-
-/** Some writers store strings as plain binary. Replacing bytes that are not text would merge distinct ids. */
-function textOrHex(bytes: Uint8Array): string {
-  try {
-    return utf8.decode(bytes);
-  } catch {
-    return hex(bytes);
-  }
-}
 
 function decimalScale(element: SchemaElement): number | undefined {
   if (element.logical_type?.type === "DECIMAL") return element.logical_type.scale;
@@ -75,8 +64,7 @@ function leafConverter(element: SchemaElement): Convert {
   if (element.logical_type?.type === "TIMESTAMP" && !element.logical_type.isAdjustedToUTC) {
     return (value) => new Timestamp((value as Timestamp).count, (value as Timestamp).unit, true);
   }
-  const isBinary = element.type === "BYTE_ARRAY" || element.type === "FIXED_LEN_BYTE_ARRAY";
-  return isBinary ? (value) => (value instanceof Uint8Array ? textOrHex(value) : value) : (value) => value;
+  return (value) => value;
 }
 
 function toUnscaled(value: Uint8Array | bigint | number): bigint {

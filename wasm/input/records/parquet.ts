@@ -1,8 +1,8 @@
-import { type Compressors, parquetMetadataAsync, parquetScan, parquetSchema, type SchemaTree } from "hyparquet";
+import { type Compressors, parquetMetadataAsync, parquetScan, parquetSchema } from "hyparquet";
 import type { Seekable } from "../bytes/streams.js";
 import type { ReadContext, Table } from "../table.js";
 import { Flattener } from "./flattener.js";
-import { type Convert, converterFor, PARSERS, withRawDecimals } from "./parquet-types.js";
+import { converterFor, PARSERS, withRawDecimals } from "./parquet-types.js";
 import type { Fields } from "./values.js";
 
 /** Reads one row group at a time. */
@@ -21,19 +21,23 @@ export async function* readParquet(name: string, bytes: Seekable, context: ReadC
     utf8: false,
     compressors: codecs.every((codec) => codec === "SNAPPY" || codec === "UNCOMPRESSED") ? {} : await loadCodecs(),
   });
-  const fields = parquetSchema(metadata).children.map((node: SchemaTree): [string, Convert] => [
-    node.element.name,
-    converterFor(node),
-  ]);
+  const fields = parquetSchema(metadata).children.map((node) => ({
+    column: node.element.name,
+    convert: converterFor(node),
+  }));
 
   const flattener = new Flattener(name, "typed", context);
   for (const { rowStart, rowEnd } of scan.ranges) {
-    const columns = await Promise.all(fields.map(([column]) => scan.readColumn({ column, rowStart, rowEnd })));
+    const columns = await Promise.all(
+      fields.map(async ({ column, convert }) => ({
+        column,
+        convert,
+        values: await scan.readColumn({ column, rowStart, rowEnd }),
+      })),
+    );
     for (let row = rowStart; row < rowEnd; row++) {
       const record: Fields = {};
-      for (const [index, [column, convert]] of fields.entries()) {
-        record[column] = convert(columns[index]?.[row - rowStart]);
-      }
+      for (const { column, convert, values } of columns) record[column] = convert(values[row - rowStart]);
       flattener.add(record, row + 1);
       if (flattener.isFull) yield flattener.take();
     }

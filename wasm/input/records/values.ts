@@ -3,6 +3,8 @@
 import type { TimeUnit } from "../../schema.js";
 import { NANOS_IN } from "../time/units.js";
 
+const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
 /** A number, as the digits that the file holds. */
 export class Digits {
   readonly text: string;
@@ -65,12 +67,21 @@ export function hex(bytes: Uint8Array): string {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
+/** Some writers store strings as plain binary. Replacing bytes that are not text would merge distinct ids. */
+export function textOrHex(bytes: Uint8Array): string {
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    return hex(bytes);
+  }
+}
+
 /** JSON.stringify, but with every digit of long numbers. */
 export function toJson(value: unknown): string {
   if (typeof value === "bigint") return String(value);
   if (value instanceof Digits) return value.text;
   if (value instanceof Timestamp) return `"${value.toIso()}"`;
-  if (value instanceof Uint8Array) return `"${hex(value)}"`;
+  if (value instanceof Uint8Array) return JSON.stringify(textOrHex(value));
   if (Array.isArray(value)) return `[${value.map(toJson).join(",")}]`;
   if (!isFields(value)) return JSON.stringify(value) ?? "null";
   const entries = value instanceof Map ? [...value] : Object.entries(value);

@@ -1,6 +1,7 @@
 import { EdgefunnelError } from "../../errors.js";
 import type { TimeUnit } from "../../schema.js";
 import { type Cell, describePlace, quote, type ReadContext, type Table, type TableColumn } from "../table.js";
+import { isoMillis, safeInteger } from "./fast-paths.js";
 import { type ExactNumber, isRoundedBySpreadsheet, numberToNanos, parseNumber } from "./numbers.js";
 import { planTimes, SMALLEST_EPOCH, type TimePlan } from "./plan.js";
 import { TextTimes } from "./text.js";
@@ -9,6 +10,9 @@ import { floorDivide, MAGNITUDES, NANOS_IN, unitOfMagnitude } from "./units.js";
 /** The years 1 to 9999. */
 const FIRST_NANO = -62_135_596_800n * NANOS_IN.s;
 const END_NANO = 253_402_300_800n * NANOS_IN.s;
+
+/** Too long for a double, and sure to fit int64. */
+const EPOCH_NANOS = /^[1-8]\d{18}$/;
 
 /** A time in the plan's unit, or why the cell holds none. */
 type Reading = bigint | string;
@@ -43,16 +47,20 @@ export class TimeReader {
     const times = new BigInt64Array(cells.length);
     // Writing the halves spares a BigInt for each row. WebAssembly's hosts are little-endian.
     const halves = new Uint32Array(times.buffer);
-    const keepsIntegers = column.unit === undefined && this.plan.numberUnit === this.plan.unit;
-    const { from, below } = MAGNITUDES[this.plan.unit];
+    const readFast = this.fastPathFor(column);
+    const keepsNanos = column.unit === undefined && this.plan.numberUnit === "ns" && this.plan.unit === "ns";
     let lastCell: Cell | undefined;
     let reading: Reading = "";
     for (let row = 0; row < cells.length; row++) {
       const cell = cells[row] ?? null;
-      const count = keepsIntegers && cell !== null ? safeInteger(cell) : -1;
-      if (count >= from && count < below) {
+      const count = cell === null ? -1 : readFast(cell);
+      if (count >= 0) {
         halves[2 * row] = count >>> 0;
         halves[2 * row + 1] = count / 2 ** 32;
+        continue;
+      }
+      if (keepsNanos && cell !== null && EPOCH_NANOS.test(cell)) {
+        times[row] = BigInt(cell);
         continue;
       }
       try {
@@ -66,6 +74,20 @@ export class TimeReader {
       else times[row] = reading;
     }
     return times;
+  }
+
+  /** Gives the time of a cell that needs no checks and no conversion, and -1 for any other. */
+  private fastPathFor(column: TableColumn): (cell: string) => number {
+    const { unit, numberUnit, countsFromZero } = this.plan;
+    const { timeFormat, timeZone } = this.context.options;
+    if (column.unit !== undefined || timeFormat !== undefined) return () => -1;
+    if (numberUnit !== unit) return unit === "ms" ? (cell) => isoMillis(cell, timeZone === undefined) : () => -1;
+    const from = countsFromZero ? 0 : Math.max(MAGNITUDES[unit].from, SMALLEST_EPOCH);
+    const below = countsFromZero ? SMALLEST_EPOCH : MAGNITUDES[unit].below;
+    return (cell) => {
+      const count = safeInteger(cell);
+      return count >= from && count < below ? count : -1;
+    };
   }
 
   private readCell(text: string, column: TableColumn): Reading {
@@ -106,6 +128,7 @@ export class TimeReader {
       }
       notices.add(`Some times look like ${ownUnit}, but were read as ${numberUnit}, as --time-unit says.`);
     }
+    if (isSmall && !this.plan.countsFromZero) notices.add("Some times lie before 1973, far from the others.");
     return this.toUnit(numberToNanos(number, numberUnit), text);
   }
 
@@ -128,15 +151,4 @@ export class TimeReader {
     const cure = this.plan.numberUnit === "s" ? "Pass --time-format %s with a finer --time-unit" : "Round it";
     throw new ColumnFault(`${problem} the whole ${unit} of the first rows. ${cure}`);
   }
-}
-
-/** The value of a string of digits that a double holds exactly, or -1. */
-function safeInteger(text: string): number {
-  let value = 0;
-  for (let at = 0; at < text.length; at++) {
-    const digit = text.charCodeAt(at) - 0x30;
-    if (digit < 0 || digit > 9) return -1;
-    value = value * 10 + digit;
-  }
-  return text.length > 0 && value <= Number.MAX_SAFE_INTEGER ? value : -1;
 }

@@ -1,0 +1,88 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { file, ndjson, read, refuses } from "./support.mjs";
+
+const EVENTS = [
+  { user_id: "7", ts: 1, page: { url: '/a}"\\', depth: 2 }, tags: ["x", 1], zip: "007" },
+  { user_id: 7, ts: 2, paid: true, zip: null },
+];
+const ROWS = [
+  { user_id: "7", "page.url": '/a}"\\', "page.depth": "2", tags: '["x",1]', zip: "007" },
+  { user_id: "7", paid: "true" },
+];
+
+test("NDJSON, arrays, printed objects and JavaScript objects give the same dotted columns", async () => {
+  async function* generate() {
+    yield* EVENTS;
+  }
+  const texts = [
+    ndjson(...EVENTS),
+    `\ufeff${ndjson(...EVENTS).replaceAll("\n", "\r\n\r\n")}`,
+    JSON.stringify(EVENTS),
+    JSON.stringify(EVENTS, null, 2),
+    EVENTS.map((event) => JSON.stringify(event, null, 2)).join("\n"),
+  ];
+  const files = texts.flatMap((text) => [new Blob([text]), file(text, { chunkSize: 1 })]);
+  for (const input of [...files, EVENTS, generate()]) {
+    const { rows, types } = await read([input]);
+    assert.deepEqual(rows, ROWS);
+    assert.deepEqual(types, { "page.url": "text", tags: "text", zip: "text" });
+  }
+});
+
+test("long numbers keep every digit", async () => {
+  const numbers = ["9007199254740993", "-9007199254740993", "0.12345678901234567891", "1e400"];
+  for (const number of numbers) {
+    const { rows } = await read(`{"user_id":"u","ts":1,"n": ${number},"list":[${number}]}`);
+    assert.deepEqual(rows, [{ user_id: "u", n: number, list: `[${number}]` }]);
+  }
+  assert.deepEqual((await read('{"user_id":1,"ts":1538405774195002001}')).times, [1538405774195002001n]);
+});
+
+test("Python's NaN is NULL, with a notice", async () => {
+  const { rows, notices } = await read('{"user_id":"NaN","ts":1,"a":NaN,"b":-Infinity}');
+  assert.deepEqual(rows, [{ user_id: "NaN" }]);
+  assert.match(notices.join(), /NaN/);
+});
+
+test("a broken line is a bad row, but a broken array is never skipped", async () => {
+  const text = `${ndjson(EVENTS[0])}\n{"user_id":"u","t\n5\n${ndjson(EVENTS[1])}`;
+  await refuses(text, {}, /line 3: it is cut short/);
+  const { rows, skippedRows } = await read(text, { skipBadRows: true });
+  assert.deepEqual([rows, skippedRows], [ROWS, 2]);
+  for (const end of [-1, -9]) await refuses(JSON.stringify(EVENTS).slice(0, end), { skipBadRows: true }, /cut short/);
+});
+
+test("an array of events is expanded", async () => {
+  const events = [1, 2].map((ts) => ({ ts, type: "click" }));
+  const text = ndjson({ session: 4, events: [] }, { session: 5, events });
+  const named = { user: "session", time: "events[].ts", event: "type", expand: "events" };
+  for (const options of [{}, named]) {
+    const { roles, times, rows } = await read(text, options);
+    assert.deepEqual(roles, { user: "session", time: "events.ts", event: "events.type" });
+    assert.deepEqual(times, [1n, 2n]);
+    assert.deepEqual(rows[1], { session: "5", "events.type": "click" });
+  }
+});
+
+test("objects may hold dates, bigints, maps and URLs", async () => {
+  const event = { user_id: 2n ** 60n, ts: new Date(5), seen: new Date(9), m: new Map([["a", 1]]), url: new URL("a:b") };
+  const { rows, times, types } = await read([[event]]);
+  assert.deepEqual(rows, [{ user_id: "1152921504606846976", seen: "9", "m.a": "1", url: "a:b" }]);
+  assert.deepEqual([times, types.seen], [[5n], "ms"]);
+  await refuses([[event, { ts: new Date(6) }]], {}, /^input 1, row 2: it has no user/);
+});
+
+test("two values that flatten to one name are both kept", async () => {
+  const { rows } = await read(ndjson({ user_id: "u", ts: 1, "a.b": 1, a: { b: 2 } }));
+  assert.deepEqual(rows, [{ user_id: "u", "a.b": "1", "a.b_2": "2" }]);
+});
+
+test("endless nesting and endless keys meet a limit", async () => {
+  const loop = { user_id: "u", ts: 1 };
+  loop.self = loop;
+  await refuses([[loop]], {}, /nested/, "limit");
+  const wide = { user_id: "u", ts: 1, a: 1, keys: { ...Array(10_001).fill(0) } };
+  await refuses([[wide]], {}, /--select/, "limit");
+  assert.deepEqual((await read([[wide]], { select: "a" })).rows, [{ user_id: "u", a: "1" }]);
+});
