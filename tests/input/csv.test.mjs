@@ -133,6 +133,12 @@ test("columns with the same name or none are kept", async () => {
   assert.deepEqual(rows, [{ column_1: "0", user_id: "u", a: "x", a_2: "y" }]);
 });
 
+test("ids that pandas wrote as floats are the integers of other files", async () => {
+  const users = async (...texts) => (await read(texts.map((text) => file(text)))).rows.map((row) => row.user_id);
+  assert.deepEqual(await users("user_id,ts\n7.0,1\n8.0,1\n", "user_id,ts\n7,2\n"), ["7", "8", "7"]);
+  assert.deepEqual(await users("user_id,ts\n7.0,1\n7.00,1\n7,1\n"), ["7.0", "7.00", "7"]);
+});
+
 test("a stray space in a user is kept and reported", async () => {
   const { rows, notices } = await read("user_id,ts\nu,1\nu ,2\n");
   assert.equal(rows[1].user_id, "u ");

@@ -73,6 +73,7 @@ export class Assembler {
     if (table.format === "csv") {
       const properties = columns.filter((column) => !keys.includes(column));
       this.decimalsOf(table).rewrite(table, properties);
+      this.decimalsOf(table).rewriteUsers(table, user.column);
       for (const column of keys) this.noteStraySpace(table, column);
     }
     const batch = { times, columns: columns.map(toCellColumn) };

@@ -10,9 +10,12 @@ const NUMBER_WITH: Record<Mark, RegExp> = {
   ",": /^ *[+-]?(\d+|[1-9]\d{0,2}([. \u00a0\u202f]\d{3})+)(,\d+)?(e[+-]?\d+)? *$/i,
 };
 
+const WHOLE_FLOAT = /^(0|-?[1-9]\d*)\.0$/;
+
 /** Rewrites the numbers of one file. Only a column in which every cell so far is a number is touched. */
 export class DecimalMarks {
   private mark: Mark | undefined;
+  private usersAreFloats: boolean | undefined;
   private readonly notices: Set<string>;
   private readonly textColumns = new Set<string>();
   private readonly rewrittenColumns = new Set<string>();
@@ -32,6 +35,16 @@ export class DecimalMarks {
       return;
     }
     for (const column of this.mark === "," ? numeric : withCommas) this.rewriteColumn(table, column, this.mark);
+  }
+
+  /** pandas writes a column of integers that ever had a gap as 7.0, which is the user 7 of any other file. */
+  rewriteUsers(table: Table, users: TableColumn): void {
+    if (this.usersAreFloats === undefined && users.cells.some(Boolean)) {
+      this.usersAreFloats = users.cells.every((cell) => cell === null || WHOLE_FLOAT.test(cell));
+    }
+    if (!this.usersAreFloats) return;
+    users.cells = users.cells.map((cell) => cell?.replace(WHOLE_FLOAT, "$1") ?? null);
+    this.notices.add(`${table.file}: took the ".0" off the ids in ${quote(users.name)}.`);
   }
 
   private isNumeric(table: Table, { name, cells }: TableColumn): boolean {

@@ -19,7 +19,7 @@ export async function* readParquet(name: string, bytes: Seekable, context: ReadC
     metadata: { ...metadata, schema: metadata.schema.map(withRawDecimals) },
     parsers: PARSERS,
     utf8: false,
-    compressors: codecs.every((codec) => codec === "SNAPPY" || codec === "UNCOMPRESSED") ? {} : await loadCodecs(),
+    compressors: await loadCodecs(codecs),
   });
   const fields = parquetSchema(metadata).children.map((node) => ({
     column: node.element.name,
@@ -45,7 +45,11 @@ export async function* readParquet(name: string, bytes: Seekable, context: ReadC
   yield flattener.take();
 }
 
-/** Loaded only when needed: this package compiles WebAssembly on import, which a Worker forbids. */
-async function loadCodecs(): Promise<Compressors> {
-  return (await import("hyparquet-compressors")).compressors;
+/** hyparquet-compressors compiles WebAssembly on import, which a Worker forbids, so the usual codecs do without it. */
+async function loadCodecs(codecs: (string | undefined)[]): Promise<Compressors> {
+  if (codecs.some((codec) => codec !== "UNCOMPRESSED" && codec !== "SNAPPY" && codec !== "ZSTD")) {
+    return (await import("hyparquet-compressors")).compressors;
+  }
+  const { decompress } = await import("fzstd");
+  return { ZSTD: (packed) => decompress(packed) };
 }
