@@ -1,0 +1,25 @@
+// Every limit that input can run into. docs/limits.md lists them for users.
+#ifndef EF_BASE_LIMITS_H
+#define EF_BASE_LIMITS_H
+
+enum {
+  // The format of segments, chunks, remaps and states. Readers refuse a greater one.
+  EF_FORMAT_VERSION = 1,
+
+  // The steps that a row matches are one 64-bit mask.
+  EF_MAX_STEPS = 64,
+  EF_MAX_SQL_BYTES = 8 << 20,
+  // Parsing, binding and evaluating recurse, on a stack of 1 MB.
+  EF_MAX_NESTING = 200,
+  // Aliases and subqueries are inlined, so a short query could otherwise double its size at every level.
+  EF_MAX_EXPRESSION_NODES = 200000,
+  EF_MAX_SKETCH_ENTRIES = 1 << 24,
+
+  EF_MAX_COLUMNS = 10000,
+  EF_MAX_CELL_BYTES = 16 << 20,
+  // Row numbers and user ids index arrays in a 32-bit address space.
+  EF_MAX_SEGMENT_ROWS = 1 << 26,
+  EF_MAX_SHARD_USERS = 1 << 26,
+};
+
+#endif

@@ -1,0 +1,28 @@
+// The self-describing values that cross the public interface: see ef_tag.
+#ifndef EF_BASE_TAGGED_H
+#define EF_BASE_TAGGED_H
+
+#include "base/value.h"
+
+void ef_tag_null(ef_buffer *buffer);
+void ef_tag_boolean(ef_buffer *buffer, bool boolean);
+void ef_tag_integer(ef_buffer *buffer, int64_t integer);
+void ef_tag_text(ef_buffer *buffer, ef_bytes text);
+void ef_tag_bytes(ef_buffer *buffer, ef_bytes bytes);
+// The items follow.
+void ef_tag_list(ef_buffer *buffer, uint32_t count);
+void ef_tag_value(ef_buffer *buffer, ef_type type, ef_value value);
+
+typedef struct ef_tagged ef_tagged;
+
+struct ef_tagged {
+  ef_tag tag;
+  ef_cell number;
+  ef_bytes bytes; // borrowed
+  const ef_tagged *items;
+  uint32_t count;
+};
+
+bool ef_tagged_parse(ef_arena *arena, ef_bytes encoded, ef_tagged *value);
+
+#endif

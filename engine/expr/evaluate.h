@@ -1,0 +1,29 @@
+// The plain way to compute an expression. The scan's filters are the fast way for the common predicates.
+#ifndef EF_EXPR_EVALUATE_H
+#define EF_EXPR_EVALUATE_H
+
+#include "base/error.h"
+#include "base/vector.h"
+#include "expr/expr.h"
+
+// The keys of one shard's users, by id. A NULL entry is a user whose key was not loaded.
+typedef EF_LIST(const ef_text *) ef_user_keys;
+
+typedef struct {
+  ef_arena *arena; // for text and vectors that are made
+  ef_error *error; // after an error, results are NULL
+  ef_zone_lookup zones;
+  const ef_user_keys *user_keys;
+} ef_evaluator;
+
+ef_value ef_evaluate(const ef_evaluator *evaluator, const ef_expr *expr, const ef_vector *columns, uint32_t row);
+// For an expression that reads one column at most, given that column's value.
+ef_value ef_evaluate_with(const ef_evaluator *evaluator, const ef_expr *expr, ef_value only_column);
+ef_vector ef_evaluate_all(const ef_evaluator *evaluator, const ef_expr *expr, const ef_vector *columns, uint32_t rows);
+
+// Whether a comparison holds for operands in this order: negative, zero or positive.
+bool ef_comparison_holds(ef_op comparison, int order);
+// Orders two values that are not NULL, of the same type or both numbers.
+int ef_compare_mixed(ef_type a_type, ef_value a, ef_type b_type, ef_value b);
+
+#endif

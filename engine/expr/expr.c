@@ -1,0 +1,100 @@
+#include "expr/expr.h"
+
+ef_expr *ef_expr_new(ef_arena *arena, ef_op op, ef_type type, const ef_expr *const *args, uint32_t count) {
+  ef_expr *expr = ef_arena_take(arena, sizeof *expr + ef_array_size(count, sizeof(const ef_expr *)));
+  *expr = (ef_expr){.op = op, .type = type, .position = EF_NO_POSITION, .only_slot = EF_NO_SLOT, .count = count};
+  uint64_t size = 1;
+  for (uint32_t i = 0; i < count; i++) {
+    const ef_expr *arg = args[i];
+    expr->args[i] = arg;
+    size += arg->size;
+    expr->depth = EF_MAX(expr->depth, arg->depth + 1);
+    if (arg->only_slot != EF_NO_SLOT && arg->only_slot != expr->only_slot) {
+      expr->only_slot = expr->only_slot == EF_NO_SLOT ? arg->only_slot : EF_MANY_SLOTS;
+    }
+  }
+  expr->size = (uint32_t)EF_MIN(size, UINT32_MAX);
+  return expr;
+}
+
+ef_expr *ef_expr_constant(ef_arena *arena, ef_type type, ef_value value) {
+  ef_expr *expr = ef_expr_new(arena, EF_OP_CONSTANT, type, NULL, 0);
+  expr->value = value;
+  return expr;
+}
+
+ef_expr *ef_expr_column(ef_arena *arena, ef_type type, ef_unit unit, uint32_t slot) {
+  ef_expr *expr = ef_expr_new(arena, EF_OP_COLUMN, type, NULL, 0);
+  expr->unit = unit;
+  expr->slot = slot;
+  expr->only_slot = slot;
+  return expr;
+}
+
+ef_expr *ef_expr_with_args(ef_arena *arena, const ef_expr *expr, const ef_expr *const *args) {
+  ef_expr *copy = ef_expr_new(arena, expr->op, expr->type, args, expr->count);
+  copy->unit = expr->unit;
+  copy->position = expr->position;
+  return copy;
+}
+
+const ef_expr *ef_expr_and(ef_arena *arena, const ef_expr *a, const ef_expr *b) {
+  if (a == NULL || b == NULL) {
+    return a != NULL ? a : b;
+  }
+  return ef_expr_new(arena, EF_OP_AND, EF_TYPE_BOOLEAN, (const ef_expr *[]){a, b}, 2);
+}
+
+bool ef_expr_equal(const ef_expr *a, const ef_expr *b) {
+  if (a == b) {
+    return true;
+  }
+  if (a->op != b->op || a->type != b->type || a->unit != b->unit || a->slot != b->slot || a->count != b->count ||
+      a->size != b->size) {
+    return false;
+  }
+  for (uint32_t i = 0; i < a->count; i++) {
+    if (!ef_expr_equal(a->args[i], b->args[i])) {
+      return false;
+    }
+  }
+  return a->op != EF_OP_CONSTANT || ef_value_equal(a->type, a->value, b->value);
+}
+
+bool ef_expr_contains(const ef_expr *expr, ef_op op) {
+  for (uint32_t i = 0; i < expr->count; i++) {
+    if (ef_expr_contains(expr->args[i], op)) {
+      return true;
+    }
+  }
+  return expr->op == op;
+}
+
+void ef_slots_add(ef_arena *arena, ef_index_list *slots, uint32_t slot) {
+  for (uint32_t i = 0; i < slots->count; i++) {
+    if (slots->items[i] == slot) {
+      return;
+    }
+  }
+  EF_APPEND(arena, *slots, slot);
+}
+
+void ef_expr_list_slots(const ef_expr *expr, ef_arena *arena, ef_index_list *slots) {
+  if (expr->only_slot == EF_MANY_SLOTS) {
+    for (uint32_t i = 0; i < expr->count; i++) {
+      ef_expr_list_slots(expr->args[i], arena, slots);
+    }
+  } else if (expr->only_slot != EF_NO_SLOT) {
+    ef_slots_add(arena, slots, expr->only_slot);
+  }
+}
+
+void ef_expr_list_conjuncts(const ef_expr *expr, ef_arena *arena, ef_expr_list *conjuncts) {
+  if (expr != NULL && expr->op == EF_OP_AND) {
+    for (uint32_t i = 0; i < expr->count; i++) {
+      ef_expr_list_conjuncts(expr->args[i], arena, conjuncts);
+    }
+  } else if (expr != NULL) {
+    EF_APPEND(arena, *conjuncts, expr);
+  }
+}

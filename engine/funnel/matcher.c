@@ -1,0 +1,164 @@
+// Attempts never overtake one another: of two at the same depth, the one that got there later also started later, so
+// has more of both its window and its step limit left. One attempt for each depth would therefore do, but that
+// STRICT_INCREASE may bar the latest from a row that an earlier one can take. So each depth keeps two.
+#include "funnel/matcher.h"
+
+#include "base/bitset.h"
+#include "base/limits.h"
+
+typedef struct {
+  int64_t start;
+  int64_t last;
+} attempt;
+
+// Index and bit k stand for attempts that have filled k + 1 steps.
+typedef struct {
+  uint64_t has_latest;
+  uint64_t has_earlier;
+  attempt latest[EF_MAX_STEPS];
+  attempt earlier[EF_MAX_STEPS]; // the latest of those whose last step came before latest[k]'s
+} attempts;
+
+static inline uint64_t bit(uint32_t index) { return UINT64_C(1) << index; }
+
+// The depths at which a row with these steps ends an attempt.
+static inline uint64_t ended_depths(const ef_rules *rules, uint64_t steps) {
+  uint64_t not_advanced = ~(steps >> 1);
+  return rules->strict_order ? not_advanced : rules->strict_deduplication ? steps & not_advanced : 0;
+}
+
+// Outside the strict modes an attempt may pass over a matching row, so it also stays where it was.
+static inline bool must_take_matches(const ef_rules *rules) {
+  return rules->strict_order || rules->strict_deduplication;
+}
+
+static inline void arrive(attempts *open, uint32_t index, attempt arrival) {
+  if ((open->has_latest & bit(index)) != 0 && open->latest[index].last < arrival.last) {
+    open->earlier[index] = open->latest[index];
+    open->has_earlier |= bit(index);
+  }
+  open->latest[index] = arrival;
+  open->has_latest |= bit(index);
+}
+
+static inline bool advance(const ef_rules *rules, attempts *open, uint32_t index, int64_t time) {
+  bool latest_is_barred = rules->strict_increase && open->latest[index].last == time;
+  if (latest_is_barred && (open->has_earlier & bit(index)) == 0) {
+    return false;
+  }
+  attempt best = latest_is_barred ? open->earlier[index] : open->latest[index];
+  if (must_take_matches(rules)) {
+    open->has_earlier &= ~bit(index);
+    open->has_latest &= latest_is_barred ? UINT64_MAX : ~bit(index);
+  }
+  if (ef_elapsed(best.start, time) >= rules->window || ef_elapsed(best.last, time) > rules->longest_step) {
+    return false;
+  }
+  arrive(open, index + 1, (attempt){best.start, time});
+  return true;
+}
+
+ef_reach ef_match(const ef_rules *rules, const ef_timeline *timeline, uint32_t first) {
+  ef_reach reach = {0, first};
+  attempts open;
+  open.has_latest = 0;
+  open.has_earlier = 0;
+  for (uint32_t i = first; i < timeline->count && reach.depth < rules->steps; i++) {
+    const ef_event *event = &timeline->events[i];
+    uint64_t surviving = ~ended_depths(rules, event->steps);
+    open.has_latest &= surviving;
+    open.has_earlier &= surviving;
+    // Deepest first, so that a row fills one step of an attempt.
+    for (uint64_t waiting = open.has_latest & (event->steps >> 1); waiting != 0;) {
+      uint32_t index = 63 - (uint32_t)__builtin_clzll(waiting);
+      waiting &= ~bit(index);
+      if (advance(rules, &open, index, event->time) && index + 2 > reach.depth) {
+        reach = (ef_reach){index + 2, i};
+      }
+    }
+    if ((event->steps & 1) != 0) {
+      arrive(&open, 0, (attempt){event->time, event->time});
+      reach = reach.depth == 0 ? (ef_reach){1, i} : reach;
+    }
+  }
+  return reach;
+}
+
+// A row that an attempt could take next, seen while walking backwards.
+typedef struct {
+  int64_t time;
+  bool leads_to_end;
+} successor;
+
+// Index and bit k stand for rows that would fill step k + 2.
+typedef struct {
+  uint64_t has_nearest;
+  uint64_t has_later;
+  successor nearest[EF_MAX_STEPS];
+  successor later[EF_MAX_STEPS]; // the nearest of those that come after nearest[k]'s time
+} successors;
+
+static bool leads_to_end(const ef_rules *rules, const successors *ahead, uint32_t index, int64_t time) {
+  if ((ahead->has_nearest & bit(index)) == 0) {
+    return false;
+  }
+  bool nearest_is_barred = rules->strict_increase && ahead->nearest[index].time == time;
+  if (nearest_is_barred && (ahead->has_later & bit(index)) == 0) {
+    return false;
+  }
+  successor next = nearest_is_barred ? ahead->later[index] : ahead->nearest[index];
+  return next.leads_to_end && ef_elapsed(time, next.time) <= rules->longest_step;
+}
+
+static void offer(successors *ahead, uint32_t index, successor row) {
+  if ((ahead->has_nearest & bit(index)) != 0 && ahead->nearest[index].time > row.time) {
+    ahead->later[index] = ahead->nearest[index];
+    ahead->has_later |= bit(index);
+  }
+  ahead->nearest[index] = row;
+  ahead->has_nearest |= bit(index);
+}
+
+// Marks in the scratch words the steps as which each event leads on to the full depth. Returns the first event marked.
+static uint32_t mark_viable(const ef_rules *rules, const ef_timeline *timeline, uint32_t first, ef_reach reach) {
+  successors ahead;
+  ahead.has_nearest = 0;
+  ahead.has_later = 0;
+  int64_t end_time = timeline->events[reach.last].time;
+  uint32_t i = reach.last + 1;
+  while (i > first && ef_elapsed(timeline->events[i - 1].time, end_time) < rules->window) {
+    const ef_event *event = &timeline->events[--i];
+    uint64_t steps = event->steps & ef_low_bits(reach.depth);
+    uint64_t viable = 0;
+    for (uint64_t rest = steps; rest != 0; rest &= rest - 1) {
+      uint32_t index = ef_lowest_bit(rest);
+      viable |= index + 1 == reach.depth || leads_to_end(rules, &ahead, index, event->time) ? bit(index) : 0;
+    }
+    timeline->scratch[i] = viable;
+    uint64_t surviving = ~ended_depths(rules, event->steps);
+    ahead.has_nearest &= surviving;
+    ahead.has_later &= surviving;
+    for (uint64_t rest = (must_take_matches(rules) ? steps : viable) >> 1; rest != 0; rest &= rest - 1) {
+      uint32_t index = ef_lowest_bit(rest);
+      offer(&ahead, index, (successor){event->time, (viable & bit(index + 1)) != 0});
+    }
+  }
+  return i;
+}
+
+// Chains that cross can swap tails, so the one with the earliest rows is also one that ends earliest. It is enough to
+// look at the window before that end, and there to take each first row that can still get to it.
+void ef_trace_chain(const ef_rules *rules, const ef_timeline *timeline, uint32_t first, ef_reach reach,
+                    uint32_t *chain) {
+  if (reach.depth == 0) {
+    return;
+  }
+  const ef_event *events = timeline->events;
+  uint32_t filled = 0;
+  for (uint32_t i = mark_viable(rules, timeline, first, reach); filled < reach.depth; i++) {
+    bool is_barred = rules->strict_increase && filled > 0 && events[chain[filled - 1]].time == events[i].time;
+    if (((timeline->scratch[i] & bit(filled)) != 0 && !is_barred) || i + (reach.depth - filled) > reach.last) {
+      chain[filled++] = i;
+    }
+  }
+}

@@ -1,0 +1,68 @@
+// Collects the rows of many groups, and gives each group's timeline or depth.
+//
+// Rows are kept as pieces: stretches of one group that match the same steps, in time order. A run of a segment is
+// already such stretches end to end, so taking it in copies nothing.
+#ifndef EF_FUNNEL_TIMELINES_H
+#define EF_FUNNEL_TIMELINES_H
+
+#include "base/vector.h"
+#include "funnel/matcher.h"
+
+// Which group each stretch of a batch is in: groups[i] has the rows from bounds[i] - bounds[0] up to the next bound.
+typedef struct {
+  uint32_t count;
+  const uint32_t *groups;
+  const uint32_t *bounds;
+} ef_grouping;
+
+typedef struct {
+  uint32_t count;
+  ef_vector times; // rows where it is NULL are left out
+  ef_vector steps;
+  const int64_t *positions; // given when rows that match no step may be missing though the rules keep them
+  const ef_vector *fields;
+  bool times_ascend; // within each stretch of the grouping
+} ef_timeline_rows;
+
+typedef struct ef_piece ef_piece;
+typedef struct ef_piece_source ef_piece_source;
+
+typedef struct {
+  uint64_t steps; // those that any of its rows matches
+  uint32_t last_piece;
+} ef_timeline_head;
+
+typedef struct {
+  // Set by the owner; the rest starts as zeros.
+  ef_arena *arena;
+  const ef_rules *rules;
+  const ef_type *field_types;
+  uint32_t field_count;
+  bool copies; // whether rows are copied, or outlive the collection
+
+  EF_LIST(ef_timeline_head) heads;
+  EF_LIST(ef_piece) pieces; // piece 0 stands for none
+  EF_LIST(ef_piece_source) sources;
+  EF_LIST(ef_value) fields;
+  EF_LIST(ef_event) events;
+  EF_LIST(ef_event) spare_events;
+  EF_LIST(int64_t) words;
+} ef_timelines;
+
+// Makes sure of the groups below `count`, which start with no rows.
+void ef_timelines_extend(ef_timelines *timelines, uint32_t count);
+void ef_timelines_add(ef_timelines *timelines, const ef_timeline_rows *rows, const ef_grouping *grouping);
+
+// Valid until the next call for any group.
+ef_timeline ef_timelines_get(ef_timelines *timelines, uint32_t group);
+// The fields of one of its events.
+static inline const ef_value *ef_event_fields(const ef_timelines *timelines, const ef_event *event) {
+  return timelines->fields.items + (size_t)event->record * timelines->field_count;
+}
+// Equal to ef_match on the timeline, but takes the kernels where they apply.
+uint32_t ef_timelines_depth(ef_timelines *timelines, uint32_t group);
+
+void ef_timelines_save(ef_timelines *timelines, uint32_t group, ef_buffer *state);
+void ef_timelines_load(ef_timelines *timelines, uint32_t group, ef_cursor *state);
+
+#endif

@@ -1,0 +1,62 @@
+#include "job/engine.h"
+
+#include "base/text.h"
+
+ef_engine *ef_engine_new(uint32_t cache_bytes, uint32_t query_bytes, ef_zone_lookup zones) {
+  ef_memory_adopt_roaring();
+  ef_engine *engine = ef_allocate_zeroed(sizeof *engine);
+  engine->cache.limit = cache_bytes;
+  engine->query_bytes = query_bytes;
+  engine->zones = zones;
+  return engine;
+}
+
+void ef_engine_free(ef_engine *engine) {
+  ef_cache_clear(&engine->cache);
+  ef_arena_clear(&engine->reply_arena);
+  ef_free(engine);
+}
+
+const ef_error *ef_engine_error(const ef_engine *engine) { return &engine->error; }
+
+ef_error *ef_engine_fresh_error(ef_engine *engine) {
+  engine->error.code = EF_OK;
+  return &engine->error;
+}
+
+ef_buffer *ef_reply_begin(ef_engine *engine) {
+  ef_arena_clear(&engine->reply_arena);
+  engine->reply = (ef_buffer){.arena = &engine->reply_arena};
+  return &engine->reply;
+}
+
+const ef_bytes *ef_reply_end(ef_engine *engine) {
+  engine->reply_bytes = ef_buffer_bytes(&engine->reply);
+  return &engine->reply_bytes;
+}
+
+const ef_schema *ef_schema_copy(ef_arena *arena, const ef_schema *schema) {
+  ef_schema *copy = ef_arena_copy(arena, schema, sizeof *schema);
+  ef_column *columns = ef_arena_copy(arena, schema->columns, schema->column_count * sizeof *columns);
+  for (uint32_t i = 0; i < schema->column_count; i++) {
+    columns[i].name = ef_bytes_copy(arena, columns[i].name);
+  }
+  copy->columns = columns;
+  return copy;
+}
+
+const ef_shard *ef_shard_copy(ef_arena *arena, const ef_shard *shard) {
+  ef_shard *copy = ef_arena_copy(arena, shard, sizeof *shard);
+  ef_segment_ref *segments = ef_arena_copy(arena, shard->segments, shard->segment_count * sizeof *segments);
+  for (uint32_t i = 0; i < shard->segment_count; i++) {
+    segments[i].segment.id = ef_bytes_copy(arena, segments[i].segment.id);
+    segments[i].remap.id = ef_bytes_copy(arena, segments[i].remap.id);
+  }
+  ef_object *chunks = ef_arena_copy(arena, shard->chunks, shard->chunk_count * sizeof *chunks);
+  for (uint32_t i = 0; i < shard->chunk_count; i++) {
+    chunks[i].id = ef_bytes_copy(arena, chunks[i].id);
+  }
+  copy->segments = segments;
+  copy->chunks = chunks;
+  return copy;
+}

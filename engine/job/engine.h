@@ -1,0 +1,26 @@
+#ifndef EF_JOB_ENGINE_H
+#define EF_JOB_ENGINE_H
+
+#include "segment/cache.h"
+
+struct ef_engine {
+  ef_error error;
+  ef_zone_lookup zones;
+  size_t query_bytes;
+  ef_arena reply_arena;
+  ef_buffer reply;
+  ef_bytes reply_bytes;
+  ef_cache cache;
+};
+
+// Forgets the last error, and returns the place for the next.
+ef_error *ef_engine_fresh_error(ef_engine *engine);
+// Discards the last reply, and returns the buffer for the next.
+ef_buffer *ef_reply_begin(ef_engine *engine);
+const ef_bytes *ef_reply_end(ef_engine *engine);
+
+// Deep copies of what the host lends.
+const ef_schema *ef_schema_copy(ef_arena *arena, const ef_schema *schema);
+const ef_shard *ef_shard_copy(ef_arena *arena, const ef_shard *shard);
+
+#endif

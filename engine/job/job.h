@@ -1,0 +1,24 @@
+// What all jobs share. Each kind of job is a struct that starts with an ef_job.
+#ifndef EF_JOB_JOB_H
+#define EF_JOB_JOB_H
+
+#include "job/engine.h"
+#include "segment/loader.h"
+
+// One bounded piece of work. It runs when all pages wanted so far are in, and runs again unless it replaces
+// `job->phase`, with NULL at the end. It fails by setting the engine's error.
+typedef void (*ef_phase)(ef_job *job);
+
+struct ef_job {
+  ef_engine *engine;
+  ef_arena arena;
+  ef_loader loader;
+  const ef_shard *shard;
+  ef_phase phase;
+  void (*release)(ef_job *job); // frees what is not in the arena; may be NULL
+};
+
+// `size` is that of the whole struct, which starts zeroed.
+ef_job *ef_job_new(ef_engine *engine, size_t size, const ef_shard *shard, ef_phase first);
+
+#endif

@@ -1,0 +1,64 @@
+#include "base/error.h"
+#include "base/tagged.h"
+#include "plan/plan.h"
+
+static void describe_columns(const ef_plan *plan, ef_buffer *line) {
+  const ef_scan_plan *scan = &plan->scan;
+  ef_index_list slots = {0};
+  ef_slots_add(line->arena, &slots, plan->schema->user_column);
+  for (uint32_t i = 0; i < scan->columns.count; i++) {
+    ef_slots_add(line->arena, &slots, scan->columns.items[i]);
+  }
+  for (uint32_t i = 0; i < scan->steps.count; i++) {
+    ef_expr_list_slots(scan->steps.items[i], line->arena, &slots);
+  }
+  if (scan->where != NULL) {
+    ef_expr_list_slots(scan->where, line->arena, &slots);
+  }
+  for (uint32_t i = 0; i < slots.count; i++) {
+    ef_put_format(line, "%s%.*s", i > 0 ? ", " : "", EF_SHOWN(plan->schema->columns[slots.items[i]].name));
+  }
+}
+
+static void describe_scan(const ef_plan *plan, ef_buffer *line) {
+  static const char *const silent_rows[] = {
+      [EF_SILENT_READ] = "",
+      [EF_SILENT_KEYS] = "; of rows that match no step, only the keys",
+      [EF_SILENT_IF_NEEDED] = "; rows that match no step only if they could add a group",
+      [EF_SILENT_SKIPPED] = "; only rows that match a step",
+  };
+  const ef_scan_plan *scan = &plan->scan;
+  ef_put_string(line, "scan ");
+  describe_columns(plan, line);
+  ef_put_string(line, scan->where != NULL ? "; filtered" : "");
+  ef_put_string(line, scan->user_keys != NULL ? "; named users only" : "");
+  ef_put_string(line, scan->names_users ? "; with user keys" : "");
+  ef_put_string(line, silent_rows[scan->silent_rows]);
+  ef_put_string(line, scan->suits_bitmaps ? "; from bitmaps where they suffice" : "");
+}
+
+static void describe_stage(const ef_plan *plan, uint32_t index, ef_buffer *line) {
+  const ef_stage *stage = &plan->stages.items[index];
+  ef_put_string(line, index < plan->gathering_stage    ? "for each range of users: "
+                      : index == plan->gathering_stage ? "into the partial state: "
+                                                       : "after merging: ");
+  if (stage->kind == EF_STAGE_AGGREGATE) {
+    ef_put_format(line, "group (keys: %u, functions: %u)", stage->values.count, stage->calls.count);
+  } else if (stage->kind == EF_STAGE_SORT) {
+    ef_put_string(line, stage->limit != UINT64_MAX ? "sort, keeping the first rows" : "sort");
+  } else {
+    ef_put_string(line, "filter");
+  }
+}
+
+void ef_plan_explain(const ef_plan *plan, ef_buffer *reply) {
+  ef_tag_list(reply, plan->stages.count + 1);
+  ef_buffer line = {.arena = reply->arena};
+  describe_scan(plan, &line);
+  ef_tag_text(reply, ef_buffer_bytes(&line));
+  for (uint32_t i = 0; i < plan->stages.count; i++) {
+    line.count = 0;
+    describe_stage(plan, i, &line);
+    ef_tag_text(reply, ef_buffer_bytes(&line));
+  }
+}

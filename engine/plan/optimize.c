@@ -1,0 +1,168 @@
+#include "expr/evaluate.h"
+#include "plan/silent_rows.h"
+
+static bool is_column(const ef_expr *expr, uint32_t column) { return expr->op == EF_OP_COLUMN && expr->slot == column; }
+
+// The binder puts a constant on the right of a comparison.
+static bool compares_with_constant(const ef_expr *expr) {
+  return (ef_op_is_comparison(expr->op) || expr->op == EF_OP_IN) && expr->args[1]->op == EF_OP_CONSTANT &&
+         !expr->args[1]->value.is_null;
+}
+
+// For `x = constant` or `x IN (...)`, the values that x may have, of x's type. Otherwise NULL.
+static const ef_array *allowed_values(ef_arena *arena, const ef_expr *expr) {
+  if (!compares_with_constant(expr)) {
+    return NULL;
+  }
+  if (expr->op == EF_OP_EQUAL && expr->args[0]->type == expr->args[1]->type) {
+    ef_array *values = ef_array_new(arena, 1);
+    values->items[0] = expr->args[1]->value.cell;
+    return values;
+  }
+  return expr->op == EF_OP_IN ? expr->args[1]->value.cell.array : NULL;
+}
+
+static bool narrow_times(ef_plan *plan, const ef_expr *test) {
+  if (!compares_with_constant(test) || !is_column(test->args[0], plan->schema->time_column) ||
+      test->args[1]->type != EF_TYPE_INTEGER || test->op == EF_OP_NOT_EQUAL) {
+    return false;
+  }
+  int64_t bound = test->args[1]->value.cell.integer;
+  if (!ef_comparison_holds(test->op, -1)) {
+    plan->scan.least_time = EF_MAX(plan->scan.least_time, bound + (test->op == EF_OP_GREATER && bound < INT64_MAX));
+  }
+  if (!ef_comparison_holds(test->op, 1)) {
+    plan->scan.greatest_time = EF_MIN(plan->scan.greatest_time, bound - (test->op == EF_OP_LESS && bound > INT64_MIN));
+  }
+  return true;
+}
+
+static bool narrow_users(ef_plan *plan, const ef_expr *test) {
+  const ef_array *keys = plan->scan.user_keys == NULL ? allowed_values(plan->arena, test) : NULL;
+  if (keys == NULL || test->args[0]->op != EF_OP_USER_KEY) {
+    return false;
+  }
+  ef_key_table *table = EF_NEW(plan->arena, ef_key_table);
+  *table = ef_text_table_new(plan->arena);
+  for (uint32_t i = 0; i < keys->count; i++) {
+    ef_value key = ef_value_cast(plan->arena, test->args[0]->type, EF_TYPE_TEXT, (ef_value){.cell = keys->items[i]});
+    ef_key_table_add(table, &key);
+  }
+  plan->scan.user_keys = table;
+  return true;
+}
+
+// Returns whether each user's rows that pass are one unbroken stretch of their timeline.
+static bool analyse_where(ef_plan *plan) {
+  ef_expr_list tests = {0};
+  ef_expr_list_conjuncts(plan->scan.where, plan->arena, &tests);
+  plan->scan.least_time = INT64_MIN;
+  plan->scan.greatest_time = INT64_MAX;
+  bool is_unbroken = true;
+  uint32_t kept = 0;
+  for (uint32_t i = 0; i < tests.count; i++) {
+    if (!narrow_users(plan, tests.items[i])) {
+      is_unbroken &= narrow_times(plan, tests.items[i]);
+      tests.items[kept++] = tests.items[i];
+    }
+  }
+  plan->scan.where = kept > 0 ? ef_expr_new(plan->arena, EF_OP_AND, EF_TYPE_BOOLEAN, tests.items, kept) : NULL;
+  return is_unbroken;
+}
+
+static void expect_texts(ef_plan *plan, uint32_t step, const ef_expr *test) {
+  for (uint32_t i = 0; i < test->count && (test->op == EF_OP_AND || test->op == EF_OP_OR); i++) {
+    expect_texts(plan, step, test->args[i]);
+  }
+  const ef_array *texts = allowed_values(plan->arena, test);
+  if (texts != NULL && test->args[0]->op == EF_OP_COLUMN && test->args[0]->type == EF_TYPE_TEXT) {
+    for (uint32_t i = 0; i < texts->count && plan->expected.count < 256; i++) {
+      EF_APPEND(plan->arena, plan->expected, (ef_expected_text){step, test->args[0]->slot, texts->items[i].text});
+    }
+  }
+}
+
+// The scan finds steps on packed pages, and passes them on as a column.
+static void move_steps_to_scan(ef_plan *plan, ef_call *call) {
+  const ef_expr *steps = call->args.items[0];
+  ef_expr_list *lists = &plan->scan.steps;
+  uint32_t list = 0;
+  while (list < lists->count && !ef_expr_equal(lists->items[list], steps)) {
+    list++;
+  }
+  if (list == lists->count) {
+    EF_APPEND(plan->arena, *lists, steps);
+    for (uint32_t i = 0; i < steps->count && call->kind != EF_CALL_COUNT_DISTINCT; i++) {
+      expect_texts(plan, i, steps->args[i]);
+    }
+  }
+  call->args.items[0] = ef_expr_column(plan->arena, EF_TYPE_INTEGER, EF_UNIT_NONE, plan->schema->column_count + list);
+}
+
+// Returns whether all the calls have steps.
+static bool analyse_calls(ef_plan *plan, ef_stage *stage, bool where_is_unbroken) {
+  bool all_have_steps = stage->calls.count > 0;
+  bool has_fields = false;
+  bool positions_serve = where_is_unbroken && stage->values.count == 1 && ef_stage_is_local(stage);
+  plan->scan.suits_bitmaps = all_have_steps && !ef_stage_is_local(stage) && plan->scan.user_keys == NULL;
+  for (uint32_t i = 0; i < stage->calls.count; i++) {
+    ef_call *call = &stage->calls.items[i];
+    all_have_steps &= ef_call_has_steps(call);
+    plan->scan.suits_bitmaps &= ef_call_counts_users(call) && call->args.count == 2;
+    if (ef_call_has_steps(call)) {
+      move_steps_to_scan(plan, call);
+    }
+    for (uint32_t arg = ef_call_has_steps(call); arg < call->args.count; arg++) {
+      ef_expr_list_slots(call->args.items[arg], plan->arena, &plan->scan.columns);
+    }
+    if (ef_call_has_window(call)) {
+      call->times_ascend = is_column(call->args.items[1], plan->schema->time_column);
+      plan->scan.keeps_all |= call->rules.keeps_all;
+      positions_serve &= call->times_ascend || !call->rules.keeps_all;
+      has_fields |= call->args.count > 2;
+    }
+  }
+  bool can_skip = all_have_steps && (!plan->scan.keeps_all || (positions_serve && !has_fields));
+  plan->scan.keeps_all &= can_skip;
+  return can_skip;
+}
+
+static bool any_names_users(const ef_expr_list *exprs) {
+  for (uint32_t i = 0; i < exprs->count; i++) {
+    if (ef_expr_contains(exprs->items[i], EF_OP_USER_KEY)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static void analyse_users(ef_plan *plan) {
+  plan->scan.names_users = plan->scan.where != NULL && ef_expr_contains(plan->scan.where, EF_OP_USER_KEY);
+  for (uint32_t i = 0; i <= plan->gathering_stage; i++) {
+    const ef_stage *stage = &plan->stages.items[i];
+    plan->scan.names_users |= any_names_users(&stage->values);
+    plan->needs_whole_users |= stage->kind == EF_STAGE_AGGREGATE && ef_stage_is_local(stage);
+    for (uint32_t call = 0; call < stage->calls.count; call++) {
+      plan->scan.names_users |= any_names_users(&stage->calls.items[call].args);
+      plan->needs_whole_users |= ef_call_counts_users(&stage->calls.items[call]);
+    }
+  }
+}
+
+void ef_plan_optimize(ef_plan *plan) {
+  while (ef_stage_is_local(&plan->stages.items[plan->gathering_stage])) {
+    plan->gathering_stage++;
+  }
+  bool where_is_unbroken = analyse_where(plan);
+  analyse_users(plan);
+  ef_stage *first = plan->stages.items;
+  for (uint32_t i = 0; i < first->values.count; i++) {
+    ef_expr_list_slots(first->values.items[i], plan->arena, &plan->scan.columns);
+    ef_expr_list_slots(first->values.items[i], plan->arena, &plan->scan.key_columns);
+  }
+  if (analyse_calls(plan, first, where_is_unbroken)) {
+    ef_plan_silent_rows(plan);
+  }
+  plan->scan.suits_bitmaps &= !plan->scan.names_users;
+  first->input_width = plan->schema->column_count + plan->scan.steps.count;
+}

@@ -1,0 +1,145 @@
+// What a query does: a scan, then stages that each take the rows of the one before.
+//
+// The first stages are local: they see whole users, a range of them at a time, and keep nothing between ranges. The
+// next is the gathering stage, whose state is the query's partial state. The rest run once, at the end.
+#ifndef EF_PLAN_PLAN_H
+#define EF_PLAN_PLAN_H
+
+#include "base/key_table.h"
+#include "expr/expr.h"
+#include "funnel/matcher.h"
+
+typedef enum {
+  EF_CALL_COUNT, // of the rows where its argument is not NULL
+  EF_CALL_SUM,
+  EF_CALL_AVERAGE,
+  EF_CALL_MIN,
+  EF_CALL_MAX,
+  EF_CALL_SUM_ARRAYS,
+
+  // From here on, the first argument is the mask of steps. These have the parts of the key after it.
+  EF_CALL_COUNT_DISTINCT,
+  EF_CALL_FUNNEL_COUNT,
+  EF_CALL_FUNNEL_SKETCH,
+
+  // These have the time after it, then any fields.
+  EF_CALL_MAX_STEP,
+  EF_CALL_MATCH_STEP,
+  EF_CALL_COMPLETE_COUNT,
+  EF_CALL_DURATION_STATS,
+  EF_CALL_EVENTS_EVAL,
+} ef_call_kind;
+
+typedef enum { EF_STATISTIC_COUNT, EF_STATISTIC_AVERAGE, EF_STATISTIC_PERCENTILE } ef_statistic_kind;
+
+// Percentiles are held as integers, so that ranks are exact.
+#define EF_WHOLE_PERCENTILE UINT64_C(100000000)
+
+typedef struct {
+  ef_statistic_kind kind;
+  uint64_t percentile; // of EF_WHOLE_PERCENTILE
+} ef_statistic;
+
+// A call of an aggregate function.
+typedef struct {
+  ef_call_kind kind;
+  ef_type type;
+  ef_unit unit;
+  ef_expr_list args;
+  ef_rules rules; // only `steps`, for functions that ignore time
+  uint32_t sketch_entries;
+  EF_LIST(ef_statistic) statistics;
+  bool times_ascend; // its time is the scan's time column
+} ef_call;
+
+static inline bool ef_call_has_steps(const ef_call *call) { return call->kind >= EF_CALL_COUNT_DISTINCT; }
+
+static inline bool ef_call_has_window(const ef_call *call) { return call->kind >= EF_CALL_MAX_STEP; }
+
+// Whether it counts keys that start with the user, which no other range of users can repeat.
+static inline bool ef_call_counts_users(const ef_call *call) {
+  return (call->kind == EF_CALL_COUNT_DISTINCT || call->kind == EF_CALL_FUNNEL_COUNT) &&
+         call->args.items[1]->type == EF_TYPE_USER;
+}
+
+typedef struct {
+  uint32_t value; // its place in the stage's values
+  bool is_descending;
+  bool nulls_first;
+} ef_ordering;
+
+typedef enum {
+  EF_STAGE_FILTER,    // passes on the rows where its one value is true
+  EF_STAGE_AGGREGATE, // gives a row for each group: its values, which are the keys, then the results of the calls
+  EF_STAGE_SORT,      // gives its values
+} ef_stage_kind;
+
+typedef struct {
+  ef_stage_kind kind;
+  uint32_t input_width;
+  ef_expr_list values;
+  EF_LIST(ef_call) calls;
+  EF_LIST(ef_ordering) order; // covers every value, so that ties cannot show the order of the input
+  uint64_t offset;
+  uint64_t limit;
+} ef_stage;
+
+// What becomes of silent rows: those that pass WHERE but match no step. Where every call has steps, such a row can do
+// no more than bring its group into being.
+typedef enum {
+  EF_SILENT_READ,      // they are read like any other
+  EF_SILENT_KEYS,      // only their keys are read
+  EF_SILENT_IF_NEEDED, // the same, but only if the gathering stage might gain a group by them
+  EF_SILENT_SKIPPED,
+} ef_silent_rows;
+
+// The scan's batches have a slot for each column of the schema, then one for each list of steps.
+typedef struct {
+  const ef_expr *where; // may be NULL
+  ef_expr_list steps;   // EF_OP_STEPS expressions
+  ef_index_list columns;
+  ef_index_list key_columns;
+  ef_silent_rows silent_rows;
+  uint32_t gathered_column; // with EF_SILENT_IF_NEEDED: what the gathering stage groups by, or EF_NO_COLUMN
+  bool keeps_all;           // silent rows matter to a chain, but positions can stand in for them
+  bool suits_bitmaps;       // the stage only counts users, so users by value are as good as rows
+  bool names_users;
+  const ef_key_table *user_keys; // if not NULL, only these users' rows pass
+  int64_t least_time;
+  int64_t greatest_time;
+} ef_scan_plan;
+
+// A step that asks for a text that may occur nowhere.
+typedef struct {
+  uint32_t step;
+  uint32_t column;
+  const ef_text *text;
+} ef_expected_text;
+
+typedef struct {
+  ef_arena *arena;
+  const ef_schema *schema;
+  ef_scan_plan scan;
+  EF_LIST(ef_stage) stages;
+  uint32_t gathering_stage; // set by ef_plan_optimize
+  bool needs_whole_users;
+  EF_LIST(ef_expected_text) expected;
+  EF_LIST(ef_bytes) names; // of the result's columns, which are the first of the last stage's
+  uint64_t fingerprint;
+} ef_plan;
+
+static inline bool ef_stage_is_local(const ef_stage *stage) {
+  for (uint32_t i = 0; i < stage->values.count && stage->kind == EF_STAGE_AGGREGATE; i++) {
+    if (stage->values.items[i]->type == EF_TYPE_USER) {
+      return true;
+    }
+  }
+  return stage->kind == EF_STAGE_FILTER;
+}
+
+// Decides what the scan reads, once the stages are bound.
+void ef_plan_optimize(ef_plan *plan);
+// Appends a list of lines of text.
+void ef_plan_explain(const ef_plan *plan, ef_buffer *reply);
+
+#endif

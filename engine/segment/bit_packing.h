@@ -1,0 +1,18 @@
+// Packs up to a block of integers in four interleaved 32-bit lanes, so that four unpack with one SIMD shift.
+// Value i lies in lane i % 4, from bit (i / 4) * width of that lane on.
+#ifndef EF_SEGMENT_BIT_PACKING_H
+#define EF_SEGMENT_BIT_PACKING_H
+
+#include "base/bitset.h"
+
+// Throughout, `count` is at most EF_BLOCK_ROWS and `width` at most 32. Arrays of values hold a whole block.
+uint32_t ef_lanes_size(uint32_t count, uint32_t width);
+void ef_lanes_pack(const uint32_t *values, uint32_t count, uint32_t width, uint8_t *packed);
+void ef_lanes_unpack(const uint8_t *packed, uint32_t count, uint32_t width, uint32_t *values);
+// Unpacks and adds `base` to each value.
+void ef_lanes_unpack_wide(const uint8_t *packed, uint32_t count, uint32_t width, int64_t base, int64_t *values);
+// Sets a bit for each value of a full block that lies in [low, low + span]. The width is not 0.
+void ef_lanes_in_range(const uint8_t *packed, uint32_t width, uint32_t low, uint32_t span,
+                       uint64_t matches[EF_BLOCK_WORDS]);
+
+#endif

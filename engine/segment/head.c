@@ -1,0 +1,150 @@
+#include "segment/head.h"
+
+#include <math.h>
+
+#include "base/limits.h"
+#include "base/number.h"
+
+// Negative doubles sort backwards as integers. Flipping all but their sign mends that, and is its own inverse.
+static int64_t flip_negative(int64_t bits) { return bits < 0 ? bits ^ INT64_MAX : bits; }
+
+bool ef_raw_of_float(double real, uint8_t scale, int64_t *raw) {
+  if (scale != EF_FLOAT_BITS) {
+    return ef_float_to_scaled(real, scale, raw);
+  }
+  *raw = flip_negative(ef_real(real).cell.integer);
+  return true;
+}
+
+double ef_float_of_raw(int64_t raw, uint8_t scale) {
+  return scale == EF_FLOAT_BITS ? ef_integer(flip_negative(raw)).cell.real : (double)raw / ef_powers_of_ten[scale];
+}
+
+// Finds a column in an array of structs that start with one, in ascending order.
+static void *find_column(const void *items, uint32_t count, size_t size, uint32_t column) {
+  for (uint32_t low = 0; low < count;) {
+    uint32_t middle = low + (count - low) / 2;
+    const uint32_t *item = (const uint32_t *)((const uint8_t *)items + middle * size);
+    if (*item == column) {
+      return (void *)item;
+    }
+    if (*item < column) {
+      low = middle + 1;
+    } else {
+      count = middle;
+    }
+  }
+  return NULL;
+}
+
+ef_stored_column *ef_head_column(const ef_segment_head *head, uint32_t column) {
+  return find_column(head->columns, head->column_count, sizeof *head->columns, column);
+}
+
+const ef_run_column *ef_run_head_column(const ef_run_head *run, uint32_t column) {
+  return find_column(run->columns, run->column_count, sizeof *run->columns, column);
+}
+
+typedef struct {
+  ef_cursor cursor;
+  ef_arena *arena;
+  uint32_t next_offset;
+  ef_segment_head *head;
+} head_parser;
+
+static ef_place get_place(head_parser *parser) { return ef_get_place(&parser->cursor, &parser->next_offset); }
+
+static void parse_stored_column(head_parser *parser, ef_stored_column *column) {
+  ef_cursor *cursor = &parser->cursor;
+  column->column = ef_get_bounded(cursor, EF_MAX_COLUMNS);
+  column->type = (ef_type)ef_get_bounded(cursor, EF_TYPE_TEXT);
+  ef_expect(cursor, column->type != EF_TYPE_NULL);
+  if (column->type == EF_TYPE_FLOAT) {
+    column->float_scale = ef_get_u8(cursor);
+    ef_expect(cursor, column->float_scale <= EF_MAX_FLOAT_SCALE || column->float_scale == EF_FLOAT_BITS);
+  } else if (column->type == EF_TYPE_TEXT) {
+    column->text_count = ef_get_bounded(cursor, EF_MAX_SEGMENT_ROWS);
+    column->head_texts = ef_get_sized(cursor);
+    column->dictionary = get_place(parser);
+    ef_expect(cursor, column->text_count <= EF_MAX(column->head_texts.size, column->dictionary.length));
+  }
+}
+
+static bool holds_raw(const ef_stored_column *stored, int64_t raw) {
+  switch (stored->type) {
+  case EF_TYPE_BOOLEAN:
+    return raw == 0 || raw == 1;
+  case EF_TYPE_TEXT:
+    return raw >= 0 && raw < stored->text_count;
+  case EF_TYPE_FLOAT:
+    return isfinite(ef_float_of_raw(raw, stored->float_scale));
+  default:
+    return true;
+  }
+}
+
+static void parse_run_column(head_parser *parser, const ef_run_head *run, ef_run_column *column) {
+  ef_cursor *cursor = &parser->cursor;
+  column->column = ef_get_bounded(cursor, EF_MAX_COLUMNS);
+  column->nulls = ef_get_bounded(cursor, run->rows - 1);
+  column->least = ef_get_signed(cursor);
+  column->greatest = (int64_t)((uint64_t)column->least + ef_get_varint(cursor));
+  column->values = get_place(parser);
+  column->index = get_place(parser);
+  const ef_stored_column *stored = ef_head_column(parser->head, column->column);
+  bool needs_values = run != &parser->head->summary && !ef_run_column_is_constant(column);
+  ef_expect(cursor, stored != NULL && column->least <= column->greatest && holds_raw(stored, column->least) &&
+                        holds_raw(stored, column->greatest) && needs_values == (column->values.length > 0));
+}
+
+static void parse_run(head_parser *parser, ef_run_head *run) {
+  ef_cursor *cursor = &parser->cursor;
+  run->rows = ef_get_bounded(cursor, EF_MAX_SEGMENT_ROWS);
+  run->user_count = ef_get_bounded(cursor, run->rows);
+  run->users = get_place(parser);
+  run->counts = get_place(parser);
+  run->positions = get_place(parser);
+  ef_expect(cursor, run->user_count > 0 && run->users.length > 0 && run->counts.length > 0 &&
+                        (run->positions.length > 0) == (run != &parser->head->summary));
+  run->column_count = ef_get_count(cursor);
+  ef_run_column *columns = EF_ZEROS(parser->arena, ef_run_column, run->column_count);
+  run->columns = columns;
+  for (uint32_t i = 0; i < run->column_count && !cursor->spoiled; i++) {
+    parse_run_column(parser, run, &columns[i]);
+    ef_expect(cursor, i == 0 || columns[i - 1].column < columns[i].column);
+  }
+}
+
+static void parse_head(head_parser *parser) {
+  ef_cursor *cursor = &parser->cursor;
+  ef_segment_head *head = parser->head;
+  head->column_count = ef_get_count(cursor);
+  head->columns = EF_ZEROS(parser->arena, ef_stored_column, head->column_count);
+  for (uint32_t i = 0; i < head->column_count; i++) {
+    parse_stored_column(parser, &head->columns[i]);
+    ef_expect(cursor, i == 0 || head->columns[i - 1].column < head->columns[i].column);
+  }
+  parse_run(parser, &head->summary);
+  head->run_count = ef_get_count(cursor);
+  ef_run_head *runs = EF_ZEROS(parser->arena, ef_run_head, head->run_count);
+  head->runs = runs;
+  uint64_t rows = 0;
+  for (uint32_t i = 0; i < head->run_count; i++) {
+    parse_run(parser, &runs[i]);
+    rows += runs[i].rows;
+  }
+  ef_expect(cursor, rows == head->summary.rows);
+}
+
+const ef_segment_head *ef_page_segment_head(ef_page *page, ef_error *error) {
+  if (page->parsed == NULL) {
+    head_parser parser = {ef_page_cursor(page), &page->arena, page->place.length, EF_NEW(&page->arena, ef_segment_head)};
+    parse_head(&parser);
+    if (!ef_expect_end(&parser.cursor)) {
+      ef_page_reject(page, error);
+      return NULL;
+    }
+    page->parsed = parser.head;
+  }
+  return page->parsed;
+}

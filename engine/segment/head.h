@@ -1,0 +1,71 @@
+// A segment's head: what its columns hold and where its pages are. docs/format.md has the bytes.
+//
+// Pages store every value as an integer, its "raw" form: a boolean as 0 or 1, text as its place in the segment's
+// dictionary for that column, a float by ef_raw_of_float. For numbers, raw order is the order of the values.
+#ifndef EF_SEGMENT_HEAD_H
+#define EF_SEGMENT_HEAD_H
+
+#include "base/value.h"
+#include "segment/page.h"
+
+enum {
+  EF_MAX_FLOAT_SCALE = 9,
+  // The scale of floats that are not short decimals.
+  EF_FLOAT_BITS = 255,
+};
+
+typedef struct {
+  uint32_t column; // its place in the schema
+  ef_type type;    // the schema's may since have been widened
+  uint8_t float_scale;
+  uint32_t text_count;
+  ef_place dictionary;     // if it is too large for the head
+  ef_bytes head_texts;     // otherwise
+  const ef_text *texts;    // made from head_texts on first use
+} ef_stored_column;
+
+// A run's part of a column. A run lists only the columns that it has a value for.
+typedef struct {
+  uint32_t column;
+  uint32_t nulls;
+  int64_t least;
+  int64_t greatest;
+  ef_place values; // none if every row has the same value
+  ef_place index;
+} ef_run_column;
+
+// Rows that share an event name, or some rare names, in the order of user and then time.
+typedef struct {
+  uint32_t rows;
+  uint32_t user_count;
+  ef_place users;
+  ef_place counts;
+  ef_place positions;
+  uint32_t column_count;
+  const ef_run_column *columns;
+} ef_run_head;
+
+typedef struct {
+  uint32_t column_count;
+  ef_stored_column *columns;
+  ef_run_head summary; // all rows as if they were one run, with no values or positions
+  uint32_t run_count;
+  const ef_run_head *runs;
+} ef_segment_head;
+
+// The result lives in the page. NULL if it is malformed.
+const ef_segment_head *ef_page_segment_head(ef_page *page, ef_error *error);
+
+// Both are NULL for a column that is all NULL there.
+ef_stored_column *ef_head_column(const ef_segment_head *head, uint32_t column);
+const ef_run_column *ef_run_head_column(const ef_run_head *run, uint32_t column);
+
+static inline bool ef_run_column_is_constant(const ef_run_column *column) {
+  return column == NULL || (column->nulls == 0 && column->least == column->greatest);
+}
+
+// False if the float cannot be held at that scale.
+bool ef_raw_of_float(double real, uint8_t scale, int64_t *raw);
+double ef_float_of_raw(int64_t raw, uint8_t scale);
+
+#endif

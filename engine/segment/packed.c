@@ -1,0 +1,190 @@
+#include "segment/packed.h"
+
+#include "segment/bit_packing.h"
+
+// Wider values are stored as two planes: the low 32 bits, then the rest.
+enum { PLANE_BITS = 32 };
+
+static uint32_t low_width(uint32_t width) { return EF_MIN(width, (uint32_t)PLANE_BITS); }
+
+static void put_plane(ef_buffer *buffer, const int64_t *values, uint32_t count, int64_t base, uint32_t shift,
+                      uint32_t width) {
+  uint32_t plane[EF_BLOCK_ROWS];
+  for (uint32_t i = 0; i < count; i++) {
+    plane[i] = (uint32_t)(((uint64_t)values[i] - (uint64_t)base) >> shift);
+  }
+  ef_lanes_pack(plane, count, width, ef_put_space(buffer, ef_lanes_size(count, width)));
+}
+
+static int64_t put_block(ef_buffer *buffer, const int64_t *values, uint32_t count, int64_t previous_base) {
+  int64_t least = values[0];
+  int64_t greatest = values[0];
+  for (uint32_t i = 1; i < count; i++) {
+    least = EF_MIN(least, values[i]);
+    greatest = EF_MAX(greatest, values[i]);
+  }
+  uint64_t span = (uint64_t)greatest - (uint64_t)least;
+  uint32_t width = span == 0 ? 0 : 64 - (uint32_t)__builtin_clzll(span);
+  ef_put_u8(buffer, (uint8_t)width);
+  ef_put_signed(buffer, (int64_t)((uint64_t)least - (uint64_t)previous_base));
+  put_plane(buffer, values, count, least, 0, low_width(width));
+  if (width > PLANE_BITS) {
+    put_plane(buffer, values, count, least, PLANE_BITS, width - PLANE_BITS);
+  }
+  return least;
+}
+
+void ef_put_packed(ef_buffer *buffer, uint32_t rows, const int64_t *values, const uint32_t *value_rows,
+                   uint32_t count) {
+  bool has_nulls = count < rows;
+  ef_put_u8(buffer, has_nulls);
+  if (has_nulls) {
+    ef_put_bitmap(buffer, value_rows, count);
+  }
+  int64_t base = 0;
+  for (uint32_t first = 0; first < count;) {
+    uint32_t end = has_nulls ? first + 1 : EF_MIN(first + EF_BLOCK_ROWS, count);
+    while (has_nulls && end < count && value_rows[end] / EF_BLOCK_ROWS == value_rows[first] / EF_BLOCK_ROWS) {
+      end++;
+    }
+    base = put_block(buffer, values + first, end - first, base);
+    first = end;
+  }
+}
+
+static bool add_present_row(uint32_t row, void *present) {
+  ef_bitset_add(present, row);
+  return true;
+}
+
+static uint32_t values_in_block(const ef_packed *packed, uint32_t block) {
+  if (packed->present == NULL) {
+    return EF_MIN(packed->rows - block * EF_BLOCK_ROWS, (uint32_t)EF_BLOCK_ROWS);
+  }
+  uint32_t count = 0;
+  for (uint32_t word = 0; word < EF_BLOCK_WORDS; word++) {
+    count += ef_count_bits(packed->present[block * EF_BLOCK_WORDS + word]);
+  }
+  return count;
+}
+
+const ef_packed *ef_get_packed(ef_page *page, ef_cursor *cursor, uint32_t rows) {
+  ef_packed *packed = EF_NEW(&page->arena, ef_packed);
+  packed->rows = rows;
+  if (ef_get_u8(cursor) != 0) {
+    const roaring_bitmap_t *bitmap = ef_page_get_bitmap(page, cursor, rows);
+    if (bitmap == NULL) {
+      return packed;
+    }
+    uint64_t *present = ef_bitset_empty(&page->arena, rows);
+    roaring_iterate(bitmap, add_present_row, present);
+    packed->present = present;
+  }
+  ef_packed_block *blocks = EF_ZEROS(&page->arena, ef_packed_block, ef_block_count(rows));
+  packed->blocks = blocks;
+  uint64_t base = 0;
+  for (uint32_t block = 0; block < ef_block_count(rows) && !cursor->spoiled; block++) {
+    uint32_t count = values_in_block(packed, block);
+    if (count > 0) {
+      uint32_t width = ef_get_bounded(cursor, 64);
+      base += (uint64_t)ef_get_signed(cursor);
+      uint32_t size = ef_lanes_size(count, low_width(width)) + ef_lanes_size(count, width - low_width(width));
+      blocks[block] = (ef_packed_block){(int64_t)base, ef_get(cursor, size).data, (uint16_t)count, (uint8_t)width};
+    }
+  }
+  return packed;
+}
+
+const ef_packed *ef_page_packed(ef_page *page, uint32_t rows, ef_error *error) {
+  if (page->parsed == NULL) {
+    ef_cursor cursor = ef_page_cursor(page);
+    const ef_packed *packed = ef_get_packed(page, &cursor, rows);
+    if (!ef_expect_end(&cursor)) {
+      ef_page_reject(page, error);
+      return NULL;
+    }
+    page->parsed = (void *)packed;
+  }
+  return page->parsed;
+}
+
+// Moves the block's values from the front of the array to their rows.
+static void spread(const uint64_t *present, uint32_t count, int64_t *values) {
+  for (uint32_t row = EF_BLOCK_ROWS; row-- > 0;) {
+    values[row] = ef_bitset_has(present, row) ? values[--count] : 0;
+  }
+}
+
+void ef_packed_read_block(const ef_packed *packed, uint32_t block, int64_t values[EF_BLOCK_ROWS]) {
+  const ef_packed_block *source = &packed->blocks[block];
+  ef_lanes_unpack_wide(source->lanes, source->count, low_width(source->width), source->base, values);
+  if (source->width > PLANE_BITS) {
+    uint32_t high[EF_BLOCK_ROWS];
+    const uint8_t *plane = source->lanes + ef_lanes_size(source->count, PLANE_BITS);
+    ef_lanes_unpack(plane, source->count, source->width - PLANE_BITS, high);
+    for (uint32_t i = 0; i < source->count; i++) {
+      values[i] = (int64_t)((uint64_t)values[i] + ((uint64_t)high[i] << PLANE_BITS));
+    }
+  }
+  if (packed->present != NULL && source->count < EF_BLOCK_ROWS) {
+    spread(packed->present + (size_t)block * EF_BLOCK_WORDS, source->count, values);
+  }
+}
+
+static int64_t *read_listed(const ef_packed *packed, const ef_rows *rows, ef_arena *arena) {
+  int64_t *values = EF_ARRAY(arena, int64_t, rows->count);
+  int64_t unpacked[EF_BLOCK_ROWS];
+  for (uint32_t i = 0; i < rows->count;) {
+    uint32_t block = rows->list[i] / EF_BLOCK_ROWS;
+    ef_packed_read_block(packed, block, unpacked);
+    for (; i < rows->count && rows->list[i] / EF_BLOCK_ROWS == block; i++) {
+      values[i] = unpacked[rows->list[i] % EF_BLOCK_ROWS];
+    }
+  }
+  return values;
+}
+
+int64_t *ef_packed_read(const ef_packed *packed, const ef_rows *rows, ef_arena *arena) {
+  if (rows->list != NULL) {
+    return read_listed(packed, rows, arena);
+  }
+  uint32_t first_block = rows->first / EF_BLOCK_ROWS;
+  uint32_t block_count = ef_block_count(rows->first + rows->count) - first_block;
+  int64_t *values = EF_ARRAY(arena, int64_t, (uint64_t)block_count * EF_BLOCK_ROWS);
+  for (uint32_t i = 0; i < block_count; i++) {
+    ef_packed_read_block(packed, first_block + i, values + (size_t)i * EF_BLOCK_ROWS);
+  }
+  return values + rows->first % EF_BLOCK_ROWS;
+}
+
+// Compares the packed offsets themselves, with the range moved by the block's base.
+static void narrow_block_in_range(const ef_packed_block *block, int64_t low, int64_t high, uint64_t *matches) {
+  uint64_t top = ef_low_bits(block->width);
+  uint64_t from = low > block->base ? (uint64_t)low - (uint64_t)block->base : 0;
+  uint64_t to = EF_MIN((uint64_t)high - (uint64_t)block->base, top);
+  if (high < block->base || from > to) {
+    memset(matches, 0, EF_BLOCK_WORDS * sizeof *matches);
+  } else if (from == 0 && to == top) {
+    memset(matches, 0xff, EF_BLOCK_WORDS * sizeof *matches);
+  } else {
+    ef_lanes_in_range(block->lanes, block->width, (uint32_t)from, (uint32_t)(to - from), matches);
+  }
+}
+
+void ef_packed_in_range(const ef_packed *packed, uint32_t block, int64_t low, int64_t high,
+                        uint64_t matches[EF_BLOCK_WORDS]) {
+  if (packed->blocks[block].count == EF_BLOCK_ROWS && packed->blocks[block].width <= PLANE_BITS) {
+    narrow_block_in_range(&packed->blocks[block], low, high, matches);
+    return;
+  }
+  int64_t values[EF_BLOCK_ROWS] = {0};
+  ef_packed_read_block(packed, block, values);
+  for (uint32_t word = 0; word < EF_BLOCK_WORDS; word++) {
+    uint64_t bits = 0;
+    for (uint32_t bit = 0; bit < 64; bit++) {
+      int64_t value = values[word * 64 + bit];
+      bits |= (uint64_t)((value >= low) & (value <= high)) << bit;
+    }
+    matches[word] = bits;
+  }
+}

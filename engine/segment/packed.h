@@ -1,0 +1,46 @@
+// A sequence of nullable 64-bit integers, in blocks that each have their own base and bit width.
+#ifndef EF_SEGMENT_PACKED_H
+#define EF_SEGMENT_PACKED_H
+
+#include "base/bitset.h"
+#include "segment/page.h"
+
+typedef struct {
+  int64_t base;
+  const uint8_t *lanes;
+  uint16_t count; // of values: NULLs take no room
+  uint8_t width;
+} ef_packed_block;
+
+typedef struct {
+  uint32_t rows;
+  const uint64_t *present; // the rows that are not NULL, or NULL if that is all of them
+  const ef_packed_block *blocks;
+} ef_packed;
+
+// `value_rows` holds the ascending row of each value, and is not read if every row has one.
+void ef_put_packed(ef_buffer *buffer, uint32_t rows, const int64_t *values, const uint32_t *value_rows, uint32_t count);
+// The result lives in the page.
+const ef_packed *ef_get_packed(ef_page *page, ef_cursor *cursor, uint32_t rows);
+// A page that holds one sequence and nothing else. NULL if it is malformed.
+const ef_packed *ef_page_packed(ef_page *page, uint32_t rows, ef_error *error);
+
+// Some rows of a run: those listed, or else `count` from `first` on.
+typedef struct {
+  uint32_t first;
+  uint32_t count;
+  const uint32_t *list;
+} ef_rows;
+
+static inline uint32_t ef_rows_at(const ef_rows *rows, uint32_t index) {
+  return rows->list != NULL ? rows->list[index] : rows->first + index;
+}
+
+// A value for each row of the block, 0 where it is NULL.
+void ef_packed_read_block(const ef_packed *packed, uint32_t block, int64_t values[EF_BLOCK_ROWS]);
+int64_t *ef_packed_read(const ef_packed *packed, const ef_rows *rows, ef_arena *arena);
+// Sets a bit for each row of the block whose value is in [low, high]. Those of NULLs and past the end are arbitrary.
+void ef_packed_in_range(const ef_packed *packed, uint32_t block, int64_t low, int64_t high,
+                        uint64_t matches[EF_BLOCK_WORDS]);
+
+#endif

@@ -1,0 +1,151 @@
+#include "segment/page.h"
+
+#include "base/hash.h"
+#include "base/limits.h"
+#include "base/tagged.h"
+
+enum { MAGIC_BYTES = 4, SIGNATURE_BYTES = 8, BITMAP_OVERHEAD_BYTES = 96 };
+
+static const struct {
+  const char *magic;
+  const char *noun;
+} KINDS[] = {
+    [EF_OBJECT_SEGMENT] = {"EFSG", "segment"},
+    [EF_OBJECT_CHUNK] = {"EFUD", "user dictionary chunk"},
+    [EF_OBJECT_REMAP] = {"EFRM", "user remap"},
+};
+
+// Seeding with the page's address also catches sound bytes that came from the wrong place.
+static uint64_t checksum(ef_bytes object, uint32_t offset, ef_bytes content) {
+  return ef_hash(content, ef_hash(object, 0) + offset);
+}
+
+ef_page *ef_page_new(ef_object_kind kind, ef_bytes object, ef_place place) {
+  ef_page *page = ef_allocate_zeroed(sizeof *page + object.size);
+  page->kind = kind;
+  page->object = (ef_bytes){memcpy(page + 1, object.data, object.size), object.size};
+  page->place = place;
+  return page;
+}
+
+void ef_page_free(ef_page *page) {
+  for (uint32_t i = 0; i < page->bitmaps.count; i++) {
+    roaring_bitmap_free(page->bitmaps.items[i]);
+  }
+  ef_arena_clear(&page->arena);
+  ef_free(page->bytes);
+  ef_free(page);
+}
+
+size_t ef_page_memory(const ef_page *page) {
+  return sizeof *page + page->place.length + page->arena.size + page->bitmap_bytes;
+}
+
+static bool report_damage(const ef_page *page, const char *symptom, ef_error *error) {
+  return EF_FAIL(error, EF_ERROR_CORRUPT, "%s %.*s is damaged: the page at byte %u %s", KINDS[page->kind].noun,
+                 EF_SHOWN(page->object), page->place.offset, symptom);
+}
+
+bool ef_page_reject(const ef_page *page, ef_error *error) { return report_damage(page, "is malformed", error); }
+
+static bool check_signature(const ef_page *page, ef_error *error) {
+  ef_cursor cursor = ef_cursor_over((ef_bytes){page->bytes, page->place.length - EF_CHECKSUM_BYTES});
+  bool is_ours = ef_bytes_equal(ef_get(&cursor, MAGIC_BYTES), ef_string(KINDS[page->kind].magic));
+  uint32_t version = ef_get_u32(&cursor);
+  if (!is_ours || version == 0) {
+    return report_damage(page, "lacks its signature", error);
+  }
+  if (version > EF_FORMAT_VERSION) {
+    return EF_FAIL(error, EF_ERROR_VERSION,
+                   "%s %.*s has format version %u, newer than this release reads (%d); upgrade edgefunnel",
+                   KINDS[page->kind].noun, EF_SHOWN(page->object), version, EF_FORMAT_VERSION);
+  }
+  return true;
+}
+
+bool ef_page_check(const ef_page *page, ef_error *error) {
+  if (page->bytes == NULL || page->place.length < EF_CHECKSUM_BYTES) {
+    return report_damage(page, "is missing", error);
+  }
+  if (page->place.offset == 0 && !check_signature(page, error)) {
+    return false;
+  }
+  ef_cursor cursor = ef_cursor_over((ef_bytes){page->bytes, page->place.length});
+  ef_bytes content = ef_get(&cursor, page->place.length - EF_CHECKSUM_BYTES);
+  return ef_get_u64(&cursor) == checksum(page->object, page->place.offset, content) ||
+         report_damage(page, "fails its checksum", error);
+}
+
+ef_cursor ef_page_cursor(const ef_page *page) {
+  ef_bytes content = {page->bytes, page->place.length - EF_CHECKSUM_BYTES};
+  return ef_cursor_over(ef_bytes_from(content, page->place.offset == 0 ? SIGNATURE_BYTES : 0));
+}
+
+const roaring_bitmap_t *ef_page_get_bitmap(ef_page *page, ef_cursor *cursor, uint32_t end) {
+  ef_bytes bytes = ef_get_sized(cursor);
+  roaring_bitmap_t *bitmap = roaring_bitmap_portable_deserialize_safe((const char *)bytes.data, bytes.size);
+  if (!ef_expect(cursor, bitmap != NULL)) {
+    return NULL;
+  }
+  EF_APPEND(&page->arena, page->bitmaps, bitmap);
+  page->bitmap_bytes += bytes.size + BITMAP_OVERHEAD_BYTES;
+  const char *reason = NULL;
+  bool is_sound = roaring_bitmap_internal_validate(bitmap, &reason) && roaring_bitmap_maximum(bitmap) < end;
+  return ef_expect(cursor, is_sound) ? bitmap : NULL;
+}
+
+void ef_put_bitmap(ef_buffer *buffer, const uint32_t *members, uint32_t count) {
+  roaring_bitmap_t *bitmap = roaring_bitmap_of_ptr(count, members);
+  roaring_bitmap_run_optimize(bitmap);
+  size_t size = roaring_bitmap_portable_size_in_bytes(bitmap);
+  ef_put_varint(buffer, size);
+  roaring_bitmap_portable_serialize(bitmap, (char *)ef_put_space(buffer, size));
+  roaring_bitmap_free(bitmap);
+}
+
+ef_object_writer ef_object_begin(ef_arena *arena, ef_object_kind kind) {
+  ef_object_writer writer = {.kind = kind, .head.arena = arena, .pages.arena = arena};
+  ef_put_string(&writer.head, KINDS[kind].magic);
+  ef_put_u32(&writer.head, EF_FORMAT_VERSION);
+  return writer;
+}
+
+uint32_t ef_object_end_page(ef_object_writer *writer) {
+  uint32_t start = writer->page_ends.count > 0 ? writer->page_ends.items[writer->page_ends.count - 1] : 0;
+  if (writer->pages.count == start) {
+    return 0;
+  }
+  ef_put_u64(&writer->pages, 0); // the checksum must wait until the head's length is known
+  EF_APPEND(writer->pages.arena, writer->page_ends, writer->pages.count);
+  return writer->pages.count - start;
+}
+
+static void seal(ef_bytes id, uint32_t offset, uint8_t *page, uint32_t length) {
+  ef_bytes content = {page, length - EF_CHECKSUM_BYTES};
+  uint64_t sum = checksum(id, offset, content);
+  memcpy(page + content.size, &sum, sizeof sum);
+}
+
+uint32_t ef_object_finish(ef_object_writer *writer, ef_bytes id, ef_buffer *reply) {
+  ef_put_u64(&writer->head, 0);
+  uint32_t head_size = writer->head.count;
+  seal(id, 0, writer->head.items, head_size);
+  uint32_t start = 0;
+  for (uint32_t i = 0; i < writer->page_ends.count; i++) {
+    uint32_t end = writer->page_ends.items[i];
+    seal(id, head_size + start, writer->pages.items + start, end - start);
+    start = end;
+  }
+  ef_put_u8(reply, EF_TAG_BYTES);
+  ef_put_u32(reply, head_size + writer->pages.count);
+  ef_put(reply, writer->head.items, head_size);
+  ef_put(reply, writer->pages.items, writer->pages.count);
+  return head_size;
+}
+
+ef_place ef_get_place(ef_cursor *head, uint32_t *offset) {
+  ef_place place = {*offset, ef_get_bounded(head, UINT32_MAX - *offset)};
+  ef_expect(head, place.length == 0 || place.length > EF_CHECKSUM_BYTES);
+  *offset += place.length;
+  return place;
+}

@@ -1,0 +1,76 @@
+// A page is the unit of reading: a byte range of an object that ends in its own checksum.
+#ifndef EF_SEGMENT_PAGE_H
+#define EF_SEGMENT_PAGE_H
+
+#include <roaring/roaring.h>
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "base/error.h"
+
+enum { EF_CHECKSUM_BYTES = 8 };
+
+// A length of 0 means that there is no such page.
+typedef struct {
+  uint32_t offset;
+  uint32_t length;
+} ef_place;
+
+typedef struct ef_page ef_page;
+
+struct ef_page {
+  ef_object_kind kind;
+  ef_bytes object;
+  ef_place place;
+  uint8_t *bytes;
+
+  // What a reader made of the bytes. It lives in the arena, and is kept for as long as the page is.
+  void *parsed;
+  ef_arena arena;
+  EF_LIST(roaring_bitmap_t *) bitmaps;
+  size_t bitmap_bytes;
+
+  // The cache's bookkeeping.
+  uint32_t pins;
+  bool is_cached;
+  uint32_t hash;
+  ef_page *same_bucket;
+  ef_page *older;
+  ef_page *newer;
+};
+
+// It has no bytes yet.
+ef_page *ef_page_new(ef_object_kind kind, ef_bytes object, ef_place place);
+void ef_page_free(ef_page *page);
+size_t ef_page_memory(const ef_page *page);
+
+// Checks the checksum, and first the format version if the page starts its object.
+bool ef_page_check(const ef_page *page, ef_error *error);
+// Reads the body of a checked page, which leaves out the object's signature and the checksum.
+ef_cursor ef_page_cursor(const ef_page *page);
+// Reports a page whose checksum holds but whose content makes no sense. Returns false.
+bool ef_page_reject(const ef_page *page, ef_error *error);
+
+// A length-prefixed portable Roaring bitmap with members below `end`. The page owns it. NULL spoils the cursor.
+const roaring_bitmap_t *ef_page_get_bitmap(ef_page *page, ef_cursor *cursor, uint32_t end);
+// Writes the set of the `members`, which may repeat.
+void ef_put_bitmap(ef_buffer *buffer, const uint32_t *members, uint32_t count);
+
+// Lays out an object: a head, then pages in the order that they are ended.
+typedef struct {
+  ef_object_kind kind;
+  ef_buffer head;
+  ef_buffer pages;
+  ef_index_list page_ends;
+} ef_object_writer;
+
+ef_object_writer ef_object_begin(ef_arena *arena, ef_object_kind kind);
+// Makes a page of what was put in `pages` since the last one, and returns its length. An empty page is left out.
+uint32_t ef_object_end_page(ef_object_writer *writer);
+// Appends the finished object to a reply, and returns the length of its head.
+uint32_t ef_object_finish(ef_object_writer *writer, ef_bytes id, ef_buffer *reply);
+
+// Reads a page's length from a head, and places the page at `*offset`, which moves past it.
+ef_place ef_get_place(ef_cursor *head, uint32_t *offset);
+
+#endif

@@ -1,0 +1,230 @@
+#include "segment/run.h"
+
+#include "base/limits.h"
+#include "base/sort.h"
+
+static ef_error *error_of(const ef_run *run) { return run->segment->loader->error; }
+
+static void want_once(const ef_run *run, ef_page **page, ef_place place) {
+  if (*page == NULL) {
+    *page = ef_segment_want_page(run->segment, place);
+  }
+}
+
+const ef_run_column *ef_run_statistics(const ef_run *run, uint32_t column) {
+  if (run->narrowed != NULL && run->narrowed->column == column) {
+    return run->narrowed->nulls > 0 ? NULL : run->narrowed;
+  }
+  return ef_run_head_column(run->head, column);
+}
+
+ef_value ef_run_constant(const ef_run *run, uint32_t column, ef_arena *arena) {
+  const ef_run_column *statistics = ef_run_statistics(run, column);
+  return statistics == NULL ? EF_NULL : ef_segment_value(run->segment, column, statistics->least, arena);
+}
+
+void ef_run_want_users(ef_run *run) { want_once(run, &run->users, run->head->users); }
+
+const roaring_bitmap_t *ef_run_users(const ef_run *run) {
+  ef_page *page = run->users;
+  if (page->parsed == NULL) {
+    ef_cursor cursor = ef_page_cursor(page);
+    const roaring_bitmap_t *users = ef_page_get_bitmap(page, &cursor, EF_MAX_SHARD_USERS);
+    if (!ef_expect_end(&cursor) || roaring_bitmap_get_cardinality(users) != run->head->user_count) {
+      ef_page_reject(page, error_of(run));
+      return NULL;
+    }
+    page->parsed = (void *)users;
+  }
+  return page->parsed;
+}
+
+void ef_run_want_spans(ef_run *run) {
+  ef_run_want_users(run);
+  want_once(run, &run->counts, run->head->counts);
+}
+
+static bool sum_counts(const ef_packed *counts, uint32_t rows, uint32_t *bounds) {
+  int64_t block[EF_BLOCK_ROWS];
+  bounds[0] = 0;
+  for (uint32_t i = 0; i < counts->rows; i++) {
+    if (i % EF_BLOCK_ROWS == 0) {
+      ef_packed_read_block(counts, i / EF_BLOCK_ROWS, block);
+    }
+    int64_t count = block[i % EF_BLOCK_ROWS];
+    if (count < 1 || count > rows - bounds[i]) {
+      return false;
+    }
+    bounds[i + 1] = bounds[i] + (uint32_t)count;
+  }
+  return bounds[counts->rows] == rows;
+}
+
+static const ef_spans *written_spans(const ef_run *run) {
+  ef_page *page = run->counts;
+  const roaring_bitmap_t *bitmap = page->parsed == NULL ? ef_run_users(run) : NULL;
+  if (bitmap == NULL) {
+    return page->parsed;
+  }
+  uint32_t count = run->head->user_count;
+  ef_cursor cursor = ef_page_cursor(page);
+  const ef_packed *counts = ef_get_packed(page, &cursor, count);
+  uint32_t *bounds = EF_ARRAY(&page->arena, uint32_t, count + 1);
+  if (!ef_expect_end(&cursor) || !sum_counts(counts, run->head->rows, bounds)) {
+    ef_page_reject(page, error_of(run));
+    return NULL;
+  }
+  uint32_t *users = EF_ARRAY(&page->arena, uint32_t, count);
+  roaring_bitmap_to_uint32_array(bitmap, users);
+  page->parsed = ef_arena_copy(&page->arena, &(ef_spans){count, users, bounds}, sizeof(ef_spans));
+  return page->parsed;
+}
+
+const ef_spans *ef_run_spans(ef_run *run) {
+  if (run->spans.count > 0) {
+    return &run->spans;
+  }
+  const ef_spans *written = written_spans(run);
+  if (written == NULL) {
+    return NULL;
+  }
+  run->spans = *written;
+  if (run->segment->remap != NULL) {
+    uint32_t *users = ef_arena_copy(run->segment->loader->arena, written->users, written->count * sizeof *users);
+    ef_remap_users(run->segment->remap, users, written->count);
+    run->spans.users = users;
+  }
+  return &run->spans;
+}
+
+void ef_run_want_column(ef_run *run, uint32_t column) {
+  if (column == run->segment->schema->user_column) {
+    ef_run_want_spans(run);
+    return;
+  }
+  const ef_run_column *statistics = ef_run_head_column(run->head, column);
+  if (ef_run_column_is_constant(statistics)) {
+    return;
+  }
+  if (run->values == NULL) {
+    run->values = EF_ZEROS(run->segment->loader->arena, ef_page *, run->head->column_count);
+  }
+  want_once(run, &run->values[statistics - run->head->columns], statistics->values);
+}
+
+const ef_packed *ef_run_packed(const ef_run *run, uint32_t column) {
+  ef_page *page = run->values[ef_run_head_column(run->head, column) - run->head->columns];
+  return ef_page_packed(page, run->head->rows, error_of(run));
+}
+
+static ef_vector read_users(ef_run *run, const ef_rows *rows, ef_arena *arena) {
+  const ef_spans *spans = ef_run_spans(run);
+  if (spans == NULL) {
+    return ef_null_vector();
+  }
+  ef_cell *cells = EF_ARRAY(arena, ef_cell, rows->count);
+  uint32_t span = 0;
+  for (uint32_t i = 0; i < rows->count; i++) {
+    uint32_t row = ef_rows_at(rows, i);
+    if (row < spans->bounds[span] || row >= spans->bounds[span + 1]) {
+      span = ef_lower_bound(spans->bounds, spans->count, row + 1) - 1;
+    }
+    cells[i].integer = spans->users[span];
+  }
+  return ef_vector_of(cells, NULL);
+}
+
+static const uint8_t *read_nulls(const ef_packed *packed, const ef_rows *rows, ef_arena *arena) {
+  if (packed->present == NULL) {
+    return NULL;
+  }
+  uint8_t *nulls = EF_ARRAY(arena, uint8_t, rows->count);
+  for (uint32_t i = 0; i < rows->count; i++) {
+    nulls[i] = !ef_bitset_has(packed->present, ef_rows_at(rows, i));
+  }
+  return nulls;
+}
+
+// Turns raw integers into values in place. False if one is outside the run's statistics.
+static bool convert_raw(const ef_run *run, const ef_run_column *statistics, ef_cell *cells, const uint8_t *nulls,
+                        uint32_t count, ef_arena *arena) {
+  ef_stored_column *stored = ef_head_column(run->segment->head, statistics->column);
+  bool is_widened = stored->type != run->segment->schema->columns[stored->column].type;
+  if (stored->type == EF_TYPE_INTEGER && !is_widened) {
+    return true;
+  }
+  const ef_text *texts = stored->type == EF_TYPE_TEXT ? ef_segment_dictionary(run->segment, stored) : NULL;
+  if (ef_failed(error_of(run))) {
+    return false;
+  }
+  int64_t least = statistics->least;
+  uint64_t span = (uint64_t)statistics->greatest - (uint64_t)least;
+  for (uint32_t i = 0; i < count; i++) {
+    int64_t raw = cells[i].integer;
+    if (nulls != NULL && nulls[i]) {
+      continue;
+    }
+    if ((uint64_t)raw - (uint64_t)least > span) {
+      return false;
+    }
+    if (texts != NULL) {
+      cells[i] = ef_pointer(&texts[raw]).cell;
+    } else if (is_widened) {
+      cells[i] = ef_segment_value(run->segment, stored->column, raw, arena).cell;
+    } else if (stored->type == EF_TYPE_FLOAT) {
+      cells[i].real = ef_float_of_raw(raw, stored->float_scale);
+    }
+  }
+  return true;
+}
+
+ef_vector ef_run_read(ef_run *run, uint32_t column, const ef_rows *rows, ef_arena *arena) {
+  if (column == run->segment->schema->user_column) {
+    return read_users(run, rows, arena);
+  }
+  const ef_run_column *statistics = ef_run_head_column(run->head, column);
+  if (ef_run_column_is_constant(statistics)) {
+    return ef_constant_vector(arena, ef_run_constant(run, column, arena));
+  }
+  const ef_packed *packed = ef_run_packed(run, column);
+  if (packed == NULL) {
+    return ef_null_vector();
+  }
+  ef_cell *cells = (ef_cell *)ef_packed_read(packed, rows, arena);
+  const uint8_t *nulls = read_nulls(packed, rows, arena);
+  if (!convert_raw(run, statistics, cells, nulls, rows->count, arena)) {
+    ef_segment_reject(run->segment);
+    return ef_null_vector();
+  }
+  return ef_vector_of(cells, nulls);
+}
+
+void ef_run_want_positions(ef_run *run) { want_once(run, &run->positions, run->head->positions); }
+
+int64_t *ef_run_read_positions(const ef_run *run, const ef_rows *rows, ef_arena *arena) {
+  const ef_packed *packed = ef_page_packed(run->positions, run->head->rows, error_of(run));
+  return packed != NULL ? ef_packed_read(packed, rows, arena) : NULL;
+}
+
+const ef_bitmap_index *ef_run_index(const ef_run *run, uint32_t column, ef_page *page) {
+  if (page->parsed != NULL) {
+    return page->parsed;
+  }
+  const ef_run_column *statistics = ef_run_head_column(run->head, column);
+  ef_bitmap_index *index = EF_NEW(&page->arena, ef_bitmap_index);
+  ef_cursor cursor = ef_page_cursor(page);
+  while (cursor.left > 0) {
+    bool is_null = index->count == 0 && statistics->nulls > 0;
+    int64_t raw = is_null ? statistics->least : ef_get_signed(&cursor);
+    ef_expect(&cursor, raw >= statistics->least && raw <= statistics->greatest);
+    ef_index_entry entry = {.value = {.column = column, .nulls = is_null, .least = raw, .greatest = raw}};
+    entry.users = ef_page_get_bitmap(page, &cursor, EF_MAX_SHARD_USERS);
+    EF_APPEND(&page->arena, *index, entry);
+  }
+  if (!ef_expect_end(&cursor)) {
+    ef_page_reject(page, error_of(run));
+    return NULL;
+  }
+  page->parsed = index;
+  return index;
+}

@@ -1,0 +1,226 @@
+// Turns the clauses of each SELECT into stages.
+#include "sql/binder.h"
+
+// One SELECT's expressions, first over its input's rows and, after grouping, over the groups.
+typedef struct {
+  const ef_select *select;
+  ef_relation outputs;
+  ef_index_list output_positions;
+  const ef_expr *having;
+  ef_expr_list order;
+  ef_stage aggregate;
+} bound_select;
+
+ef_relation ef_dataset_relation(const ef_plan *plan) {
+  ef_relation relation = {0};
+  for (uint32_t i = 0; i < plan->schema->column_count; i++) {
+    const ef_column *column = &plan->schema->columns[i];
+    ef_type type = i == plan->schema->user_column ? EF_TYPE_USER : column->type;
+    EF_APPEND(plan->arena, relation, (ef_named_value){column->name, ef_expr_column(plan->arena, type, column->unit, i)});
+  }
+  return relation;
+}
+
+static void add_stage(ef_plan *plan, ef_stage stage) {
+  if (plan->stages.count > 0) {
+    const ef_stage *last = &plan->stages.items[plan->stages.count - 1];
+    stage.input_width = last->kind == EF_STAGE_FILTER ? last->input_width : last->values.count + last->calls.count;
+  }
+  EF_APPEND(plan->arena, plan->stages, stage);
+}
+
+static void add_filter(ef_plan *plan, const ef_expr *condition) {
+  if (plan->stages.count == 0) {
+    plan->scan.where = ef_expr_and(plan->arena, plan->scan.where, condition);
+    return;
+  }
+  ef_stage filter = {.kind = EF_STAGE_FILTER};
+  EF_APPEND(plan->arena, filter.values, condition);
+  add_stage(plan, filter);
+}
+
+static const ef_expr *column_for(ef_binder *binder, const ef_expr *value, uint32_t slot) {
+  return ef_expr_column(binder->arena, value->type, value->unit, slot);
+}
+
+static void bind_items(ef_binder *binder, bound_select *bound) {
+  ef_relation aliases = {0};
+  for (uint32_t i = 0; i < bound->select->items.count; i++) {
+    const ef_select_item *item = &bound->select->items.items[i];
+    ef_relation named = binder->input;
+    ef_named_value one = {item->name, NULL};
+    if (item->value->kind != EF_NODE_STAR) {
+      one.value = ef_bind(binder, item->value);
+      if (item->value->kind == EF_NODE_NAME && !item->has_alias) {
+        one.name = ef_unqualified_name(binder, item->value->text);
+      }
+      named = (ef_relation){&one, 1, 1};
+    }
+    for (uint32_t j = 0; j < named.count; j++) {
+      EF_APPEND(binder->arena, bound->outputs, named.items[j]);
+      EF_APPEND(binder->arena, bound->output_positions, item->value->position);
+    }
+    if (item->has_alias) {
+      EF_APPEND(binder->arena, aliases, one);
+    }
+  }
+  binder->aliases = aliases;
+}
+
+// In GROUP BY and ORDER BY, a bare number is the place of a selected column.
+static const ef_expr *bind_term(ef_binder *binder, const bound_select *bound, const ef_node *node) {
+  if (node->kind != EF_NODE_NUMBER) {
+    return ef_bind(binder, node);
+  }
+  int64_t place = ef_bind_whole_number(binder, node, 1, bound->outputs.count, "the place of a selected column");
+  const ef_expr *output = bound->outputs.items[place - 1].value;
+  if (binder->aggregate == NULL && ef_expr_contains(output, EF_OP_AGGREGATE)) {
+    return EF_BIND_FAIL(binder, node->position, "an aggregate is not allowed in %s", binder->clause);
+  }
+  return output;
+}
+
+static void add_key(ef_binder *binder, ef_stage *stage, const ef_expr *key) {
+  for (uint32_t i = 0; i < stage->values.count; i++) {
+    if (ef_expr_equal(stage->values.items[i], key)) {
+      return;
+    }
+  }
+  EF_APPEND(binder->arena, stage->values, key);
+}
+
+static void bind_clauses(ef_binder *binder, bound_select *bound) {
+  const ef_select *select = bound->select;
+  binder->aggregate = &bound->aggregate;
+  bind_items(binder, bound);
+  binder->aggregate = NULL;
+  binder->clause = "GROUP BY";
+  for (uint32_t i = 0; i < select->group_by.count; i++) {
+    add_key(binder, &bound->aggregate, bind_term(binder, bound, select->group_by.items[i]));
+  }
+  binder->aggregate = &bound->aggregate;
+  binder->aliases_first = true;
+  bound->having = select->having != NULL ? ef_bind_condition(binder, select->having) : NULL;
+  for (uint32_t i = 0; i < select->order_by.count; i++) {
+    EF_APPEND(binder->arena, bound->order, bind_term(binder, bound, select->order_by.items[i].value));
+  }
+}
+
+static ef_bytes name_of_input(const ef_binder *binder, const ef_expr *column) {
+  for (uint32_t i = 0; i < binder->input.count; i++) {
+    if (binder->input.items[i].value->only_slot == column->slot) {
+      return binder->input.items[i].name;
+    }
+  }
+  return ef_string("a column");
+}
+
+static const ef_expr *over_groups(ef_binder *binder, const ef_stage *stage, const ef_expr *expr, uint32_t position) {
+  if (expr->op == EF_OP_CONSTANT || ef_failed(binder->error)) {
+    return expr;
+  }
+  if (expr->op == EF_OP_AGGREGATE) {
+    return column_for(binder, expr, stage->values.count + expr->slot);
+  }
+  for (uint32_t i = 0; i < stage->values.count; i++) {
+    if (ef_expr_equal(stage->values.items[i], expr)) {
+      return column_for(binder, expr, i);
+    }
+  }
+  if (expr->op == EF_OP_COLUMN) {
+    return EF_BIND_FAIL(binder, position, "\"%.*s\" must be in %s", EF_SHOWN(name_of_input(binder, expr)), binder->clause);
+  }
+  const ef_expr **args = EF_ARRAY(binder->arena, const ef_expr *, expr->count);
+  for (uint32_t i = 0; i < expr->count; i++) {
+    args[i] = over_groups(binder, stage, expr->args[i], position);
+  }
+  return ef_expr_with_args(binder->arena, expr, args);
+}
+
+static void add_grouping(ef_binder *binder, bound_select *bound, const ef_stage *stage) {
+  add_stage(binder->plan, *stage);
+  for (uint32_t i = 0; i < bound->outputs.count; i++) {
+    ef_named_value *output = &bound->outputs.items[i];
+    output->value = over_groups(binder, stage, output->value, bound->output_positions.items[i]);
+  }
+  for (uint32_t i = 0; i < bound->order.count; i++) {
+    uint32_t position = bound->select->order_by.items[i].value->position;
+    bound->order.items[i] = over_groups(binder, stage, bound->order.items[i], position);
+  }
+}
+
+static void add_distinct(ef_binder *binder, bound_select *bound) {
+  ef_stage stage = {.kind = EF_STAGE_AGGREGATE};
+  for (uint32_t i = 0; i < bound->outputs.count; i++) {
+    add_key(binder, &stage, bound->outputs.items[i].value);
+  }
+  binder->clause = "SELECT DISTINCT's columns";
+  add_grouping(binder, bound, &stage);
+}
+
+static uint64_t bind_row_count(ef_binder *binder, const ef_node *node, uint64_t otherwise) {
+  return node != NULL ? (uint64_t)ef_bind_whole_number(binder, node, 0, INT64_MAX, "a number of rows") : otherwise;
+}
+
+static void add_sort(ef_binder *binder, bound_select *bound) {
+  const ef_select *select = bound->select;
+  ef_stage sort = {.kind = EF_STAGE_SORT};
+  sort.limit = bind_row_count(binder, select->limit, UINT64_MAX);
+  sort.offset = bind_row_count(binder, select->offset, 0);
+  for (uint32_t i = 0; i < bound->outputs.count; i++) {
+    const ef_expr *value = ef_as_value(binder, bound->outputs.items[i].value);
+    EF_APPEND(binder->arena, sort.values, value);
+    bound->outputs.items[i].value = column_for(binder, value, i);
+  }
+  for (uint32_t i = 0; i < bound->order.count; i++) {
+    const ef_expr *value = ef_as_value(binder, bound->order.items[i]);
+    add_key(binder, &sort, value);
+    ef_ordering ordering = {0, select->order_by.items[i].is_descending, select->order_by.items[i].nulls_first};
+    while (!ef_expr_equal(sort.values.items[ordering.value], value)) {
+      ordering.value++;
+    }
+    EF_APPEND(binder->arena, sort.order, ordering);
+  }
+  for (uint32_t i = 0; i < bound->outputs.count; i++) {
+    EF_APPEND(binder->arena, sort.order, (ef_ordering){.value = i});
+  }
+  add_stage(binder->plan, sort);
+}
+
+static ef_relation bind_select(ef_binder *binder, const ef_select *select, bool is_outermost) {
+  ef_relation input = select->source != NULL ? bind_select(binder, select->source, false) : ef_dataset_relation(binder->plan);
+  binder->select = select;
+  binder->input = input;
+  binder->aliases = (ef_relation){0};
+  binder->aliases_first = false;
+  binder->aggregate = NULL;
+  binder->clause = "WHERE; use HAVING";
+  if (select->where != NULL) {
+    add_filter(binder->plan, ef_bind_condition(binder, select->where));
+  }
+  bound_select bound = {.select = select, .aggregate.kind = EF_STAGE_AGGREGATE};
+  bind_clauses(binder, &bound);
+  binder->aggregate = NULL;
+  binder->clause = "GROUP BY, or inside an aggregate";
+  if (select->group_by.count > 0 || bound.aggregate.calls.count > 0 || bound.having != NULL) {
+    add_grouping(binder, &bound, &bound.aggregate);
+  }
+  if (bound.having != NULL) {
+    add_filter(binder->plan, over_groups(binder, &bound.aggregate, bound.having, select->having->position));
+  }
+  if (select->is_distinct) {
+    add_distinct(binder, &bound);
+  }
+  binder->clause = "LIMIT";
+  if (is_outermost || select->limit != NULL || select->offset != NULL) {
+    add_sort(binder, &bound);
+  }
+  return bound.outputs;
+}
+
+void ef_bind_query(ef_binder *binder, const ef_select *select) {
+  ef_relation outputs = bind_select(binder, select, true);
+  for (uint32_t i = 0; i < outputs.count; i++) {
+    EF_APPEND(binder->arena, binder->plan->names, outputs.items[i].name);
+  }
+}

@@ -1,0 +1,88 @@
+// What the parts of the binder share. It gives names and types to the syntax, and adds stages to a plan.
+// After an error its functions return a NULL constant, never a null pointer.
+#ifndef EF_SQL_BINDER_H
+#define EF_SQL_BINDER_H
+
+#include "base/calendar.h"
+#include "base/error.h"
+#include "base/tagged.h"
+#include "plan/plan.h"
+#include "sql/syntax.h"
+
+typedef struct {
+  ef_bytes name;
+  const ef_expr *value;
+} ef_named_value;
+
+// Columns as expressions over the rows of the plan's last stage. A subquery that only selects adds no stage.
+typedef EF_LIST(ef_named_value) ef_relation;
+
+typedef struct {
+  ef_plan *plan;
+  ef_arena *arena;
+  ef_error *error;
+  ef_zone_lookup zones;
+  const ef_tagged *parameters;
+  uint32_t nodes_bound;
+
+  // The scope of the clause being bound.
+  const ef_select *select;
+  ef_relation input;
+  ef_relation aliases;
+  bool aliases_first;
+  ef_stage *aggregate;      // collects the calls; NULL where none is allowed
+  const char *clause;       // for messages
+} ef_binder;
+
+// The dataset's own columns.
+ef_relation ef_dataset_relation(const ef_plan *plan);
+// Binds a whole query into the plan's stages.
+void ef_bind_query(ef_binder *binder, const ef_select *select);
+
+// Drops a table's name from the front, unless a column has the whole dotted name.
+ef_bytes ef_unqualified_name(const ef_binder *binder, ef_bytes name);
+// May give a user's id, which only grouping and counting can use.
+const ef_expr *ef_bind(ef_binder *binder, const ef_node *node);
+// Gives a user as their key.
+const ef_expr *ef_bind_value(ef_binder *binder, const ef_node *node);
+const ef_expr *ef_bind_condition(ef_binder *binder, const ef_node *node);
+const ef_expr *ef_bind_operation(ef_binder *binder, const ef_node *node);
+const ef_expr *ef_bind_cast(ef_binder *binder, const ef_node *node);
+const ef_expr *ef_bind_call(ef_binder *binder, const ef_node *node);
+const ef_expr *ef_bind_parameter(ef_binder *binder, const ef_tagged *parameter, uint32_t position);
+// These two fill in a call whose kind is set.
+void ef_bind_funnel_count(ef_binder *binder, const ef_node *node, ef_call *call);
+void ef_bind_window_funnel(ef_binder *binder, const ef_node *node, ef_call *call);
+
+// Constants of a given kind. Each reports `what` was expected.
+int64_t ef_bind_whole_number(ef_binder *binder, const ef_node *node, int64_t least, int64_t most, const char *what);
+ef_bytes ef_bind_text(ef_binder *binder, const ef_node *node, const char *what);
+// Reads a number in the unit or a duration, rounded up or down to the unit. False if it is neither, or is negative.
+bool ef_parse_span(ef_bytes text, ef_unit unit, bool rounds_up, uint64_t *span);
+
+const ef_expr *ef_bind_nothing(ef_binder *binder);
+#define EF_BIND_FAIL(binder, position, ...)                                                                            \
+  (ef_set_error((binder)->error, EF_ERROR_SQL, position, __VA_ARGS__), ef_bind_nothing(binder))
+
+// Checks a new node against the limits, and computes it now if it reads no column.
+const ef_expr *ef_bind_finish(ef_binder *binder, ef_expr *expr, uint32_t position);
+const ef_expr *ef_bind_make(ef_binder *binder, ef_op op, ef_type type, const ef_expr *const *args, uint32_t count,
+                            uint32_t position);
+const ef_expr *ef_as_value(ef_binder *binder, const ef_expr *expr);
+const ef_expr *ef_as_type(ef_binder *binder, const ef_expr *expr, ef_type type);
+// Reports an expression whose type is not NULL or one of those with a bit in `types`.
+const ef_expr *ef_require(ef_binder *binder, const ef_expr *expr, uint32_t types, const ef_node *node,
+                          const char *what);
+// Converts the values, `stride` apart, to the one type that they can share, and returns it.
+ef_type ef_unify(ef_binder *binder, const ef_expr **values, uint32_t count, uint32_t stride, uint32_t position);
+const ef_expr *ef_bind_comparison(ef_binder *binder, ef_op op, const ef_expr *left, const ef_expr *right,
+                                  uint32_t position);
+const ef_expr *ef_bind_membership(ef_binder *binder, const ef_expr *value, const ef_expr_list *items,
+                                  uint32_t position);
+
+#define EF_TYPE_BIT(type) (1U << (type))
+#define EF_NUMBER_TYPES (EF_TYPE_BIT(EF_TYPE_INTEGER) | EF_TYPE_BIT(EF_TYPE_FLOAT))
+#define EF_SCALAR_TYPES (EF_NUMBER_TYPES | EF_TYPE_BIT(EF_TYPE_BOOLEAN) | EF_TYPE_BIT(EF_TYPE_TEXT))
+#define EF_NUMBER_ARRAY_TYPES (EF_TYPE_BIT(EF_TYPE_INTEGER_ARRAY) | EF_TYPE_BIT(EF_TYPE_FLOAT_ARRAY))
+
+#endif

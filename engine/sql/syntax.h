@@ -1,0 +1,69 @@
+// SQL as it was written, before names and types are known.
+#ifndef EF_SQL_SYNTAX_H
+#define EF_SQL_SYNTAX_H
+
+#include "expr/expr.h"
+
+typedef enum {
+  EF_NODE_NAME,
+  EF_NODE_STAR,
+  EF_NODE_NUMBER,
+  EF_NODE_STRING,
+  EF_NODE_TRUE,
+  EF_NODE_FALSE,
+  EF_NODE_NULL,
+  EF_NODE_PARAMETER,
+  EF_NODE_TIMESTAMP, // TIMESTAMP 'text', DATE 'text'
+  EF_NODE_INTERVAL,  // `text` is the amount and the unit together
+  EF_NODE_OPERATION, // `op` on `args`; those of EF_OP_IN are the value and then the items
+  EF_NODE_CAST,      // `text` is the type's name
+  EF_NODE_CALL,
+} ef_node_kind;
+
+typedef struct ef_node ef_node;
+
+typedef EF_LIST(const ef_node *) ef_node_list;
+
+struct ef_node {
+  ef_node_kind kind;
+  ef_op op;
+  ef_bytes text; // a dotted name is one text
+  ef_node_list args;
+  uint32_t position;
+  uint32_t depth;
+  uint32_t parameter;
+  bool is_quoted;
+  bool is_distinct;
+  const ef_node *filter; // of FILTER (WHERE ...)
+};
+
+typedef struct {
+  const ef_node *value;
+  ef_bytes name; // the alias, or else the text as written
+  bool has_alias;
+} ef_select_item;
+
+typedef struct {
+  const ef_node *value;
+  bool is_descending;
+  bool nulls_first;
+} ef_order_item;
+
+typedef struct ef_select ef_select;
+
+struct ef_select {
+  bool is_distinct;
+  EF_LIST(ef_select_item) items;
+  const ef_select *source; // a subquery or a WITH table; NULL is the dataset
+  ef_bytes table;
+  ef_bytes table_alias;
+  const ef_node *where;
+  ef_node_list group_by;
+  const ef_node *having;
+  EF_LIST(ef_order_item) order_by;
+  const ef_node *limit;
+  const ef_node *offset;
+  uint32_t depth;
+};
+
+#endif
