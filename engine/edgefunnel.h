@@ -84,9 +84,19 @@ typedef enum {
   EF_TYPE_TEXT_ARRAY,
 } ef_type;
 
-typedef enum { EF_UNIT_NONE, EF_UNIT_SECOND, EF_UNIT_MILLISECOND, EF_UNIT_MICROSECOND, EF_UNIT_NANOSECOND } ef_unit;
+typedef enum {
+  EF_UNIT_NONE,
+  EF_UNIT_SECOND,
+  EF_UNIT_MILLISECOND,
+  EF_UNIT_MICROSECOND,
+  EF_UNIT_NANOSECOND
+} ef_unit;
 
-typedef enum { EF_PERIOD_DAY, EF_PERIOD_WEEK, EF_PERIOD_MONTH } ef_period;
+typedef enum {
+  EF_PERIOD_DAY,
+  EF_PERIOD_WEEK,
+  EF_PERIOD_MONTH
+} ef_period;
 
 #define EF_NO_COLUMN UINT32_MAX
 
@@ -107,7 +117,11 @@ typedef struct {
   ef_period partition;
 } ef_schema;
 
-typedef enum { EF_OBJECT_SEGMENT, EF_OBJECT_CHUNK, EF_OBJECT_REMAP } ef_object_kind;
+typedef enum {
+  EF_OBJECT_SEGMENT,
+  EF_OBJECT_CHUNK,
+  EF_OBJECT_REMAP
+} ef_object_kind;
 
 typedef struct {
   ef_bytes id; // empty for no object
@@ -133,7 +147,12 @@ typedef struct {
 
 typedef struct ef_job ef_job;
 
-typedef enum { EF_JOB_FAILED, EF_JOB_DONE, EF_JOB_WORKING, EF_JOB_NEEDS_BYTES } ef_job_status;
+typedef enum {
+  EF_JOB_FAILED,
+  EF_JOB_DONE,
+  EF_JOB_WORKING,
+  EF_JOB_NEEDS_BYTES
+} ef_job_status;
 
 // Does a bounded piece of work. A job that failed or is done may only be freed.
 ef_job_status ef_job_step(ef_job *job);

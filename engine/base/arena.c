@@ -62,7 +62,9 @@ void *ef_arena_take(ef_arena *arena, size_t size) {
   return memory;
 }
 
-void *ef_arena_take_zeroed(ef_arena *arena, size_t size) { return memset(ef_arena_take(arena, size), 0, size); }
+void *ef_arena_take_zeroed(ef_arena *arena, size_t size) {
+  return memset(ef_arena_take(arena, size), 0, size);
+}
 
 void *ef_arena_copy(ef_arena *arena, const void *source, size_t size) {
   void *copy = ef_arena_take(arena, size);

@@ -31,36 +31,36 @@ void ef_arena_clear(ef_arena *arena);
 #define EF_ZEROS(arena, type, count) ((type *)ef_arena_take_zeroed(arena, ef_array_size(count, sizeof(type))))
 
 // A growing array, always used with the same arena. All zeros is an empty one.
-#define EF_LIST(type)                                                                                                  \
-  struct {                                                                                                             \
-    type *items;                                                                                                       \
-    uint32_t count;                                                                                                    \
-    uint32_t capacity;                                                                                                 \
+#define EF_LIST(type)  \
+  struct {             \
+    type *items;       \
+    uint32_t count;    \
+    uint32_t capacity; \
   }
 
 void *ef_list_grow(ef_arena *arena, void *items, uint32_t *capacity, uint64_t needed, size_t item_size);
 
 // Makes room for `more` items past the count.
-#define EF_RESERVE(arena, list, more)                                                                                  \
-  do {                                                                                                                 \
-    uint64_t needed_items = (uint64_t)(list).count + (more);                                                           \
-    if (needed_items > (list).capacity || (list).items == NULL) {                                                      \
-      (list).items = ef_list_grow(arena, (void *)(list).items, &(list).capacity, needed_items, sizeof *(list).items);  \
-    }                                                                                                                  \
+#define EF_RESERVE(arena, list, more)                                                                                 \
+  do {                                                                                                                \
+    uint64_t needed_items = (uint64_t)(list).count + (more);                                                          \
+    if (needed_items > (list).capacity || (list).items == NULL) {                                                     \
+      (list).items = ef_list_grow(arena, (void *)(list).items, &(list).capacity, needed_items, sizeof *(list).items); \
+    }                                                                                                                 \
   } while (0)
 
-#define EF_APPEND(arena, list, ...)                                                                                    \
-  do {                                                                                                                 \
-    EF_RESERVE(arena, list, 1);                                                                                        \
-    (list).items[(list).count] = (__VA_ARGS__);                                                                        \
-    (list).count++;                                                                                                    \
+#define EF_APPEND(arena, list, ...)             \
+  do {                                          \
+    EF_RESERVE(arena, list, 1);                 \
+    (list).items[(list).count] = (__VA_ARGS__); \
+    (list).count++;                             \
   } while (0)
 
 void *ef_list_extend(ef_arena *arena, void *items, uint32_t *count, uint32_t *capacity, uint64_t wanted, size_t size);
 
 // Appends zeroed items until there are at least `wanted`.
-#define EF_EXTEND(arena, list, wanted)                                                                                 \
-  ((list).items =                                                                                                      \
+#define EF_EXTEND(arena, list, wanted) \
+  ((list).items =                      \
        ef_list_extend(arena, (void *)(list).items, &(list).count, &(list).capacity, wanted, sizeof *(list).items))
 
 #define EF_CLEAR(list) ((list).items = NULL, (list).count = 0, (list).capacity = 0)

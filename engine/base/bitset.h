@@ -7,21 +7,36 @@
 
 #include "base/arena.h"
 
-enum { EF_BLOCK_ROWS = 256, EF_BLOCK_WORDS = EF_BLOCK_ROWS / 64 };
+enum {
+  EF_BLOCK_ROWS = 256,
+  EF_BLOCK_WORDS = EF_BLOCK_ROWS / 64
+};
 
-static inline uint32_t ef_block_count(uint32_t rows) { return (rows + EF_BLOCK_ROWS - 1) / EF_BLOCK_ROWS; }
+static inline uint32_t ef_block_count(uint32_t rows) {
+  return (rows + EF_BLOCK_ROWS - 1) / EF_BLOCK_ROWS;
+}
 
-static inline uint32_t ef_bitset_words(uint32_t rows) { return ef_block_count(rows) * EF_BLOCK_WORDS + 1; }
+static inline uint32_t ef_bitset_words(uint32_t rows) {
+  return ef_block_count(rows) * EF_BLOCK_WORDS + 1;
+}
 
 // The lowest `count` bits, for a count up to 64.
-static inline uint64_t ef_low_bits(uint32_t count) { return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1; }
+static inline uint64_t ef_low_bits(uint32_t count) {
+  return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
+}
 
-static inline uint32_t ef_lowest_bit(uint64_t bits) { return (uint32_t)__builtin_ctzll(bits); }
+static inline uint32_t ef_lowest_bit(uint64_t bits) {
+  return (uint32_t)__builtin_ctzll(bits);
+}
 
-static inline uint32_t ef_count_bits(uint64_t bits) { return (uint32_t)__builtin_popcountll(bits); }
+static inline uint32_t ef_count_bits(uint64_t bits) {
+  return (uint32_t)__builtin_popcountll(bits);
+}
 
 // How many bits are set from bit 0 on, without a gap.
-static inline uint32_t ef_leading_steps(uint64_t bits) { return bits == UINT64_MAX ? 64 : ef_lowest_bit(~bits); }
+static inline uint32_t ef_leading_steps(uint64_t bits) {
+  return bits == UINT64_MAX ? 64 : ef_lowest_bit(~bits);
+}
 
 static inline uint64_t *ef_bitset_empty(ef_arena *arena, uint32_t rows) {
   return EF_ZEROS(arena, uint64_t, ef_bitset_words(rows));
@@ -38,11 +53,17 @@ static inline uint64_t *ef_bitset_copy(ef_arena *arena, const uint64_t *bits, ui
   return ef_arena_copy(arena, bits, ef_bitset_words(rows) * sizeof *bits);
 }
 
-static inline bool ef_bitset_has(const uint64_t *bits, uint32_t row) { return (bits[row / 64] >> (row % 64)) & 1; }
+static inline bool ef_bitset_has(const uint64_t *bits, uint32_t row) {
+  return (bits[row / 64] >> (row % 64)) & 1;
+}
 
-static inline void ef_bitset_add(uint64_t *bits, uint32_t row) { bits[row / 64] |= UINT64_C(1) << (row % 64); }
+static inline void ef_bitset_add(uint64_t *bits, uint32_t row) {
+  bits[row / 64] |= UINT64_C(1) << (row % 64);
+}
 
-static inline void ef_bitset_remove(uint64_t *bits, uint32_t row) { bits[row / 64] &= ~(UINT64_C(1) << (row % 64)); }
+static inline void ef_bitset_remove(uint64_t *bits, uint32_t row) {
+  bits[row / 64] &= ~(UINT64_C(1) << (row % 64));
+}
 
 // Writes the members in [first, end) to `rows`, and returns how many there are.
 static inline uint32_t ef_bitset_list(const uint64_t *bits, uint32_t first, uint32_t end, uint32_t *rows) {

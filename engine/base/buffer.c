@@ -18,11 +18,17 @@ void ef_put(ef_buffer *buffer, const void *source, size_t size) {
   }
 }
 
-void ef_put_u8(ef_buffer *buffer, uint8_t value) { *ef_put_space(buffer, 1) = value; }
+void ef_put_u8(ef_buffer *buffer, uint8_t value) {
+  *ef_put_space(buffer, 1) = value;
+}
 
-void ef_put_u32(ef_buffer *buffer, uint32_t value) { memcpy(ef_put_space(buffer, sizeof value), &value, sizeof value); }
+void ef_put_u32(ef_buffer *buffer, uint32_t value) {
+  memcpy(ef_put_space(buffer, sizeof value), &value, sizeof value);
+}
 
-void ef_put_u64(ef_buffer *buffer, uint64_t value) { memcpy(ef_put_space(buffer, sizeof value), &value, sizeof value); }
+void ef_put_u64(ef_buffer *buffer, uint64_t value) {
+  memcpy(ef_put_space(buffer, sizeof value), &value, sizeof value);
+}
 
 void ef_put_varint(ef_buffer *buffer, uint64_t value) {
   EF_RESERVE(buffer->arena, *buffer, EF_MAX_VARINT_BYTES);
@@ -43,7 +49,9 @@ void ef_put_sized(ef_buffer *buffer, ef_bytes bytes) {
   ef_put(buffer, bytes.data, bytes.size);
 }
 
-void ef_put_string(ef_buffer *buffer, const char *string) { ef_put(buffer, string, strlen(string)); }
+void ef_put_string(ef_buffer *buffer, const char *string) {
+  ef_put(buffer, string, strlen(string));
+}
 
 void ef_put_format(ef_buffer *buffer, const char *format, ...) {
   char line[500];

@@ -7,7 +7,9 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored numbers are copied as they lie in memory");
 
-enum { EF_MAX_VARINT_BYTES = 10 };
+enum {
+  EF_MAX_VARINT_BYTES = 10
+};
 
 // `(ef_buffer){.arena = arena}` is an empty one.
 typedef struct {
@@ -33,6 +35,8 @@ void ef_put_string(ef_buffer *buffer, const char *string);
 // For short lines only: the text is cut at 500 bytes.
 void ef_put_format(ef_buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-static inline ef_bytes ef_buffer_bytes(const ef_buffer *buffer) { return (ef_bytes){buffer->items, buffer->count}; }
+static inline ef_bytes ef_buffer_bytes(const ef_buffer *buffer) {
+  return (ef_bytes){buffer->items, buffer->count};
+}
 
 #endif

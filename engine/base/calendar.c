@@ -4,12 +4,17 @@
 #include "base/number.h"
 #include "base/text.h"
 
-enum { DAYS_PER_400_YEARS = 146097, DAYS_FROM_YEAR_0_TO_1970 = 719528, SECONDS_PER_HOUR = 3600 };
+enum {
+  DAYS_PER_400_YEARS = 146097,
+  DAYS_FROM_YEAR_0_TO_1970 = 719528,
+  SECONDS_PER_HOUR = 3600
+};
 
 int64_t ef_unit_nanos(ef_unit unit) {
   static const int64_t nanos[] = {
-      [EF_UNIT_NONE] = 1000000,     [EF_UNIT_SECOND] = EF_NANOS_PER_SECOND, [EF_UNIT_MILLISECOND] = 1000000,
-      [EF_UNIT_MICROSECOND] = 1000, [EF_UNIT_NANOSECOND] = 1,
+      [EF_UNIT_NONE] = 1000000,        [EF_UNIT_SECOND] = EF_NANOS_PER_SECOND,
+      [EF_UNIT_MILLISECOND] = 1000000, [EF_UNIT_MICROSECOND] = 1000,
+      [EF_UNIT_NANOSECOND] = 1,
   };
   return nanos[unit];
 }
@@ -20,9 +25,13 @@ int64_t ef_nanos_floor(ef_nanos nanos, ef_unit unit) {
   return count > INT64_MAX ? INT64_MAX : (int64_t)EF_MAX(count, (ef_nanos)INT64_MIN);
 }
 
-int64_t ef_nanos_ceiling(ef_nanos nanos, ef_unit unit) { return ef_nanos_floor(nanos + ef_unit_nanos(unit) - 1, unit); }
+int64_t ef_nanos_ceiling(ef_nanos nanos, ef_unit unit) {
+  return ef_nanos_floor(nanos + ef_unit_nanos(unit) - 1, unit);
+}
 
-static bool is_leap(int64_t year) { return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0); }
+static bool is_leap(int64_t year) {
+  return year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+}
 
 // `month` counts from 0, and may be 12.
 static int64_t month_start(int64_t year, uint32_t month) {
@@ -53,7 +62,8 @@ static int64_t zone_offset(const ef_zone *zone, int64_t seconds) {
   return zone->name.size == 0 ? 0 : zone->lookup(zone->name.data, zone->name.size, seconds);
 }
 
-// The first instant at which the zone's clocks showed `local`. If they jumped over it, the offset before the jump holds.
+// The first instant at which the zone's clocks showed `local`. If they jumped over it, the offset before the jump
+// holds.
 static int64_t instant_of_local(int64_t local, const ef_zone *zone) {
   int64_t before = zone_offset(zone, local - EF_SECONDS_PER_DAY);
   int64_t after = zone_offset(zone, local + EF_SECONDS_PER_DAY);

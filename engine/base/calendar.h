@@ -32,7 +32,9 @@ static inline int64_t ef_floor_divide(int64_t value, int64_t divisor) {
 
 int64_t ef_unit_nanos(ef_unit unit);
 
-static inline int64_t ef_unit_per_second(ef_unit unit) { return EF_NANOS_PER_SECOND / ef_unit_nanos(unit); }
+static inline int64_t ef_unit_per_second(ef_unit unit) {
+  return EF_NANOS_PER_SECOND / ef_unit_nanos(unit);
+}
 
 // Counts `nanos` in a unit, clamped to int64.
 int64_t ef_nanos_floor(ef_nanos nanos, ef_unit unit);

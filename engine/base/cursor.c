@@ -52,7 +52,9 @@ int64_t ef_get_signed(ef_cursor *cursor) {
   return (int64_t)((zigzag >> 1) ^ (0 - (zigzag & 1)));
 }
 
-ef_bytes ef_get_sized(ef_cursor *cursor) { return ef_get(cursor, ef_get_varint(cursor)); }
+ef_bytes ef_get_sized(ef_cursor *cursor) {
+  return ef_get(cursor, ef_get_varint(cursor));
+}
 
 uint32_t ef_get_bounded(ef_cursor *cursor, uint32_t most) {
   uint64_t value = ef_get_varint(cursor);

@@ -11,7 +11,9 @@ typedef struct {
   bool spoiled;
 } ef_cursor;
 
-static inline ef_cursor ef_cursor_over(ef_bytes bytes) { return (ef_cursor){bytes.data, bytes.size, false}; }
+static inline ef_cursor ef_cursor_over(ef_bytes bytes) {
+  return (ef_cursor){bytes.data, bytes.size, false};
+}
 
 // Spoils the cursor unless what was read satisfies `condition`. Returns whether it is still sound.
 static inline bool ef_expect(ef_cursor *cursor, bool condition) {
@@ -22,7 +24,9 @@ static inline bool ef_expect(ef_cursor *cursor, bool condition) {
   return condition && !cursor->spoiled;
 }
 
-static inline bool ef_expect_end(ef_cursor *cursor) { return ef_expect(cursor, cursor->left == 0); }
+static inline bool ef_expect_end(ef_cursor *cursor) {
+  return ef_expect(cursor, cursor->left == 0);
+}
 
 ef_bytes ef_get(ef_cursor *cursor, uint64_t size);
 uint8_t ef_get_u8(ef_cursor *cursor);

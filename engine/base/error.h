@@ -11,7 +11,9 @@ void ef_set_error(ef_error *error, ef_error_code code, uint32_t position, const 
 #define EF_FAIL(error, code, ...) (ef_set_error(error, code, EF_NO_POSITION, __VA_ARGS__), false)
 #define EF_FAIL_AT(error, position, ...) (ef_set_error(error, EF_ERROR_SQL, position, __VA_ARGS__), false)
 
-static inline bool ef_failed(const ef_error *error) { return error->code != EF_OK; }
+static inline bool ef_failed(const ef_error *error) {
+  return error->code != EF_OK;
+}
 
 // The arguments of a "%.*s" that shows the start of some ef_bytes.
 #define EF_SHOWN(bytes) (int)((bytes).size < 100 ? (bytes).size : 100), (const char *)(bytes).data

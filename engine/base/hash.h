@@ -12,6 +12,8 @@ static inline uint32_t ef_mix(uint64_t value) {
 }
 
 // Which of `count` equal ranges a hash falls in. Ranges, unlike remainders, let buckets serve any number of shards.
-static inline uint32_t ef_hash_range(uint64_t hash, uint32_t count) { return (uint32_t)(((hash >> 32) * count) >> 32); }
+static inline uint32_t ef_hash_range(uint64_t hash, uint32_t count) {
+  return (uint32_t)(((hash >> 32) * count) >> 32);
+}
 
 #endif

@@ -1,6 +1,8 @@
 #include "base/key_table.h"
 
-enum { FEWEST_SLOTS = 16 };
+enum {
+  FEWEST_SLOTS = 16
+};
 
 ef_key_table ef_key_table_new(ef_arena *arena, const ef_type *types, uint32_t width, bool copies) {
   return (ef_key_table){.arena = arena, .types = types, .width = width, .copies = copies};

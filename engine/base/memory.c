@@ -7,7 +7,9 @@
 
 static void (*out_of_memory_handler)(void);
 
-void ef_on_out_of_memory(void (*handler)(void)) { out_of_memory_handler = handler; }
+void ef_on_out_of_memory(void (*handler)(void)) {
+  out_of_memory_handler = handler;
+}
 
 _Noreturn static void out_of_memory(void) {
   if (out_of_memory_handler != NULL) {
@@ -23,11 +25,17 @@ static void *checked(void *memory) {
   return memory;
 }
 
-void *ef_allocate_zeroed(size_t size) { return checked(calloc(1, size > 0 ? size : 1)); }
+void *ef_allocate_zeroed(size_t size) {
+  return checked(calloc(1, size > 0 ? size : 1));
+}
 
-void *ef_reallocate(void *memory, size_t size) { return checked(realloc(memory, size > 0 ? size : 1)); }
+void *ef_reallocate(void *memory, size_t size) {
+  return checked(realloc(memory, size > 0 ? size : 1));
+}
 
-void ef_free(void *memory) { free(memory); }
+void ef_free(void *memory) {
+  free(memory);
+}
 
 size_t ef_array_size(uint64_t count, size_t size) {
   if (count > INT32_MAX || count * size > INT32_MAX) {
@@ -36,9 +44,13 @@ size_t ef_array_size(uint64_t count, size_t size) {
   return (size_t)count * size;
 }
 
-static void *allocate(size_t size) { return ef_reallocate(NULL, size); }
+static void *allocate(size_t size) {
+  return ef_reallocate(NULL, size);
+}
 
-static void *allocate_array(size_t count, size_t size) { return ef_allocate_zeroed(ef_array_size(count, size)); }
+static void *allocate_array(size_t count, size_t size) {
+  return ef_allocate_zeroed(ef_array_size(count, size));
+}
 
 static void *allocate_aligned(size_t alignment, size_t size) {
   return checked(aligned_alloc(alignment, (size + alignment - 1) / alignment * alignment));

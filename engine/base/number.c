@@ -6,7 +6,12 @@
 
 #include "base/text.h"
 
-enum { LONGEST_NUMBER = 400, SAFE_DIGITS = 15, ROUND_TRIP_DIGITS = 17, PLAIN_DECIMALS = 9 };
+enum {
+  LONGEST_NUMBER = 400,
+  SAFE_DIGITS = 15,
+  ROUND_TRIP_DIGITS = 17,
+  PLAIN_DECIMALS = 9
+};
 
 #define SAFE_DIGITS_END UINT64_C(1000000000000000)
 #define NINETEEN_DIGITS UINT64_C(1000000000000000000)
@@ -126,7 +131,8 @@ bool ef_decimal_is_shortest(const ef_decimal *decimal) {
   if (decimal->is_padded || decimal->has_exponent || has_bare_point || is_negative_zero) {
     return false;
   }
-  return decimal->digits < SAFE_DIGITS_END && decimal->exponent >= -PLAIN_DECIMALS && (decimal->is_whole || last != '0');
+  return decimal->digits < SAFE_DIGITS_END && decimal->exponent >= -PLAIN_DECIMALS &&
+         (decimal->is_whole || last != '0');
 }
 
 bool ef_parse_integer(ef_bytes text, int64_t *integer) {

@@ -4,7 +4,10 @@
 
 #include "edgefunnel.h"
 
-enum { EF_NUMBER_TEXT_BYTES = 40, EF_EXACT_POWERS_OF_TEN = 23 };
+enum {
+  EF_NUMBER_TEXT_BYTES = 40,
+  EF_EXACT_POWERS_OF_TEN = 23
+};
 
 // The powers of ten that a double holds exactly.
 extern const double ef_powers_of_ten[EF_EXACT_POWERS_OF_TEN];

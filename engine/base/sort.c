@@ -2,7 +2,11 @@
 
 #include <string.h>
 
-enum { RADIX_BITS = 11, RADIX = 1 << RADIX_BITS, INSERTION_SORT_ITEMS = 64 };
+enum {
+  RADIX_BITS = 11,
+  RADIX = 1 << RADIX_BITS,
+  INSERTION_SORT_ITEMS = 64
+};
 
 uint32_t *ef_sorted_indexes(ef_arena *arena, uint32_t count, ef_index_order order, const void *context) {
   uint32_t *from = EF_ARRAY(arena, uint32_t, count);

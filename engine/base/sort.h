@@ -19,7 +19,9 @@ void ef_sort_keyed(ef_keyed *items, uint32_t count);
 void ef_sort_integers(int64_t *integers, uint32_t count);
 
 // Maps signed order onto unsigned order.
-static inline uint64_t ef_sort_key(int64_t integer) { return (uint64_t)integer ^ (UINT64_C(1) << 63); }
+static inline uint64_t ef_sort_key(int64_t integer) {
+  return (uint64_t)integer ^ (UINT64_C(1) << 63);
+}
 
 // The index of the first of the ascending `items` that is not below `value`.
 uint32_t ef_lower_bound(const uint32_t *items, uint32_t count, uint32_t value);

@@ -2,9 +2,13 @@
 
 #include "base/limits.h"
 
-void ef_tag_null(ef_buffer *buffer) { ef_put_u8(buffer, EF_TAG_NULL); }
+void ef_tag_null(ef_buffer *buffer) {
+  ef_put_u8(buffer, EF_TAG_NULL);
+}
 
-void ef_tag_boolean(ef_buffer *buffer, bool boolean) { ef_put_u8(buffer, boolean ? EF_TAG_TRUE : EF_TAG_FALSE); }
+void ef_tag_boolean(ef_buffer *buffer, bool boolean) {
+  ef_put_u8(buffer, boolean ? EF_TAG_TRUE : EF_TAG_FALSE);
+}
 
 static void tag_number(ef_buffer *buffer, ef_tag tag, int64_t bits) {
   ef_put_u8(buffer, tag);
@@ -16,7 +20,9 @@ static void tag_counted(ef_buffer *buffer, ef_tag tag, uint32_t count) {
   ef_put_u32(buffer, count);
 }
 
-void ef_tag_integer(ef_buffer *buffer, int64_t integer) { tag_number(buffer, EF_TAG_INTEGER, integer); }
+void ef_tag_integer(ef_buffer *buffer, int64_t integer) {
+  tag_number(buffer, EF_TAG_INTEGER, integer);
+}
 
 void ef_tag_text(ef_buffer *buffer, ef_bytes text) {
   tag_counted(buffer, EF_TAG_TEXT, text.size);
@@ -28,7 +34,9 @@ void ef_tag_bytes(ef_buffer *buffer, ef_bytes bytes) {
   ef_put(buffer, bytes.data, bytes.size);
 }
 
-void ef_tag_list(ef_buffer *buffer, uint32_t count) { tag_counted(buffer, EF_TAG_LIST, count); }
+void ef_tag_list(ef_buffer *buffer, uint32_t count) {
+  tag_counted(buffer, EF_TAG_LIST, count);
+}
 
 void ef_tag_value(ef_buffer *buffer, ef_type type, ef_value value) {
   if (value.is_null) {

@@ -3,13 +3,17 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-enum { LONGEST_SUGGESTED = 100 };
+enum {
+  LONGEST_SUGGESTED = 100
+};
 
 ef_bytes ef_bytes_copy(ef_arena *arena, ef_bytes bytes) {
   return (ef_bytes){ef_arena_copy(arena, bytes.data, bytes.size), bytes.size};
 }
 
-bool ef_bytes_equal(ef_bytes a, ef_bytes b) { return a.size == b.size && ef_bytes_compare(a, b) == 0; }
+bool ef_bytes_equal(ef_bytes a, ef_bytes b) {
+  return a.size == b.size && ef_bytes_compare(a, b) == 0;
+}
 
 int ef_bytes_compare(ef_bytes a, ef_bytes b) {
   uint32_t shared = EF_MIN(a.size, b.size);

@@ -11,9 +11,13 @@ static inline ef_bytes ef_string(const char *string) {
   return (ef_bytes){(const uint8_t *)string, (uint32_t)strlen(string)};
 }
 
-static inline bool ef_is_digit(uint8_t byte) { return byte >= '0' && byte <= '9'; }
+static inline bool ef_is_digit(uint8_t byte) {
+  return byte >= '0' && byte <= '9';
+}
 
-static inline uint8_t ef_lower(uint8_t byte) { return byte >= 'A' && byte <= 'Z' ? byte + ('a' - 'A') : byte; }
+static inline uint8_t ef_lower(uint8_t byte) {
+  return byte >= 'A' && byte <= 'Z' ? byte + ('a' - 'A') : byte;
+}
 
 static inline ef_bytes ef_bytes_from(ef_bytes bytes, uint32_t start) {
   return (ef_bytes){bytes.data + start, bytes.size - start};

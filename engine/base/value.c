@@ -74,7 +74,9 @@ int ef_value_compare(ef_type type, ef_value a, ef_value b) {
   return (a.cell.integer > b.cell.integer) - (a.cell.integer < b.cell.integer);
 }
 
-static bool fits_integer(double real) { return real >= -0x1p63 && real < 0x1p63; }
+static bool fits_integer(double real) {
+  return real >= -0x1p63 && real < 0x1p63;
+}
 
 int ef_compare_integer_to_real(int64_t integer, double real) {
   if (!fits_integer(real)) {
@@ -100,8 +102,8 @@ static ef_value cast_to_text(ef_arena *arena, ef_type from, ef_cell cell) {
   if (from == EF_TYPE_BOOLEAN) {
     return ef_text_new(arena, ef_string(cell.integer != 0 ? "true" : "false"));
   }
-  return ef_text_new(arena,
-                     from == EF_TYPE_FLOAT ? ef_format_float(cell.real, space) : ef_format_integer(cell.integer, space));
+  return ef_text_new(arena, from == EF_TYPE_FLOAT ? ef_format_float(cell.real, space)
+                                                  : ef_format_integer(cell.integer, space));
 }
 
 static ef_value cast_from_text(ef_type to, ef_bytes text) {

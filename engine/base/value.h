@@ -35,27 +35,45 @@ typedef struct {
 
 #define EF_NULL ((ef_value){.is_null = true})
 
-static inline ef_value ef_integer(int64_t integer) { return (ef_value){.cell.integer = integer}; }
+static inline ef_value ef_integer(int64_t integer) {
+  return (ef_value){.cell.integer = integer};
+}
 
-static inline ef_value ef_real(double real) { return (ef_value){.cell.real = real + 0.0}; }
+static inline ef_value ef_real(double real) {
+  return (ef_value){.cell.real = real + 0.0};
+}
 
 // Going through the integer sets all 8 bytes where pointers have 4.
-static inline ef_value ef_pointer(const void *text_or_array) { return ef_integer((int64_t)(uintptr_t)text_or_array); }
+static inline ef_value ef_pointer(const void *text_or_array) {
+  return ef_integer((int64_t)(uintptr_t)text_or_array);
+}
 
-static inline bool ef_is_true(ef_value value) { return !value.is_null && value.cell.integer != 0; }
+static inline bool ef_is_true(ef_value value) {
+  return !value.is_null && value.cell.integer != 0;
+}
 
-static inline bool ef_is_number(ef_type type) { return type == EF_TYPE_INTEGER || type == EF_TYPE_FLOAT; }
+static inline bool ef_is_number(ef_type type) {
+  return type == EF_TYPE_INTEGER || type == EF_TYPE_FLOAT;
+}
 
-static inline bool ef_is_array(ef_type type) { return type >= EF_TYPE_INTEGER_ARRAY; }
+static inline bool ef_is_array(ef_type type) {
+  return type >= EF_TYPE_INTEGER_ARRAY;
+}
 
-static inline ef_type ef_item_type(ef_type array) { return (ef_type)(array - EF_TYPE_INTEGER_ARRAY + EF_TYPE_INTEGER); }
+static inline ef_type ef_item_type(ef_type array) {
+  return (ef_type)(array - EF_TYPE_INTEGER_ARRAY + EF_TYPE_INTEGER);
+}
 
-static inline ef_type ef_array_type(ef_type item) { return (ef_type)(item - EF_TYPE_INTEGER + EF_TYPE_INTEGER_ARRAY); }
+static inline ef_type ef_array_type(ef_type item) {
+  return (ef_type)(item - EF_TYPE_INTEGER + EF_TYPE_INTEGER_ARRAY);
+}
 
 const char *ef_type_name(ef_type type);
 
 // Borrows the bytes.
-static inline ef_text ef_text_over(ef_bytes bytes) { return (ef_text){bytes, (uint32_t)ef_hash(bytes, 0)}; }
+static inline ef_text ef_text_over(ef_bytes bytes) {
+  return (ef_text){bytes, (uint32_t)ef_hash(bytes, 0)};
+}
 
 // Copies the bytes.
 ef_value ef_text_new(ef_arena *arena, ef_bytes bytes);

@@ -27,7 +27,9 @@ static inline ef_vector ef_constant_vector(ef_arena *arena, ef_value value) {
   return (ef_vector){ef_arena_copy(arena, &value.cell, sizeof value.cell), NULL, 0};
 }
 
-static inline bool ef_vector_is_constant(const ef_vector *vector) { return vector->row_to_index == 0; }
+static inline bool ef_vector_is_constant(const ef_vector *vector) {
+  return vector->row_to_index == 0;
+}
 
 static inline ef_cell ef_vector_cell(const ef_vector *vector, uint32_t row) {
   return vector->cells[row & vector->row_to_index];

@@ -2,7 +2,9 @@
 
 #include "expr/functions.h"
 
-enum { MEMO_SLOTS = 256 };
+enum {
+  MEMO_SLOTS = 256
+};
 
 typedef struct {
   const ef_evaluator *evaluator;

@@ -71,7 +71,9 @@ ef_expr *ef_expr_with_args(ef_arena *arena, const ef_expr *expr, const ef_expr *
 // Either may be NULL, for "true".
 const ef_expr *ef_expr_and(ef_arena *arena, const ef_expr *a, const ef_expr *b);
 
-static inline bool ef_op_is_comparison(ef_op op) { return op >= EF_OP_EQUAL && op <= EF_OP_GREATER_EQUAL; }
+static inline bool ef_op_is_comparison(ef_op op) {
+  return op >= EF_OP_EQUAL && op <= EF_OP_GREATER_EQUAL;
+}
 
 bool ef_expr_equal(const ef_expr *a, const ef_expr *b);
 bool ef_expr_contains(const ef_expr *expr, ef_op op);

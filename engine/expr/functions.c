@@ -129,18 +129,21 @@ static ef_value array_sum(const ef_evaluator *evaluator, const ef_expr *expr, co
   return ef_integer(sum);
 }
 
-static ef_value array_element(const ef_evaluator *evaluator, const ef_expr *expr, const ef_array *array, int64_t place) {
+static ef_value array_element(const ef_evaluator *evaluator, const ef_expr *expr, const ef_array *array,
+                              int64_t place) {
   if (place < 1 || place > array->count) {
     return EF_NULL;
   }
   ef_type type = expr->args[0]->type;
-  return ef_value_cast(evaluator->arena, ef_item_type(type), expr->type, ef_array_item(type, array, (uint32_t)place - 1));
+  return ef_value_cast(evaluator->arena, ef_item_type(type), expr->type,
+                       ef_array_item(type, array, (uint32_t)place - 1));
 }
 
 ef_value ef_apply(const ef_evaluator *evaluator, const ef_expr *expr, const ef_value *args) {
   ef_type first_type = expr->args[0]->type;
   if (ef_op_is_comparison(expr->op)) {
-    return ef_integer(ef_comparison_holds(expr->op, ef_compare_mixed(first_type, args[0], expr->args[1]->type, args[1])));
+    return ef_integer(
+        ef_comparison_holds(expr->op, ef_compare_mixed(first_type, args[0], expr->args[1]->type, args[1])));
   }
   switch (expr->op) {
   case EF_OP_NOT:
@@ -166,7 +169,8 @@ ef_value ef_apply(const ef_evaluator *evaluator, const ef_expr *expr, const ef_v
   case EF_OP_ARRAY_ELEMENT:
     return array_element(evaluator, expr, args[0].cell.array, args[1].cell.integer);
   default:
-    return expr->type == EF_TYPE_FLOAT ? float_arithmetic(evaluator, expr, args[0].cell.real, args[1].cell.real)
-                                       : integer_arithmetic(evaluator, expr, args[0].cell.integer, args[1].cell.integer);
+    return expr->type == EF_TYPE_FLOAT
+               ? float_arithmetic(evaluator, expr, args[0].cell.real, args[1].cell.real)
+               : integer_arithmetic(evaluator, expr, args[0].cell.integer, args[1].cell.integer);
   }
 }

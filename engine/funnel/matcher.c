@@ -19,7 +19,9 @@ typedef struct {
   attempt earlier[EF_MAX_STEPS]; // the latest of those whose last step came before latest[k]'s
 } attempts;
 
-static inline uint64_t bit(uint32_t index) { return UINT64_C(1) << index; }
+static inline uint64_t bit(uint32_t index) {
+  return UINT64_C(1) << index;
+}
 
 // The depths at which a row with these steps ends an attempt.
 static inline uint64_t ended_depths(const ef_rules *rules, uint64_t steps) {

@@ -29,7 +29,9 @@ typedef struct {
 } ef_timeline;
 
 // Exact for any two times in order.
-static inline uint64_t ef_elapsed(int64_t from, int64_t to) { return (uint64_t)to - (uint64_t)from; }
+static inline uint64_t ef_elapsed(int64_t from, int64_t to) {
+  return (uint64_t)to - (uint64_t)from;
+}
 
 typedef struct {
   uint32_t depth;

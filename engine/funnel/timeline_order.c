@@ -84,7 +84,8 @@ ef_timeline ef_timelines_get(ef_timelines *timelines, uint32_t group) {
   for (uint32_t piece = last; piece != 0; piece = pieces[piece].previous) {
     count += pieces[piece].count;
   }
-  bool has_positions = last != 0 && timelines->rules->keeps_all && timelines->sources.items[pieces[last].source].positions;
+  bool has_positions =
+      last != 0 && timelines->rules->keeps_all && timelines->sources.items[pieces[last].source].positions;
   uint64_t room = (uint64_t)count * (has_positions ? 2 : 1);
   EF_RESERVE(timelines->arena, timelines->events, room);
   EF_RESERVE(timelines->arena, timelines->spare_events, room);

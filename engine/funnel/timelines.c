@@ -3,7 +3,9 @@
 #include "base/bitset.h"
 #include "funnel/pieces.h"
 
-enum { RECENT_SOURCES = 16 };
+enum {
+  RECENT_SOURCES = 16
+};
 
 void ef_timelines_extend(ef_timelines *timelines, uint32_t count) {
   EF_EXTEND(timelines->arena, timelines->heads, count);

@@ -17,7 +17,9 @@ void ef_engine_free(ef_engine *engine) {
   ef_free(engine);
 }
 
-const ef_error *ef_engine_error(const ef_engine *engine) { return &engine->error; }
+const ef_error *ef_engine_error(const ef_engine *engine) {
+  return &engine->error;
+}
 
 ef_error *ef_engine_fresh_error(ef_engine *engine) {
   engine->error.code = EF_OK;

@@ -1,7 +1,9 @@
 #include "expr/evaluate.h"
 #include "plan/silent_rows.h"
 
-static bool is_column(const ef_expr *expr, uint32_t column) { return expr->op == EF_OP_COLUMN && expr->slot == column; }
+static bool is_column(const ef_expr *expr, uint32_t column) {
+  return expr->op == EF_OP_COLUMN && expr->slot == column;
+}
 
 // The binder puts a constant on the right of a comparison.
 static bool compares_with_constant(const ef_expr *expr) {

@@ -30,7 +30,11 @@ typedef enum {
   EF_CALL_EVENTS_EVAL,
 } ef_call_kind;
 
-typedef enum { EF_STATISTIC_COUNT, EF_STATISTIC_AVERAGE, EF_STATISTIC_PERCENTILE } ef_statistic_kind;
+typedef enum {
+  EF_STATISTIC_COUNT,
+  EF_STATISTIC_AVERAGE,
+  EF_STATISTIC_PERCENTILE
+} ef_statistic_kind;
 
 // Percentiles are held as integers, so that ranks are exact.
 #define EF_WHOLE_PERCENTILE UINT64_C(100000000)
@@ -52,9 +56,13 @@ typedef struct {
   bool times_ascend; // its time is the scan's time column
 } ef_call;
 
-static inline bool ef_call_has_steps(const ef_call *call) { return call->kind >= EF_CALL_COUNT_DISTINCT; }
+static inline bool ef_call_has_steps(const ef_call *call) {
+  return call->kind >= EF_CALL_COUNT_DISTINCT;
+}
 
-static inline bool ef_call_has_window(const ef_call *call) { return call->kind >= EF_CALL_MAX_STEP; }
+static inline bool ef_call_has_window(const ef_call *call) {
+  return call->kind >= EF_CALL_MAX_STEP;
+}
 
 // Whether it counts keys that start with the user, which no other range of users can repeat.
 static inline bool ef_call_counts_users(const ef_call *call) {

@@ -10,7 +10,10 @@ typedef struct {
   ef_vector *row; // the first stage's output for such a group; only the results are set
 } silent_group;
 
-typedef enum { READS_KEYS = 1, READS_RESULTS = 2 } reading;
+typedef enum {
+  READS_KEYS = 1,
+  READS_RESULTS = 2
+} reading;
 
 static uint32_t what_it_reads(const silent_group *group, const ef_expr *expr) {
   ef_index_list slots = {0};
@@ -135,9 +138,11 @@ static ef_silent_rows follow_silent_group(ef_plan *plan) {
     }
     filters_by_result |= (what_it_reads(&group, stage->values.items[0]) & READS_RESULTS) != 0;
   }
-  bool can_wait = plan->gathering_stage > 0 && !filters_by_result &&
-                  only_gains_groups(&group, stage, &plan->scan.gathered_column);
+  bool can_wait =
+      plan->gathering_stage > 0 && !filters_by_result && only_gains_groups(&group, stage, &plan->scan.gathered_column);
   return can_wait ? EF_SILENT_IF_NEEDED : EF_SILENT_KEYS;
 }
 
-void ef_plan_silent_rows(ef_plan *plan) { plan->scan.silent_rows = follow_silent_group(plan); }
+void ef_plan_silent_rows(ef_plan *plan) {
+  plan->scan.silent_rows = follow_silent_group(plan);
+}

@@ -1,11 +1,16 @@
 #include "segment/bit_packing.h"
 
-enum { LANES = 4, LANE_BITS = 32 };
+enum {
+  LANES = 4,
+  LANE_BITS = 32
+};
 
 typedef uint32_t lanes __attribute__((vector_size(16)));
 typedef uint64_t wide_lanes __attribute__((vector_size(16)));
 
-static uint32_t group_count(uint32_t count) { return (count + LANES - 1) / LANES; }
+static uint32_t group_count(uint32_t count) {
+  return (count + LANES - 1) / LANES;
+}
 
 uint32_t ef_lanes_size(uint32_t count, uint32_t width) {
   return (group_count(count) * width + LANE_BITS - 1) / LANE_BITS * (uint32_t)sizeof(lanes);

@@ -3,7 +3,9 @@
 #include "base/hash.h"
 #include "base/text.h"
 
-static uint32_t hash_address(ef_bytes object, ef_place place) { return ef_mix(ef_hash(object, 0) + place.offset); }
+static uint32_t hash_address(ef_bytes object, ef_place place) {
+  return ef_mix(ef_hash(object, 0) + place.offset);
+}
 
 static ef_page *find(const ef_cache *cache, ef_object_kind kind, ef_bytes object, ef_place place) {
   uint32_t hash = hash_address(object, place);
@@ -68,4 +70,6 @@ void ef_cache_unpin(ef_cache *cache, ef_page *page) {
   evict_down_to(cache, cache->limit);
 }
 
-void ef_cache_clear(ef_cache *cache) { evict_down_to(cache, 0); }
+void ef_cache_clear(ef_cache *cache) {
+  evict_down_to(cache, 0);
+}

@@ -4,7 +4,9 @@
 
 #include "segment/page.h"
 
-enum { EF_CACHE_BUCKETS = 1 << 14 };
+enum {
+  EF_CACHE_BUCKETS = 1 << 14
+};
 
 // All zeros but for the limit is an empty cache.
 typedef struct {

@@ -6,7 +6,9 @@
 #include "base/number.h"
 
 // Negative doubles sort backwards as integers. Flipping all but their sign mends that, and is its own inverse.
-static int64_t flip_negative(int64_t bits) { return bits < 0 ? bits ^ INT64_MAX : bits; }
+static int64_t flip_negative(int64_t bits) {
+  return bits < 0 ? bits ^ INT64_MAX : bits;
+}
 
 bool ef_raw_of_float(double real, uint8_t scale, int64_t *raw) {
   if (scale != EF_FLOAT_BITS) {
@@ -52,7 +54,9 @@ typedef struct {
   ef_segment_head *head;
 } head_parser;
 
-static ef_place get_place(head_parser *parser) { return ef_get_place(&parser->cursor, &parser->next_offset); }
+static ef_place get_place(head_parser *parser) {
+  return ef_get_place(&parser->cursor, &parser->next_offset);
+}
 
 static void parse_stored_column(head_parser *parser, ef_stored_column *column) {
   ef_cursor *cursor = &parser->cursor;
@@ -138,7 +142,8 @@ static void parse_head(head_parser *parser) {
 
 const ef_segment_head *ef_page_segment_head(ef_page *page, ef_error *error) {
   if (page->parsed == NULL) {
-    head_parser parser = {ef_page_cursor(page), &page->arena, page->place.length, EF_NEW(&page->arena, ef_segment_head)};
+    head_parser parser = {ef_page_cursor(page), &page->arena, page->place.length,
+                          EF_NEW(&page->arena, ef_segment_head)};
     parse_head(&parser);
     if (!ef_expect_end(&parser.cursor)) {
       ef_page_reject(page, error);

@@ -19,9 +19,9 @@ typedef struct {
   ef_type type;    // the schema's may since have been widened
   uint8_t float_scale;
   uint32_t text_count;
-  ef_place dictionary;     // if it is too large for the head
-  ef_bytes head_texts;     // otherwise
-  const ef_text *texts;    // made from head_texts on first use
+  ef_place dictionary;  // if it is too large for the head
+  ef_bytes head_texts;  // otherwise
+  const ef_text *texts; // made from head_texts on first use
 } ef_stored_column;
 
 // A run's part of a column. A run lists only the columns that it has a value for.

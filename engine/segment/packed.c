@@ -3,9 +3,13 @@
 #include "segment/bit_packing.h"
 
 // Wider values are stored as two planes: the low 32 bits, then the rest.
-enum { PLANE_BITS = 32 };
+enum {
+  PLANE_BITS = 32
+};
 
-static uint32_t low_width(uint32_t width) { return EF_MIN(width, (uint32_t)PLANE_BITS); }
+static uint32_t low_width(uint32_t width) {
+  return EF_MIN(width, (uint32_t)PLANE_BITS);
+}
 
 static void put_plane(ef_buffer *buffer, const int64_t *values, uint32_t count, int64_t base, uint32_t shift,
                       uint32_t width) {

@@ -4,7 +4,11 @@
 #include "base/limits.h"
 #include "base/tagged.h"
 
-enum { MAGIC_BYTES = 4, SIGNATURE_BYTES = 8, BITMAP_OVERHEAD_BYTES = 96 };
+enum {
+  MAGIC_BYTES = 4,
+  SIGNATURE_BYTES = 8,
+  BITMAP_OVERHEAD_BYTES = 96
+};
 
 static const struct {
   const char *magic;
@@ -46,7 +50,9 @@ static bool report_damage(const ef_page *page, const char *symptom, ef_error *er
                  EF_SHOWN(page->object), page->place.offset, symptom);
 }
 
-bool ef_page_reject(const ef_page *page, ef_error *error) { return report_damage(page, "is malformed", error); }
+bool ef_page_reject(const ef_page *page, ef_error *error) {
+  return report_damage(page, "is malformed", error);
+}
 
 static bool check_signature(const ef_page *page, ef_error *error) {
   ef_cursor cursor = ef_cursor_over((ef_bytes){page->bytes, page->place.length - EF_CHECKSUM_BYTES});

@@ -8,7 +8,9 @@
 #include "base/cursor.h"
 #include "base/error.h"
 
-enum { EF_CHECKSUM_BYTES = 8 };
+enum {
+  EF_CHECKSUM_BYTES = 8
+};
 
 // A length of 0 means that there is no such page.
 typedef struct {

@@ -3,7 +3,9 @@
 #include "base/limits.h"
 #include "base/sort.h"
 
-static ef_error *error_of(const ef_run *run) { return run->segment->loader->error; }
+static ef_error *error_of(const ef_run *run) {
+  return run->segment->loader->error;
+}
 
 static void want_once(const ef_run *run, ef_page **page, ef_place place) {
   if (*page == NULL) {
@@ -23,7 +25,9 @@ ef_value ef_run_constant(const ef_run *run, uint32_t column, ef_arena *arena) {
   return statistics == NULL ? EF_NULL : ef_segment_value(run->segment, column, statistics->least, arena);
 }
 
-void ef_run_want_users(ef_run *run) { want_once(run, &run->users, run->head->users); }
+void ef_run_want_users(ef_run *run) {
+  want_once(run, &run->users, run->head->users);
+}
 
 const roaring_bitmap_t *ef_run_users(const ef_run *run) {
   ef_page *page = run->users;
@@ -199,7 +203,9 @@ ef_vector ef_run_read(ef_run *run, uint32_t column, const ef_rows *rows, ef_aren
   return ef_vector_of(cells, nulls);
 }
 
-void ef_run_want_positions(ef_run *run) { want_once(run, &run->positions, run->head->positions); }
+void ef_run_want_positions(ef_run *run) {
+  want_once(run, &run->positions, run->head->positions);
+}
 
 int64_t *ef_run_read_positions(const ef_run *run, const ef_rows *rows, ef_arena *arena) {
   const ef_packed *packed = ef_page_packed(run->positions, run->head->rows, error_of(run));

@@ -9,7 +9,9 @@ ef_segment ef_segment_want(ef_loader *loader, const ef_schema *schema, const ef_
   return segment;
 }
 
-bool ef_segment_reject(const ef_segment *segment) { return ef_page_reject(segment->head_page, segment->loader->error); }
+bool ef_segment_reject(const ef_segment *segment) {
+  return ef_page_reject(segment->head_page, segment->loader->error);
+}
 
 static bool widens(ef_type stored, ef_type current) {
   return stored == current || current == EF_TYPE_TEXT || (stored == EF_TYPE_INTEGER && current == EF_TYPE_FLOAT);

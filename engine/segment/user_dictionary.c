@@ -3,7 +3,9 @@
 #include "base/limits.h"
 #include "base/sort.h"
 
-enum { PAGE_BYTES = 16 << 10 };
+enum {
+  PAGE_BYTES = 16 << 10
+};
 
 typedef struct {
   uint32_t count;

@@ -14,7 +14,8 @@ struct function {
   int variant; // what `bind` needs to tell its functions apart
 };
 
-static const ef_expr *bind_arg(ef_binder *binder, const ef_node *node, uint32_t index, uint32_t types, const char *what) {
+static const ef_expr *bind_arg(ef_binder *binder, const ef_node *node, uint32_t index, uint32_t types,
+                               const char *what) {
   return ef_require(binder, ef_bind_value(binder, node->args.items[index]), types, node->args.items[index], what);
 }
 
@@ -137,7 +138,9 @@ static void bind_plain_aggregate(ef_binder *binder, const ef_node *node, ef_call
     ef_set_error(binder->error, EF_ERROR_SQL, node->position, "COUNT takes several values only with DISTINCT");
   }
   const ef_expr *value = bind_summed(binder, node, call->kind);
-  call->type = call->kind == EF_CALL_COUNT ? EF_TYPE_INTEGER : call->kind == EF_CALL_AVERAGE ? EF_TYPE_FLOAT : value->type;
+  call->type = call->kind == EF_CALL_COUNT     ? EF_TYPE_INTEGER
+               : call->kind == EF_CALL_AVERAGE ? EF_TYPE_FLOAT
+                                               : value->type;
   call->unit = call->kind == EF_CALL_MIN || call->kind == EF_CALL_MAX ? value->unit : EF_UNIT_NONE;
   if (node->filter != NULL) {
     const ef_expr *args[] = {bind_filter(binder, node), value, ef_expr_constant(binder->arena, value->type, EF_NULL)};

@@ -6,7 +6,9 @@
 #include "sql/binder.h"
 
 // Binding "CASE x WHEN" and BETWEEN visits x again, so nesting them could take exponential time.
-enum { MOST_NODES_BOUND = 20 * EF_MAX_EXPRESSION_NODES };
+enum {
+  MOST_NODES_BOUND = 20 * EF_MAX_EXPRESSION_NODES
+};
 
 // An exact match, or else the only one that differs in letter case.
 static const ef_expr *look_up(const ef_relation *relation, ef_bytes name) {
@@ -79,7 +81,8 @@ static const ef_expr *bind_number(ef_binder *binder, const ef_node *node) {
   ef_decimal decimal;
   ef_value number = {0};
   if (!ef_decimal_parse(node->text, &decimal)) {
-    return EF_BIND_FAIL(binder, node->position, "%.*s is not a number; a duration goes in quotes", EF_SHOWN(node->text));
+    return EF_BIND_FAIL(binder, node->position, "%.*s is not a number; a duration goes in quotes",
+                        EF_SHOWN(node->text));
   }
   if (decimal.is_whole ? !ef_decimal_to_integer(&decimal, &number.cell.integer)
                        : !ef_decimal_to_float(&decimal, &number.cell.real)) {
@@ -102,7 +105,8 @@ static const ef_expr *instant_constant(ef_binder *binder, ef_nanos instant) {
 static const ef_expr *bind_timestamp(ef_binder *binder, const ef_node *node) {
   ef_nanos instant = 0;
   if (!ef_parse_instant(node->text, &(ef_zone){0}, &instant)) {
-    return EF_BIND_FAIL(binder, node->position, "'%.*s' is not a date such as '2026-01-31 08:30:00'", EF_SHOWN(node->text));
+    return EF_BIND_FAIL(binder, node->position, "'%.*s' is not a date such as '2026-01-31 08:30:00'",
+                        EF_SHOWN(node->text));
   }
   return instant_constant(binder, instant);
 }
@@ -165,7 +169,9 @@ const ef_expr *ef_bind(ef_binder *binder, const ef_node *node) {
   }
 }
 
-const ef_expr *ef_bind_value(ef_binder *binder, const ef_node *node) { return ef_as_value(binder, ef_bind(binder, node)); }
+const ef_expr *ef_bind_value(ef_binder *binder, const ef_node *node) {
+  return ef_as_value(binder, ef_bind(binder, node));
+}
 
 const ef_expr *ef_bind_condition(ef_binder *binder, const ef_node *node) {
   const ef_expr *value = ef_bind_value(binder, node);

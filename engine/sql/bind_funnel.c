@@ -3,7 +3,10 @@
 #include "base/number.h"
 #include "sql/binder.h"
 
-enum { DEFAULT_SKETCH_ENTRIES = 4096, FEWEST_SKETCH_ENTRIES = 16 };
+enum {
+  DEFAULT_SKETCH_ENTRIES = 4096,
+  FEWEST_SKETCH_ENTRIES = 16
+};
 
 static void add_steps(ef_binder *binder, const ef_node *const *nodes, uint32_t count, ef_call *call) {
   const ef_expr **steps = EF_ARRAY(binder->arena, const ef_expr *, count);
@@ -15,7 +18,8 @@ static void add_steps(ef_binder *binder, const ef_node *const *nodes, uint32_t c
 }
 
 // The place of `word` among the NULL-terminated `names`. If it is not there, reports that and returns their number.
-static uint32_t choose(ef_binder *binder, ef_bytes word, const char *const *names, const char *what, uint32_t position) {
+static uint32_t choose(ef_binder *binder, ef_bytes word, const char *const *names, const char *what,
+                       uint32_t position) {
   ef_suggestion suggestion = {.word = word};
   ef_buffer known = {.arena = binder->arena};
   uint32_t i = 0;
@@ -31,7 +35,15 @@ static uint32_t choose(ef_binder *binder, ef_bytes word, const char *const *name
   return i;
 }
 
-typedef enum { BITMAP, SET, THETA_SKETCH, PARTITIONED, SORTED, NOMINAL_ENTRIES, SETTING_COUNT } setting;
+typedef enum {
+  BITMAP,
+  SET,
+  THETA_SKETCH,
+  PARTITIONED,
+  SORTED,
+  NOMINAL_ENTRIES,
+  SETTING_COUNT
+} setting;
 
 static void bind_settings(ef_binder *binder, const ef_node *settings, ef_call *call) {
   static const char *const names[] = {"bitmap", "set", "theta_sketch", "partitioned", "sorted", "nominalEntries", NULL};
@@ -100,8 +112,8 @@ static bool parse_percentile(ef_bytes name, uint64_t *percentile) {
   ef_bytes prefix = ef_string("percentile");
   ef_decimal number;
   if (name.size <= prefix.size || !ef_equal_ignoring_case((ef_bytes){name.data, prefix.size}, prefix) ||
-      !ef_decimal_parse(ef_trim(ef_bytes_from(name, prefix.size)), &number) || number.negative ||
-      number.exponent > 0 || number.exponent < -6 || number.digits > EF_WHOLE_PERCENTILE) {
+      !ef_decimal_parse(ef_trim(ef_bytes_from(name, prefix.size)), &number) || number.negative || number.exponent > 0 ||
+      number.exponent < -6 || number.digits > EF_WHOLE_PERCENTILE) {
     return false;
   }
   *percentile = number.digits * (uint64_t)ef_powers_of_ten[6 + number.exponent];
@@ -130,7 +142,8 @@ static void bind_statistics(ef_binder *binder, ef_bytes list, uint32_t position,
 static void bind_modes(ef_binder *binder, ef_bytes list, uint32_t position, ef_rules *rules) {
   static const char *const names[] = {"STRICT_ORDER", "STRICT_DEDUPLICATION", "STRICT_INCREASE", "KEEP_ALL", NULL};
   bool unknown = false;
-  bool *flags[] = {&rules->strict_order, &rules->strict_deduplication, &rules->strict_increase, &rules->keeps_all, &unknown};
+  bool *flags[] = {&rules->strict_order, &rules->strict_deduplication, &rules->strict_increase, &rules->keeps_all,
+                   &unknown};
   do {
     *flags[choose(binder, ef_split(&list, ','), names, "mode", position)] = true;
   } while (list.size > 0 && !unknown);
@@ -138,7 +151,8 @@ static void bind_modes(ef_binder *binder, ef_bytes list, uint32_t position, ef_r
 
 static void bind_option(ef_binder *binder, const ef_node *node, ef_call *call) {
   static const char *const names[] = {"mode", "maxStepDuration", "durationFunctions", NULL};
-  ef_bytes option = ef_bind_text(binder, node, "an option in quotes, such as 'STRICT_ORDER'; is the number of steps right?");
+  ef_bytes option =
+      ef_bind_text(binder, node, "an option in quotes, such as 'STRICT_ORDER'; is the number of steps right?");
   if (memchr(option.data, '=', option.size) == NULL) {
     bind_modes(binder, option, node->position, &call->rules);
     return;
@@ -147,7 +161,8 @@ static void bind_option(ef_binder *binder, const ef_node *node, ef_call *call) {
   if (chosen == 0) {
     bind_modes(binder, option, node->position, &call->rules);
   } else if (chosen == 1 && !ef_parse_span(option, call->args.items[1]->unit, false, &call->rules.longest_step)) {
-    ef_set_error(binder->error, EF_ERROR_SQL, node->position, "maxStepDuration must be a number or a duration such as 30m");
+    ef_set_error(binder->error, EF_ERROR_SQL, node->position,
+                 "maxStepDuration must be a number or a duration such as 30m");
   } else if (chosen == 2 && call->kind != EF_CALL_DURATION_STATS) {
     ef_set_error(binder->error, EF_ERROR_SQL, node->position, "only FunnelStepDurationStats takes durationFunctions");
   } else if (chosen == 2) {
@@ -180,7 +195,8 @@ static uint32_t bind_fields(ef_binder *binder, const ef_node *node, uint32_t nex
   int64_t count = ef_bind_whole_number(binder, node->args.items[next], 0, node->args.count - next - 1, what);
   for (next++; count-- > 0; next++) {
     const ef_node *field = node->args.items[next];
-    EF_APPEND(binder->arena, call->args, ef_require(binder, ef_bind_value(binder, field), EF_SCALAR_TYPES, field, "a single value"));
+    EF_APPEND(binder->arena, call->args,
+              ef_require(binder, ef_bind_value(binder, field), EF_SCALAR_TYPES, field, "a single value"));
   }
   return next;
 }
@@ -194,7 +210,8 @@ void ef_bind_window_funnel(ef_binder *binder, const ef_node *node, ef_call *call
   call->type = result_types[call->kind - EF_CALL_MAX_STEP];
   call->rules.window = bind_window(binder, args[1], time->unit);
   call->rules.longest_step = UINT64_MAX;
-  uint32_t count = (uint32_t)ef_bind_whole_number(binder, args[2], 1, EF_MAX_STEPS, "the number of steps: a funnel has 1 to 64");
+  uint32_t count =
+      (uint32_t)ef_bind_whole_number(binder, args[2], 1, EF_MAX_STEPS, "the number of steps: a funnel has 1 to 64");
   uint32_t next = 3 + count;
   if (next > node->args.count) {
     ef_set_error(binder->error, EF_ERROR_SQL, args[2]->position, "this announces %u steps, but fewer follow", count);
@@ -208,6 +225,7 @@ void ef_bind_window_funnel(ef_binder *binder, const ef_node *node, ef_call *call
   }
   call->rules.keeps_all &= call->rules.strict_order;
   if (call->kind == EF_CALL_DURATION_STATS && call->statistics.count == 0) {
-    ef_set_error(binder->error, EF_ERROR_SQL, node->position, "expected an option such as 'durationFunctions=count,avg'");
+    ef_set_error(binder->error, EF_ERROR_SQL, node->position,
+                 "expected an option such as 'durationFunctions=count,avg'");
   }
 }

@@ -112,8 +112,8 @@ const ef_expr *ef_bind_operation(ef_binder *binder, const ef_node *node) {
   case EF_OP_ARRAY_ELEMENT:
     return bind_element(binder, node);
   case EF_OP_IS_NULL:
-    return ef_bind_make(binder, EF_OP_IS_NULL, EF_TYPE_BOOLEAN, (const ef_expr *[]){ef_bind(binder, node->args.items[0])}, 1,
-                        node->position);
+    return ef_bind_make(binder, EF_OP_IS_NULL, EF_TYPE_BOOLEAN,
+                        (const ef_expr *[]){ef_bind(binder, node->args.items[0])}, 1, node->position);
   default:
     return bind_arithmetic(binder, node);
   }

@@ -16,7 +16,8 @@ ef_relation ef_dataset_relation(const ef_plan *plan) {
   for (uint32_t i = 0; i < plan->schema->column_count; i++) {
     const ef_column *column = &plan->schema->columns[i];
     ef_type type = i == plan->schema->user_column ? EF_TYPE_USER : column->type;
-    EF_APPEND(plan->arena, relation, (ef_named_value){column->name, ef_expr_column(plan->arena, type, column->unit, i)});
+    EF_APPEND(plan->arena, relation,
+              (ef_named_value){column->name, ef_expr_column(plan->arena, type, column->unit, i)});
   }
   return relation;
 }
@@ -128,7 +129,8 @@ static const ef_expr *over_groups(ef_binder *binder, const ef_stage *stage, cons
     }
   }
   if (expr->op == EF_OP_COLUMN) {
-    return EF_BIND_FAIL(binder, position, "\"%.*s\" must be in %s", EF_SHOWN(name_of_input(binder, expr)), binder->clause);
+    return EF_BIND_FAIL(binder, position, "\"%.*s\" must be in %s", EF_SHOWN(name_of_input(binder, expr)),
+                        binder->clause);
   }
   const ef_expr **args = EF_ARRAY(binder->arena, const ef_expr *, expr->count);
   for (uint32_t i = 0; i < expr->count; i++) {
@@ -188,7 +190,8 @@ static void add_sort(ef_binder *binder, bound_select *bound) {
 }
 
 static ef_relation bind_select(ef_binder *binder, const ef_select *select, bool is_outermost) {
-  ef_relation input = select->source != NULL ? bind_select(binder, select->source, false) : ef_dataset_relation(binder->plan);
+  ef_relation input =
+      select->source != NULL ? bind_select(binder, select->source, false) : ef_dataset_relation(binder->plan);
   binder->select = select;
   binder->input = input;
   binder->aliases = (ef_relation){0};

@@ -5,7 +5,9 @@
 #include "expr/evaluate.h"
 #include "sql/binder.h"
 
-const ef_expr *ef_bind_nothing(ef_binder *binder) { return ef_expr_constant(binder->arena, EF_TYPE_NULL, EF_NULL); }
+const ef_expr *ef_bind_nothing(ef_binder *binder) {
+  return ef_expr_constant(binder->arena, EF_TYPE_NULL, EF_NULL);
+}
 
 const ef_expr *ef_bind_finish(ef_binder *binder, ef_expr *expr, uint32_t position) {
   expr->position = position;
@@ -62,7 +64,8 @@ ef_type ef_unify(ef_binder *binder, const ef_expr **values, uint32_t count, uint
     if (type == EF_TYPE_NULL || (type == EF_TYPE_INTEGER && other == EF_TYPE_FLOAT)) {
       type = other;
     } else if (other != type && other != EF_TYPE_NULL && !(ef_is_number(type) && ef_is_number(other))) {
-      return EF_BIND_FAIL(binder, position, "these results mix %s and %s", ef_type_name(type), ef_type_name(other))->type;
+      return EF_BIND_FAIL(binder, position, "these results mix %s and %s", ef_type_name(type), ef_type_name(other))
+          ->type;
     }
   }
   for (uint32_t i = 0; i < count; i += stride) {
@@ -78,10 +81,12 @@ static const ef_expr *instant_in_unit(ef_binder *binder, ef_nanos instant, ef_un
     return ef_expr_constant(binder->arena, EF_TYPE_FLOAT, ef_real(0.5));
   }
   bool rounds_up = op == EF_OP_LESS || op == EF_OP_GREATER_EQUAL;
-  return ef_expr_constant(binder->arena, EF_TYPE_INTEGER, ef_integer(rounds_up ? ef_nanos_ceiling(instant, unit) : before));
+  return ef_expr_constant(binder->arena, EF_TYPE_INTEGER,
+                          ef_integer(rounds_up ? ef_nanos_ceiling(instant, unit) : before));
 }
 
-static const ef_expr *text_as_number(ef_binder *binder, const ef_expr *other, ef_bytes text, ef_op op, uint32_t position) {
+static const ef_expr *text_as_number(ef_binder *binder, const ef_expr *other, ef_bytes text, ef_op op,
+                                     uint32_t position) {
   ef_decimal decimal;
   ef_value number = {0};
   ef_nanos instant = 0;
@@ -101,7 +106,8 @@ static const ef_expr *text_as_number(ef_binder *binder, const ef_expr *other, ef
 }
 
 // Reads a constant the way that the other side of a comparison suggests.
-static const ef_expr *adapt(ef_binder *binder, const ef_expr *other, const ef_expr *constant, ef_op op, uint32_t position) {
+static const ef_expr *adapt(ef_binder *binder, const ef_expr *other, const ef_expr *constant, ef_op op,
+                            uint32_t position) {
   if (constant->op != EF_OP_CONSTANT || constant->value.is_null) {
     return constant;
   }

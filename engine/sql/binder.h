@@ -30,8 +30,8 @@ typedef struct {
   ef_relation input;
   ef_relation aliases;
   bool aliases_first;
-  ef_stage *aggregate;      // collects the calls; NULL where none is allowed
-  const char *clause;       // for messages
+  ef_stage *aggregate; // collects the calls; NULL where none is allowed
+  const char *clause;  // for messages
 } ef_binder;
 
 // The dataset's own columns.
@@ -61,7 +61,7 @@ ef_bytes ef_bind_text(ef_binder *binder, const ef_node *node, const char *what);
 bool ef_parse_span(ef_bytes text, ef_unit unit, bool rounds_up, uint64_t *span);
 
 const ef_expr *ef_bind_nothing(ef_binder *binder);
-#define EF_BIND_FAIL(binder, position, ...)                                                                            \
+#define EF_BIND_FAIL(binder, position, ...) \
   (ef_set_error((binder)->error, EF_ERROR_SQL, position, __VA_ARGS__), ef_bind_nothing(binder))
 
 // Checks a new node against the limits, and computes it now if it reads no column.

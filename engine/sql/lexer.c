@@ -29,7 +29,9 @@ static bool accept(lexer *self, const char *text) {
 }
 
 // Text copied from a web page or a file may bring no-break spaces and a byte order mark.
-static bool looks_at_wide_space(const lexer *self) { return looks_at(self, "\u00a0") || looks_at(self, "\ufeff"); }
+static bool looks_at_wide_space(const lexer *self) {
+  return looks_at(self, "\u00a0") || looks_at(self, "\ufeff");
+}
 
 static bool looks_at_curly_quote(const lexer *self) {
   return looks_at(self, "\u2018") || looks_at(self, "\u2019") || looks_at(self, "\u201c") || looks_at(self, "\u201d");

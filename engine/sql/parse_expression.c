@@ -251,8 +251,9 @@ static const ef_node *parse_membership(ef_parser *parser, const ef_node *value) 
 
 static const ef_node *parse_comparison(ef_parser *parser) {
   static const operator_symbol operators[] = {
-      {"=", EF_OP_EQUAL},       {"==", EF_OP_EQUAL},  {"!=", EF_OP_NOT_EQUAL},     {"<>", EF_OP_NOT_EQUAL}, {"<", EF_OP_LESS},
-      {"<=", EF_OP_LESS_EQUAL}, {">", EF_OP_GREATER}, {">=", EF_OP_GREATER_EQUAL}, {0},
+      {"=", EF_OP_EQUAL},      {"==", EF_OP_EQUAL},         {"!=", EF_OP_NOT_EQUAL},
+      {"<>", EF_OP_NOT_EQUAL}, {"<", EF_OP_LESS},           {"<=", EF_OP_LESS_EQUAL},
+      {">", EF_OP_GREATER},    {">=", EF_OP_GREATER_EQUAL}, {0},
   };
   const ef_node *value = parse_left_to_right(parser, operators, parse_sum);
   const ef_token *token = parser->next;
@@ -303,7 +304,9 @@ static const ef_node *parse_disjunction(ef_parser *parser) {
   return parse_chain(parser, "OR", EF_OP_OR, parse_conjunction);
 }
 
-const ef_node *ef_parse_expression(ef_parser *parser) { return parse_nested(parser, parse_disjunction); }
+const ef_node *ef_parse_expression(ef_parser *parser) {
+  return parse_nested(parser, parse_disjunction);
+}
 
 const ef_node *ef_parse_lone_expression(ef_parser *parser) {
   const ef_node *node = ef_parse_expression(parser);

@@ -34,7 +34,9 @@ static void report_expected(ef_parser *parser, const char *quote, const char *wh
   skip_to_end(parser);
 }
 
-void ef_parser_expected(ef_parser *parser, const char *what) { report_expected(parser, "", what); }
+void ef_parser_expected(ef_parser *parser, const char *what) {
+  report_expected(parser, "", what);
+}
 
 void ef_parser_expect(ef_parser *parser, const char *text) {
   if (!ef_parser_accept(parser, text)) {
@@ -51,9 +53,8 @@ void ef_parser_check_depth(ef_parser *parser, uint32_t depth) {
 
 bool ef_parser_at_name(const ef_parser *parser) {
   static const char *const reserved[] = {
-      "AND", "AS",    "BETWEEN", "CASE",   "DISTINCT", "ELSE", "FROM",  "GROUP", "HAVING", "IN",
-      "IS",  "JOIN",  "LIKE",    "LIMIT",  "NOT",      "NULL", "OR",    "ORDER", "SELECT", "THEN",
-      "UNION", "WHEN", "WHERE",  "WITH",
+      "AND",  "AS",    "BETWEEN", "CASE", "DISTINCT", "ELSE",  "FROM",   "GROUP", "HAVING", "IN",   "IS",    "JOIN",
+      "LIKE", "LIMIT", "NOT",     "NULL", "OR",       "ORDER", "SELECT", "THEN",  "UNION",  "WHEN", "WHERE", "WITH",
   };
   for (size_t i = 0; i < EF_COUNT_OF(reserved); i++) {
     if (ef_token_is(parser->next, reserved[i])) {
