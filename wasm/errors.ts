@@ -26,7 +26,9 @@ export type ErrorCode =
   /** The store failed or refused. */
   | "store"
   /** The dataset handle was closed. */
-  | "closed";
+  | "closed"
+  /** A bug in edgefunnel. */
+  | "internal";
 
 export interface ErrorDetails {
   cause?: unknown;

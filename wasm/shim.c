@@ -1,0 +1,45 @@
+// Joins the engine to its JavaScript host: the two callbacks, and memory for arguments.
+#include <stdlib.h>
+
+#include "edgefunnel.h"
+
+#ifdef __wasm__
+#define HOST_FUNCTION(name) __attribute__((import_module("host"), import_name(name)))
+
+// wasm/engine/structs.ts writes each struct as a row of 32-bit fields.
+_Static_assert(sizeof(ef_bytes) == 2 * 4, "ef_bytes");
+_Static_assert(sizeof(ef_column) == 5 * 4, "ef_column");
+_Static_assert(sizeof(ef_schema) == 7 * 4, "ef_schema");
+_Static_assert(sizeof(ef_segment_ref) == 8 * 4, "ef_segment_ref");
+_Static_assert(sizeof(ef_shard) == 5 * 4, "ef_shard");
+_Static_assert(sizeof(ef_cells) == 4 * 4, "ef_cells");
+_Static_assert(offsetof(ef_error, message) == 2 * 4, "ef_error");
+#else
+#define HOST_FUNCTION(name)
+#endif
+
+// Throws, so it never returns.
+HOST_FUNCTION("outOfMemory") void ef_host_out_of_memory(void);
+HOST_FUNCTION("zoneOffset") int32_t ef_host_zone_offset(const uint8_t *name, uint32_t name_size, double epoch_seconds);
+
+// A 64-bit integer would cost the host a BigInt for each call.
+static int32_t zone_offset(const uint8_t *name, uint32_t name_size, int64_t epoch_seconds) {
+  return ef_host_zone_offset(name, name_size, (double)epoch_seconds);
+}
+
+ef_engine *ef_shim_start(uint32_t cache_bytes, uint32_t query_bytes) {
+  ef_on_out_of_memory(ef_host_out_of_memory);
+  return ef_engine_new(cache_bytes, query_bytes, zone_offset);
+}
+
+void *ef_shim_allocate(uint32_t size) {
+  void *memory = malloc(size);
+  if (memory == NULL) {
+    ef_host_out_of_memory();
+  }
+  return memory;
+}
+
+void ef_shim_free(void *memory) {
+  free(memory);
+}
