@@ -1,0 +1,15 @@
+// "edgefunnel/write" in Node, where inputs and targets may be paths, and rows that outgrow memory go to disk.
+
+import { operationsOn } from "../write/operations.js";
+import { fileSpill } from "./file-spill.js";
+import { openInputs } from "./input-files.js";
+import { nodePlatform } from "./platform.js";
+
+export const { build, append, compact, expire, deleteUser, sweep, verify } = operationsOn({
+  ...nodePlatform,
+  newSpill: fileSpill,
+  async openSources(sources) {
+    const files = await openInputs(sources.filter((source) => typeof source === "string"));
+    return [...files, ...sources.filter((source) => typeof source !== "string")];
+  },
+});

@@ -1,0 +1,137 @@
+import { quote } from "../input/table.js";
+import { checkBatchId } from "../manifest/change.js";
+import type { Layout } from "../manifest/entries.js";
+import { findSnapshot, noDataset, type Snapshot } from "../manifest/snapshot.js";
+import { mapConcurrently } from "../store/waiting.js";
+import { type BuildResult, describeAddition } from "./build.js";
+import { type Intake, type IntakeOptions, takeIn } from "./intake.js";
+import { checkLayoutOptions, extendLayout, type LayoutOptions, newLayout } from "./layouts.js";
+import { additionsOf, NO_USERS, packRows, type Slice } from "./pack-rows.js";
+import { type Dictionary, type Roster, withChunk } from "./roster.js";
+import { CONCURRENCY, type Session, type Source } from "./session.js";
+import { groupBy } from "./sizes.js";
+
+/** `shards`, `partition` and `index` apply only when the dataset is created. */
+export interface AppendOptions extends IntakeOptions, LayoutOptions {
+  /** An append with the id of one of the last 512 does nothing, so a retry counts once. */
+  batchId?: string;
+  /** Create the dataset if there is none. */
+  create?: boolean;
+}
+
+export interface AppendResult extends BuildResult {
+  /** The dataset already had this batch id, so nothing was added. */
+  repeated: boolean;
+}
+
+/** Rows that are in the store, with the user ids that they would have if committed on top of `basis`. */
+interface Draft {
+  basis: Snapshot | null;
+  layout: Layout;
+  slices: Slice[];
+}
+
+export async function append(
+  session: Session,
+  sources: readonly Source[],
+  options: AppendOptions,
+): Promise<AppendResult> {
+  const { store, io } = session;
+  const { batchId } = options;
+  checkLayoutOptions(options);
+  if (batchId !== undefined) checkBatchId(batchId);
+  const isRepeat = (snapshot: Snapshot) => batchId !== undefined && snapshot.hasBatch(batchId);
+  const repeatOf = ({ layout }: Snapshot) => {
+    return { ...describeAddition(layout, [], { skippedRows: 0, notices: [] }), repeated: true };
+  };
+
+  const base = await findSnapshot(store, io);
+  if (base === null && !options.create) throw noDataset(store);
+  if (base && isRepeat(base)) return repeatOf(base);
+  const intake = await takeIn(session, sources, options, base?.layout);
+
+  let draft: Draft | undefined;
+  // Reading may have taken long, and rows packed against a stale dictionary would need a remap.
+  const latest = await session.commit(await findSnapshot(store, { ...io, previous: base }), async (current) => {
+    if (current === null && !options.create) throw noDataset(store);
+    if (current && (isRepeat(current) || intake.rows.count === 0)) {
+      draft = undefined;
+      return null;
+    }
+    const layout = current ? extendLayout(current.layout, intake) : newLayout(intake, options);
+    if (draft && current && stillFits(draft, current, layout, intake)) {
+      draft = { basis: current, layout, slices: await rebase(session, draft, current) };
+    } else {
+      for (const slice of draft?.slices ?? []) slice.roster?.free();
+      const dictionaryOf = await dictionariesOf(session, current, layout, intake);
+      const slices = await packRows(session, intake.rows, layout, { dictionaryOf, keepRosters: true });
+      draft = { basis: current, layout, slices };
+    }
+    return { layout, ...additionsOf(draft.slices), batchId };
+  });
+
+  if (draft === undefined && isRepeat(latest)) return repeatOf(latest);
+  const notices = [...intake.notices, ...describeChanges(draft?.basis?.layout, latest.layout)];
+  return { ...describeAddition(latest.layout, draft?.slices ?? [], { ...intake, notices }), repeated: false };
+}
+
+/** Whether the draft's segments mean under `layout` what they meant when they were packed. */
+function stillFits({ layout: packed }: Draft, current: Snapshot, layout: Layout, { rows, roles }: Intake): boolean {
+  const used = new Set([...rows.names, roles.time]);
+  const hasSameColumns = packed.columns.every(({ name, type }, place) => {
+    return !used.has(name) || (layout.columns[place]?.name === name && layout.columns[place].type === type);
+  });
+  const { epoch, shards, partition } = current.layout;
+  return hasSameColumns && packed.epoch === epoch && packed.shards === shards && packed.partition === partition;
+}
+
+/** Gives the draft's users the ids that they have in `current`, leaving its segments as they are. */
+async function rebase(session: Session, { basis, slices }: Draft, current: Snapshot): Promise<Slice[]> {
+  const hasErased = current.layout.erasures !== (basis?.layout.erasures ?? 0);
+
+  async function rebaseShard(own: Slice[]): Promise<Slice[]> {
+    const [{ shard }] = own as [Slice];
+    const nextUser = current.nextUser(shard);
+    const hasClash = nextUser !== (basis?.nextUser(shard) ?? 0) && own.some((slice) => slice.chunk !== null);
+    if (!hasClash && !hasErased) return own;
+
+    let dictionary: Dictionary = { chunks: await current.chunks({ shards: [shard] }, session.io), nextUser };
+    const rebased: Slice[] = [];
+    for (const slice of own) {
+      const roster = slice.roster as Roster;
+      const chunk = await roster.resolve(dictionary);
+      const remap = await roster.storeRemap();
+      const segments = slice.segments.map(({ remap: _, ...segment }) => (remap ? { ...segment, remap } : segment));
+      rebased.push({ ...slice, segments, chunk });
+      dictionary = withChunk(dictionary, chunk);
+    }
+    return rebased;
+  }
+
+  const filled = slices.filter((slice) => slice.segments.length > 0);
+  const shards = groupBy(filled, (slice) => slice.shard);
+  return (await mapConcurrently(shards, CONCURRENCY, rebaseShard)).flat();
+}
+
+/** Lists the chunks of only those shards that the rows may be in. */
+async function dictionariesOf(
+  session: Session,
+  current: Snapshot | null,
+  layout: Layout,
+  { rows }: Intake,
+): Promise<(shard: number) => Dictionary> {
+  if (current === null) return () => NO_USERS;
+  const all = Array.from({ length: layout.shards }, (_, shard) => shard);
+  const shards = all.filter((shard) => rows.sorter.piecesOf(shard, layout.shards).length > 0);
+  const chunks = await current.chunks({ shards }, session.io);
+  return (shard) => ({ chunks: chunks.filter((chunk) => chunk.shard === shard), nextUser: current.nextUser(shard) });
+}
+
+function describeChanges(before: Layout | undefined, after: Layout): string[] {
+  if (before === undefined) return [];
+  return after.columns.flatMap(({ name, type }, place) => {
+    const was = before.columns[place]?.type;
+    if (was === undefined) return [`New column ${quote(name)}: ${type}.`];
+    return was === type || was === "null" ? [] : [`The column ${quote(name)} was ${was}, and is now ${type}.`];
+  });
+}

@@ -1,0 +1,73 @@
+import { EdgefunnelError } from "../errors.js";
+import type { Layout } from "../manifest/entries.js";
+import { findSnapshot, type Snapshot } from "../manifest/snapshot.js";
+import type { Column, Roles } from "../schema.js";
+import { type Intake, type IntakeOptions, takeIn } from "./intake.js";
+import { checkLayoutOptions, checkNamed, type LayoutOptions, newLayout } from "./layouts.js";
+import { additionsOf, NO_USERS, packRows, type Slice } from "./pack-rows.js";
+import type { Session, Source } from "./session.js";
+import { rowsOf, sum } from "./sizes.js";
+
+export interface BuildOptions extends IntakeOptions, LayoutOptions {
+  /** Replace a dataset that is already there. Its saved cohorts stay. */
+  overwrite?: boolean;
+}
+
+/** The counts are of what was added. */
+export interface BuildResult {
+  rows: number;
+  newUsers: number;
+  segments: number;
+  /** Of segments and dictionary. */
+  bytes: number;
+  skippedRows: number;
+  roles: Roles;
+  /** All that the dataset now has. */
+  columns: Column[];
+  shards: number;
+  /** What a person should be told. */
+  notices: string[];
+}
+
+export async function build(session: Session, sources: readonly Source[], options: BuildOptions): Promise<BuildResult> {
+  checkLayoutOptions(options);
+  const refuseUnlessAsked = (current: Snapshot | null) => {
+    if (current === null || options.overwrite) return;
+    const problem = `There is already a dataset in ${session.store.location ?? "this store"}`;
+    throw new EdgefunnelError("exists", `${problem}. Pass --overwrite to replace it, or use append to add to it.`);
+  };
+  const base = await findSnapshot(session.store, session.io);
+  refuseUnlessAsked(base);
+
+  const intake = await takeIn(session, sources, options, undefined);
+  const layout = newLayout(intake, options);
+  checkNamed("--index", layout.indexes, layout);
+  checkNamed("--type", Object.keys(options.type ?? {}), layout);
+  const slices = await packRows(session, intake.rows, layout, { dictionaryOf: () => NO_USERS });
+
+  await session.commit(base, async (current) => {
+    refuseUnlessAsked(current);
+    const epoch = current ? current.layout.epoch + 1 : 0;
+    return { layout: { ...layout, epoch }, ...additionsOf(slices), replaceAll: true, forgetBatches: true };
+  });
+  return describeAddition(layout, slices, intake);
+}
+
+export function describeAddition(
+  layout: Layout,
+  slices: readonly Slice[],
+  { skippedRows, notices }: Pick<Intake, "skippedRows" | "notices">,
+): BuildResult {
+  const { addSegments, addChunks } = additionsOf(slices);
+  return {
+    rows: rowsOf(addSegments),
+    newUsers: sum(addChunks, (chunk) => chunk.users),
+    segments: addSegments.length,
+    bytes: sum([...addSegments, ...addChunks], (entry) => entry.bytes),
+    skippedRows,
+    roles: layout.roles,
+    columns: layout.columns.map(({ widensTo: _, ...column }) => column),
+    shards: layout.shards,
+    notices,
+  };
+}

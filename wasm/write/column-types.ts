@@ -1,0 +1,118 @@
+/** Decides each column's type from what the dataset holds and what the input brings. */
+
+import { EdgefunnelError } from "../errors.js";
+import { printable, quote } from "../input/table.js";
+import type { StoredColumn } from "../manifest/entries.js";
+import type { ColumnType, Roles, TimeUnit } from "../schema.js";
+
+export type ValueType = Exclude<ColumnType, "null">;
+
+/** Narrowest first. */
+export const VALUE_TYPES: readonly ValueType[] = ["boolean", "integer", "float", "text"];
+
+const WIDER_TYPES: Record<ColumnType, readonly ValueType[]> = {
+  null: VALUE_TYPES,
+  boolean: ["text"],
+  integer: ["float", "text"],
+  float: ["text"],
+  text: [],
+};
+
+/** As floats, 1.1 and 1.10 would be one value. */
+const LABEL_WORDS = new Set(["id", "ids", "uid", "uuid", "guid", "sku", "code", "version", "ver", "release"]);
+
+/** How all of a column's cells take to one type. */
+export interface Fit {
+  fits: boolean;
+  /** The values print exactly as the cells were written. */
+  printsAlike: boolean;
+  misfit: string | null;
+}
+
+/** Null for a column with no value. */
+export type Fits = Record<ValueType, Fit> | null;
+
+export interface IncomingColumn {
+  name: string;
+  fits: Fits;
+  declared?: "text" | "float";
+  unit?: TimeUnit;
+  /** The type that `--type` asks for. */
+  forced?: ValueType;
+}
+
+/** The column once the input is added to it. Throws if a value, stored or new, would be changed unasked. */
+export function settleColumn(stored: StoredColumn | undefined, incoming: IncomingColumn, roles: Roles): StoredColumn {
+  const { name, fits, forced } = incoming;
+  const before: StoredColumn = stored ?? { name, type: "null", widensTo: [] };
+  if (fits === null && forced === undefined) return before;
+
+  const storedTypes = before.type === "null" ? VALUE_TYPES : [before.type, ...before.widensTo];
+  const incomingTypes = typesThatHold(incoming, roles);
+  if (forced !== undefined) checkForced(before, incoming, forced, roles);
+  const type = forced ?? incomingTypes.find((candidate) => storedTypes.includes(candidate));
+  if (type === undefined) throw cannotWiden(before, incoming, incomingTypes);
+
+  const widensTo = WIDER_TYPES[type].filter((wider) => {
+    if (!storedTypes.includes(type) || !storedTypes.includes(wider)) return false;
+    if (wider === "text") return fits?.[type].printsAlike ?? true;
+    // Compaction rewrites integers as floats, which must still print alike if the column goes on to become text.
+    return incomingTypes.includes(wider) && (fits?.[wider].printsAlike ?? true);
+  });
+  const unit = type === "integer" && forced === undefined ? (before.unit ?? incoming.unit) : undefined;
+  return { name, type, ...(unit && { unit }), widensTo };
+}
+
+/** Narrowest first, and text at the least. */
+function typesThatHold({ name, fits, declared }: IncomingColumn, roles: Roles): ValueType[] {
+  const isLabel = name === roles.user || name === roles.event || isNamedLikeLabel(name);
+  return VALUE_TYPES.filter((type) => {
+    if (type === "text") return true;
+    if (declared === "text" || (name === roles.user && type !== "integer")) return false;
+    if (isLabel) return type !== "float" && (fits === null || (fits[type].fits && fits[type].printsAlike));
+    return (declared !== "float" || type === "float") && (fits?.[type].fits ?? true);
+  });
+}
+
+function isNamedLikeLabel(name: string): boolean {
+  const words = name.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").toLowerCase();
+  const lastWord = words.match(/\p{L}+/gu)?.at(-1) ?? "";
+  return LABEL_WORDS.has(lastWord) || /\b(version|id)\b/.test(words.replaceAll("_", " ")) || /version$/.test(lastWord);
+}
+
+function checkForced(before: StoredColumn, { name, fits }: IncomingColumn, type: ValueType, roles: Roles): void {
+  const flag = typeFlag(name, type);
+  const isUser = name === roles.user;
+  if (isUser && type !== "integer" && type !== "text") {
+    throw new EdgefunnelError("usage", `${flag}: the user column is integer or text.`);
+  }
+  if (type !== before.type && !WIDER_TYPES[before.type].includes(type)) {
+    throw new EdgefunnelError("usage", `${flag}: the dataset holds ${before.type} there, which cannot become ${type}.`);
+  }
+  const fit = fits?.[type];
+  if (fit && !(fit.fits && (fit.printsAlike || !isUser))) {
+    throw new EdgefunnelError("input", `${flag}: the input has ${describeMisfit(fit)}, which ${type} cannot hold.`);
+  }
+}
+
+function cannotWiden(before: StoredColumn, { name, fits }: IncomingColumn, incomingTypes: ValueType[]) {
+  const own = fits?.[before.type as ValueType];
+  const wider = WIDER_TYPES[before.type].find((type) => incomingTypes.includes(type)) ?? "text";
+  const loss = wider === "text" ? "change how stored values are spelt (1.50 reads 1.5)" : "round stored values";
+  const finding = own?.fits ? `${wider} there` : describeMisfit(own);
+  const keep = own?.fits ? `, or ${typeFlag(name, before.type)} to convert the input` : "";
+  return new EdgefunnelError(
+    "input",
+    `The column ${quote(name)} is ${before.type}, but the input has ${finding}. Making it ${wider} may ${loss}. ` +
+      `Pass ${typeFlag(name, wider)} to do so anyway${keep}.`,
+  );
+}
+
+function describeMisfit(fit: Fit | undefined): string {
+  return typeof fit?.misfit === "string" ? quote(fit.misfit) : "a value";
+}
+
+export function typeFlag(name: string, type: ColumnType): string {
+  const argument = printable(`${name}=${type}`);
+  return `--type ${/^[\w.=-]+$/.test(argument) ? argument : `'${argument.replaceAll("'", "'\\''")}'`}`;
+}

@@ -1,0 +1,127 @@
+import { EdgefunnelError } from "../errors.js";
+import type { ChunkEntry, Layout, ObjectEntry, SegmentEntry } from "../manifest/entries.js";
+import { readSnapshot, type Snapshot } from "../manifest/snapshot.js";
+import { mapConcurrently } from "../store/waiting.js";
+import { checkLayoutOptions, checkNamed, type LayoutOptions, resolveIndexes } from "./layouts.js";
+import { type MergePolicy, planMerges } from "./merge-policy.js";
+import { storeSegments } from "./packer.js";
+import { type Replacement, rewriter, toChange } from "./replacements.js";
+import { reshard } from "./reshard.js";
+import { Roster } from "./roster.js";
+import { CONCURRENCY, type Session, type WriteOptions } from "./session.js";
+import { groupBy, rowsOf, sum } from "./sizes.js";
+import { checkAllRows, repack } from "./stored-rows.js";
+
+const TARGET_ROWS = 2_000_000;
+/** Merges of fewer rows than this wait mostly on the store, so they go side by side. */
+const SMALL_MERGE_ROWS = 20_000;
+
+/** `shards` and `partition` deal every row anew, and `index` encodes every segment again. */
+export interface CompactOptions extends WriteOptions, LayoutOptions {
+  /** The most rows that a merged segment may have, and the most users in a merged chunk. Default 2,000,000. */
+  targetRows?: number;
+  /** Merge only objects of like size, which is cheap enough to do after every few appends. */
+  incremental?: boolean;
+}
+
+export interface CompactResult {
+  /** Segments that the dataset no longer lists. */
+  removedSegments: number;
+  /** Segments that took their place. */
+  addedSegments: number;
+  rewrittenRows: number;
+}
+
+export async function compact(session: Session, options: CompactOptions): Promise<CompactResult> {
+  checkLayoutOptions(options);
+  const { targetRows = TARGET_ROWS, incremental = false } = options;
+  if (!Number.isInteger(targetRows) || targetRows < 1) {
+    throw new EdgefunnelError("usage", "--target-rows must be a whole number above 0.");
+  }
+  const base = await readSnapshot(session.store, session.io);
+  const indexes = options.index === undefined ? undefined : resolveIndexes(options.index, base.layout.columns);
+  checkNamed("--index", indexes ?? [], base.layout);
+
+  const { shards, partition } = options;
+  const { removeSegments, addSegments } =
+    shards === undefined && partition === undefined
+      ? await merge(session, base, { target: targetRows, incremental }, indexes)
+      : await reshard(session, base, { shards, partition, indexes });
+  return {
+    removedSegments: removeSegments.length,
+    addedSegments: addSegments.length,
+    rewrittenRows: rowsOf(addSegments),
+  };
+}
+
+async function merge(session: Session, base: Snapshot, policy: MergePolicy, indexes: string[] | undefined) {
+  const { io } = session;
+  const withIndexes = (layout: Layout) => (indexes ? { ...layout, indexes } : layout);
+  const listed = await base.segments({}, io);
+  const segmentMerges = await mergeSegments(session, withIndexes(base.layout), listed, policy, indexes !== undefined);
+  const chunkMerges = await mergeChunks(session, await base.chunks({}, io), policy);
+  const reindex = rewriter<SegmentEntry>();
+
+  let change = toChange([]);
+  if (segmentMerges.length + chunkMerges.length === 0 && !indexes) return change;
+  await session.commit(base, async (current) => {
+    if (current?.layout.epoch !== base.layout.epoch) {
+      throw new EdgefunnelError("conflict", "The dataset was resharded or replaced while it was compacted. Try again.");
+    }
+    const layout = withIndexes(current.layout);
+    const segments = await current.segments({}, io);
+    const merges = stillListed(segmentMerges, segments);
+    // Segments that other writers have added meanwhile need the new indexes too.
+    const merged = new Set(merges.flatMap(({ inputs }) => inputs.map(({ id }) => id)));
+    const late = indexes ? segments.filter(({ id }) => !merged.has(id)) : [];
+    const reindexed = await reindex(late, async (one) => storeSegments(session, await repack(session, layout, [one])));
+
+    change = toChange([...merges, ...reindexed], stillListed(chunkMerges, await current.chunks({}, io)));
+    return change.removeSegments.length + change.removeChunks.length > 0 || indexes ? { ...change, layout } : null;
+  });
+  return change;
+}
+
+function mergeSegments(
+  session: Session,
+  layout: Layout,
+  listed: readonly SegmentEntry[],
+  policy: MergePolicy,
+  rewritesAll: boolean,
+): Promise<Replacement<SegmentEntry>[]> {
+  const groups = groupBy(listed, ({ partition, shard }) => `${partition} ${shard}`)
+    .flatMap((neighbours) => planMerges(neighbours, (segment) => segment.rows, policy))
+    // A segment is read faster once its remap is applied for good.
+    .filter((group) => rewritesAll || group.length > 1 || (!policy.incremental && group[0]?.remap));
+  const advance = session.track("writing", sum(groups, rowsOf));
+  return mapConcurrently(groups, concurrencyFor(groups.map(rowsOf)), async (inputs) => {
+    const outputs = await storeSegments(session, await repack(session, layout, inputs));
+    checkAllRows(inputs, outputs);
+    advance(rowsOf(inputs));
+    return { inputs, outputs };
+  });
+}
+
+function mergeChunks(
+  session: Session,
+  listed: readonly ChunkEntry[],
+  policy: MergePolicy,
+): Promise<Replacement<ChunkEntry>[]> {
+  const usersOf = (chunk: ChunkEntry) => chunk.users;
+  const groups = groupBy(listed, (chunk) => chunk.shard)
+    .flatMap((neighbours) => planMerges(neighbours, usersOf, policy))
+    .filter((group) => group.length > 1);
+  return mapConcurrently(groups, concurrencyFor(groups.map((group) => sum(group, usersOf))), async (inputs) => {
+    return { inputs, outputs: await Roster.gather(session, inputs) };
+  });
+}
+
+function concurrencyFor(sizes: number[]): number {
+  return sizes.every((size) => size < SMALL_MERGE_ROWS) ? CONCURRENCY : 1;
+}
+
+/** Another writer may have taken a merge's input. That merge is dropped, and the rest stand. */
+function stillListed<Entry extends ObjectEntry>(merges: Replacement<Entry>[], listed: Entry[]): Replacement<Entry>[] {
+  const ids = new Set(listed.map(({ id }) => id));
+  return merges.filter(({ inputs }) => inputs.every(({ id }) => ids.has(id)));
+}

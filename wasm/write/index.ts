@@ -1,0 +1,29 @@
+// "edgefunnel/write" in browsers and Workers. docs/writing.md describes it.
+
+import { EdgefunnelError } from "../errors.js";
+import { quote } from "../input/table.js";
+import { webPlatform } from "../platform.js";
+import { operationsOn } from "./operations.js";
+import { memorySpill } from "./spill.js";
+
+export type { Input, NamedBytes } from "../input/input.js";
+export type { SweepResult } from "../manifest/sweep.js";
+export type { AppendOptions, AppendResult } from "./append.js";
+export type { BuildOptions, BuildResult } from "./build.js";
+export type { CompactOptions, CompactResult } from "./compact.js";
+export type { DeleteUserResult } from "./delete-user.js";
+export type { ExpireResult } from "./expire.js";
+export type { SweepOptions } from "./operations.js";
+export type { WriteOptions, WriteProgress } from "./session.js";
+export type { VerifyResult } from "./verify.js";
+
+export const { build, append, compact, expire, deleteUser, sweep, verify } = operationsOn({
+  ...webPlatform,
+  newSpill: memorySpill,
+  async openSources(sources) {
+    return sources.map((source) => {
+      if (typeof source !== "string") return source;
+      throw new EdgefunnelError("usage", `Only Node reads paths such as ${quote(source)}. Pass a File or a Blob.`);
+    });
+  },
+});

@@ -1,0 +1,110 @@
+/** Reads the inputs of a build or an append into a sorter. */
+
+import { EdgefunnelError } from "../errors.js";
+import type { CellColumn, SourceSummary } from "../input/events.js";
+import { looseName } from "../input/names.js";
+import type { ExistingDataset, InputOptions } from "../input/options.js";
+import { readEvents } from "../input/read-events.js";
+import { quote } from "../input/table.js";
+import type { Layout } from "../manifest/entries.js";
+import type { Roles, TimeUnit } from "../schema.js";
+import { type IncomingColumn, VALUE_TYPES, type ValueType } from "./column-types.js";
+import { alignInstants, type Clock } from "./instants.js";
+import type { SortedRows } from "./pack-rows.js";
+import type { Session, Source, WriteOptions } from "./session.js";
+import { Sorter, type SorterColumn } from "./sorter.js";
+
+export interface IntakeOptions extends Omit<InputOptions, "onProgress">, WriteOptions {
+  /** Types for columns, by name, in place of those that their values suggest. */
+  type?: Readonly<Record<string, ValueType>>;
+}
+
+export interface Intake extends Omit<SourceSummary, "columns"> {
+  roles: Roles;
+  /** In the order of the input, with the time column. */
+  columns: IncomingColumn[];
+  rows: SortedRows;
+}
+
+/** A column that has had a value. */
+interface MetColumn extends Pick<IncomingColumn, "declared" | "forced"> {
+  number: number;
+  clock: Clock;
+}
+
+const USER_NUMBER = 0;
+
+export async function takeIn(
+  session: Session,
+  sources: readonly Source[],
+  options: IntakeOptions,
+  layout: Layout | undefined,
+): Promise<Intake> {
+  if (!Array.isArray(sources) || sources.length === 0) {
+    throw new EdgefunnelError("usage", "The inputs must be an array with at least one file or iterable of events.");
+  }
+  const forcedType = typeLookup(options.type ?? {});
+  const inputs = await session.platform.openSources(sources);
+  const sorter = new Sorter(session, USER_NUMBER);
+  const source = await readEvents(inputs, {
+    ...options,
+    existing: layout && describeExisting(layout),
+    onProgress: ({ bytesRead, totalBytes, rows }) => {
+      session.report({ phase: "reading", fraction: totalBytes ? bytesRead / totalBytes : undefined, rows });
+    },
+  });
+
+  const stored = new Map(layout?.columns.map((column) => [column.name, column]));
+  const met = new Map<string, MetColumn>();
+  met.set(source.roles.user, { number: USER_NUMBER, clock: "none", forced: forcedType(source.roles.user) });
+
+  function toSorterColumn(column: CellColumn): SorterColumn {
+    const { name } = column;
+    const known = met.get(name) ?? { number: met.size, clock: clockOf(column), forced: forcedType(name) };
+    met.set(name, known);
+    const cells = alignInstants(column, known.clock, known.forced);
+    if (known.declared !== "text") known.declared = column.declared ?? known.declared;
+    return { number: known.number, cells, knownFloats: column.declared === "float" };
+  }
+
+  function clockOf({ name, unit }: CellColumn): Clock {
+    const before = stored.get(name);
+    return (before && before.type !== "null" ? before.unit : unit) ?? "none";
+  }
+
+  let count = 0;
+  for await (const { times, columns } of source.batches) {
+    const filled = columns.filter((column) => column.cells.some((cell) => cell !== null));
+    sorter.add(times, filled.map(toSorterColumn));
+    count += times.length;
+  }
+  const fits = sorter.finish();
+
+  const summary = source.summary();
+  const columns = summary.columns.map((name): IncomingColumn => {
+    const known = met.get(name);
+    if (known === undefined) return { name, fits: null, forced: forcedType(name) };
+    const { number, clock, declared, forced } = known;
+    return { name, fits: fits[number] ?? null, declared, forced, unit: clock === "none" ? undefined : clock };
+  });
+  return { ...summary, roles: source.roles, columns, rows: { sorter, names: [...met.keys()], count } };
+}
+
+export function timeUnitOf({ columns, roles }: Layout): TimeUnit {
+  return columns.find((column) => column.name === roles.time)?.unit as TimeUnit;
+}
+
+function describeExisting(layout: Layout): ExistingDataset {
+  return { roles: layout.roles, timeUnit: timeUnitOf(layout), columns: layout.columns.map((column) => column.name) };
+}
+
+/** A name may differ from its column's in case, spaces and underscores, as with the other flags. */
+function typeLookup(types: Readonly<Record<string, ValueType>>): (column: string) => ValueType | undefined {
+  const exact = new Map(Object.entries(types));
+  const loose = new Map([...exact].map(([name, type]) => [looseName(name), type]));
+  for (const [name, type] of exact) {
+    if (VALUE_TYPES.includes(type)) continue;
+    throw new EdgefunnelError("usage", `--type for ${quote(name)} must be one of ${VALUE_TYPES.join(", ")}.`);
+  }
+  return (column) => exact.get(column) ?? loose.get(looseName(column));
+}

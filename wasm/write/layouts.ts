@@ -1,0 +1,91 @@
+/** Works out the layout that a dataset has once the input is in it. */
+
+import { EdgefunnelError } from "../errors.js";
+import { looseName, matchName } from "../input/names.js";
+import { type NameList, toNames } from "../input/options.js";
+import { quote, quoteAll } from "../input/table.js";
+import type { Layout, StoredColumn } from "../manifest/entries.js";
+import type { Partition } from "../schema.js";
+import { settleColumn } from "./column-types.js";
+import { type Intake, timeUnitOf } from "./intake.js";
+
+/** With many more shards than this gives, bitmaps lose density. */
+const ROWS_PER_SHARD = 1_250_000;
+const MAX_SHARDS = 4096;
+const PARTITIONS: readonly Partition[] = ["day", "week", "month"];
+
+export interface LayoutOptions {
+  /** Default one for every 1.25 million rows. */
+  shards?: number;
+  /** Default "month". */
+  partition?: Partition;
+  /** The columns that get bitmap indexes. */
+  index?: NameList;
+}
+
+/** Refuses wrong options before any work is done. */
+export function checkLayoutOptions({ shards, partition }: LayoutOptions): void {
+  if (shards !== undefined && !(Number.isInteger(shards) && shards >= 1 && shards <= MAX_SHARDS)) {
+    throw new EdgefunnelError("usage", `--shards must be a whole number from 1 to ${MAX_SHARDS}.`);
+  }
+  if (partition !== undefined && !PARTITIONS.includes(partition)) {
+    throw new EdgefunnelError("usage", `--partition must be one of ${PARTITIONS.join(", ")}.`);
+  }
+}
+
+/** A name in `index` that is no column's stays as given, and takes effect if such a column arrives. */
+export function newLayout(intake: Intake, options: LayoutOptions): Layout {
+  const columns = settleColumns([], intake);
+  return {
+    columns,
+    roles: intake.roles,
+    shards: options.shards ?? Math.min(Math.ceil(intake.rows.count / ROWS_PER_SHARD) || 1, MAX_SHARDS),
+    partition: options.partition ?? "month",
+    indexes: resolveIndexes(options.index, columns),
+    epoch: 0,
+    erasures: 0,
+  };
+}
+
+export function extendLayout(layout: Layout, intake: Intake): Layout {
+  const { roles, timeUnit } = intake;
+  const hasSameRoles = (["user", "time", "event"] as const).every((role) => layout.roles[role] === roles[role]);
+  const units = new Map(layout.columns.map((column) => [column.name, column.unit]));
+  const hasSameUnits = intake.columns.every(({ name, unit }) => !unit || (units.get(name) ?? unit) === unit);
+  if (!hasSameRoles || !hasSameUnits || timeUnitOf(layout) !== timeUnit) {
+    const problem = "Another writer gave the dataset other key columns or time units while the input was read";
+    throw new EdgefunnelError("conflict", `${problem}, so nothing was appended. Try again.`);
+  }
+  return { ...layout, columns: settleColumns(layout.columns, intake) };
+}
+
+export function resolveIndexes(index: NameList | undefined, columns: readonly StoredColumn[]): string[] {
+  const names = columns.map((column) => column.name);
+  const resolved = toNames(index).map((wanted) => {
+    const matches = matchName(wanted, names);
+    if (matches.length <= 1) return matches[0] ?? wanted;
+    throw new EdgefunnelError("usage", `--index ${quote(wanted)} could be any of ${quoteAll(matches)}.`);
+  });
+  return [...new Set(resolved)];
+}
+
+/** Refuses names that a flag was given and no column has. */
+export function checkNamed(flag: string, wanted: readonly string[], { columns }: Layout): void {
+  const names = columns.map((column) => column.name);
+  const known = new Set(names.map(looseName));
+  const unknown = wanted.filter((name) => !known.has(looseName(name)));
+  if (unknown.length === 0) return;
+  throw new EdgefunnelError("usage", `${flag} names ${quoteAll(unknown)}, but the columns are ${quoteAll(names)}.`);
+}
+
+/** Stored columns keep their places, and new ones follow. */
+function settleColumns(stored: readonly StoredColumn[], { columns, roles, timeUnit }: Intake): StoredColumn[] {
+  const settled = new Map(stored.map((column) => [column.name, column]));
+  for (const incoming of columns) {
+    const { name, forced = "integer" } = incoming;
+    if (name !== roles.time) settled.set(name, settleColumn(settled.get(name), incoming, roles));
+    else if (forced === "integer") settled.set(name, { name, type: "integer", unit: timeUnit, widensTo: [] });
+    else throw new EdgefunnelError("usage", `--type cannot change the time column ${quote(name)}: see --time-unit.`);
+  }
+  return [...settled.values()];
+}

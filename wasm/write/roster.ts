@@ -1,0 +1,76 @@
+import { bytesStruct, shardStruct } from "../engine/structs.js";
+import { type ChunkEntry, chunkKey, type ObjectEntry, remapKey } from "../manifest/entries.js";
+import { randomId } from "../store/keys.js";
+import type { Session } from "./session.js";
+
+type ChunkReply = [bytes: Uint8Array, headBytes: number, users: number, endUser: number] | null;
+
+/** One shard's user dictionary, or a part of it. */
+export interface Dictionary {
+  chunks: readonly ChunkEntry[];
+  nextUser: number;
+}
+
+/** Some users of one shard, with their ids. */
+export class Roster {
+  readonly pointer: number;
+  readonly #session: Session;
+  readonly #shard: number;
+
+  constructor(session: Session, shard: number) {
+    this.#session = session;
+    this.#shard = shard;
+    this.pointer = session.engine.checked("ef_roster_new", session.engine.pointer);
+  }
+
+  /** Looks the users up, and stores a chunk of those that the dictionary lacks. */
+  async resolve({ chunks, nextUser }: Dictionary): Promise<ChunkEntry | null> {
+    await this.#session.jobs.run("ef_roster_resolve", this.pointer, shardStruct(this.#shard, [], chunks), nextUser);
+    const chunk = this.#encodeChunk();
+    return chunk && this.#store(chunk);
+  }
+
+  /** Stores what leads from the ids of the first resolving to those of the last, if they differ. */
+  async storeRemap(): Promise<ObjectEntry | undefined> {
+    const id = randomId();
+    const bytes = this.#session.engine.reply<Uint8Array | null>("ef_roster_remap", this.pointer, bytesStruct(id));
+    if (bytes === null) return undefined;
+    await this.#session.put(remapKey(id), bytes);
+    return { id, bytes: bytes.length, headBytes: bytes.length };
+  }
+
+  free(): void {
+    this.#session.engine.free("ef_roster_free", this.pointer);
+  }
+
+  /** What should replace these chunks of one shard: one with all their users but `except`, or none if none is left. */
+  static async gather(session: Session, chunks: readonly ChunkEntry[], except = ""): Promise<readonly ChunkEntry[]> {
+    const [{ shard, users }] = chunks as [ChunkEntry];
+    const endUser = chunks.reduce((end, chunk) => Math.max(end, chunk.endUser), 0);
+    const roster = new Roster(session, shard);
+    const stored = shardStruct(shard, [], chunks);
+    await session.jobs.run("ef_roster_gather", roster.pointer, stored, endUser, bytesStruct(except));
+    const chunk = roster.#encodeChunk();
+    roster.free();
+    if (chunk === null) return [];
+    const isUnchanged = chunks.length === 1 && chunk.entry.users === users;
+    return isUnchanged ? chunks : [await roster.#store(chunk)];
+  }
+
+  #encodeChunk(): { entry: ChunkEntry; bytes: Uint8Array } | null {
+    const id = randomId();
+    const reply = this.#session.engine.reply<ChunkReply>("ef_roster_chunk", this.pointer, bytesStruct(id));
+    if (reply === null) return null;
+    const [bytes, headBytes, users, endUser] = reply;
+    return { entry: { id, bytes: bytes.length, headBytes, shard: this.#shard, users, endUser }, bytes };
+  }
+
+  async #store({ entry, bytes }: { entry: ChunkEntry; bytes: Uint8Array }): Promise<ChunkEntry> {
+    await this.#session.put(chunkKey(entry.id), bytes);
+    return entry;
+  }
+}
+
+export function withChunk(dictionary: Dictionary, chunk: ChunkEntry | null): Dictionary {
+  return chunk ? { chunks: [...dictionary.chunks, chunk], nextUser: chunk.endUser } : dictionary;
+}

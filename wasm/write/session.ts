@@ -1,0 +1,129 @@
+import { Engine, type EngineOptions } from "../engine/engine.js";
+import { JobRunner } from "../engine/job-runner.js";
+import type { Input } from "../input/input.js";
+import { type Change, commit, type Plan } from "../manifest/commit.js";
+import { cohortKey } from "../manifest/entries.js";
+import { CHUNKS, SEGMENTS } from "../manifest/kinds.js";
+import type { Snapshot } from "../manifest/snapshot.js";
+import type { Platform } from "../platform.js";
+import type { Io } from "../store/io.js";
+import type { LocateOptions } from "../store/locate.js";
+import { RangeReader } from "../store/range-reader.js";
+import type { Store } from "../store/store.js";
+import { mapConcurrently } from "../store/waiting.js";
+import type { Spill } from "./spill.js";
+
+/** A store, a URL or, in Node, a path. */
+export type Target = string | URL | Store;
+
+/** An input or, in Node, the path of a file or folder, or "-" for standard input. */
+export type Source = Input | string;
+
+export interface WritePlatform extends Platform {
+  openSources(sources: readonly Source[]): Promise<Input[]>;
+  newSpill(): Spill;
+}
+
+export interface WriteProgress {
+  phase: "reading" | "writing" | "verifying";
+  /** From 0 to 1 within the phase. Undefined while reading an input of unknown size. */
+  fraction: number | undefined;
+  /** The rows that the phase has dealt with. */
+  rows: number;
+}
+
+export interface WriteOptions extends LocateOptions, Pick<EngineOptions, "wasm" | "memoryBytes"> {
+  signal?: AbortSignal;
+  onProgress?: (progress: WriteProgress) => void;
+}
+
+/** The requests, or shards, that a write has under way at once. */
+export const CONCURRENCY = 8;
+
+/** One operation on a dataset, with an engine of its own, which takes all that it made with it when dropped. */
+export class Session {
+  readonly store: Store;
+  readonly engine: Engine;
+  readonly jobs: JobRunner;
+  readonly spill: Spill;
+  readonly io: Io;
+  readonly platform: WritePlatform;
+  readonly #onProgress: WriteOptions["onProgress"];
+  readonly #written = new Set<string>();
+  /** The keys in the change that was committed, or may have been. */
+  #offered = new Set<string>();
+
+  private constructor(platform: WritePlatform, store: Store, engine: Engine, options: WriteOptions) {
+    this.platform = platform;
+    this.store = store;
+    this.engine = engine;
+    this.io = { signal: options.signal };
+    this.jobs = new JobRunner(engine, new RangeReader(store), this.io);
+    this.spill = platform.newSpill();
+    this.#onProgress = options.onProgress;
+  }
+
+  /** However `work` ends, the objects that it wrote and certainly did not commit are deleted. */
+  static async run<Result>(
+    platform: WritePlatform,
+    target: Target,
+    options: WriteOptions,
+    work: (session: Session) => Promise<Result>,
+  ): Promise<Result> {
+    const store = await platform.locate(target, options);
+    const engine = await Engine.start(options.wasm ?? (await platform.loadModule()), {
+      memoryBytes: options.memoryBytes,
+    });
+    const session = new Session(platform, store, engine, options);
+    try {
+      return await work(session);
+    } finally {
+      session.spill.close();
+      await session.#deleteUnused();
+    }
+  }
+
+  async put(key: string, bytes: Uint8Array): Promise<void> {
+    this.#written.add(key);
+    await this.store.write(key, bytes, this.io);
+  }
+
+  /** A session commits once. */
+  commit(base: Snapshot | null, plan: Plan): Promise<Snapshot> {
+    const planAndNote: Plan = async (current) => {
+      // Being asked again means that the last change did not land and never will.
+      this.#offered = new Set();
+      const change = await plan(current);
+      if (change) this.#offered = new Set(addedKeys(change));
+      return change;
+    };
+    return commit(this.store, base, planAndNote, this.io);
+  }
+
+  report(progress: WriteProgress): void {
+    this.#onProgress?.(progress);
+  }
+
+  /** Returns what to call with the rows of each piece of work that is done. */
+  track(phase: WriteProgress["phase"], totalRows: number): (rows: number) => void {
+    let done = 0;
+    return (rows) => {
+      done += rows;
+      this.report({ phase, fraction: totalRows > 0 ? done / totalRows : 1, rows: done });
+    };
+  }
+
+  async #deleteUnused(): Promise<void> {
+    const unused = [...this.#written].filter((key) => !this.#offered.has(key));
+    // What cannot be deleted now harms no reader, and a sweep will take it.
+    await mapConcurrently(unused, CONCURRENCY, (key) => this.store.delete(key)).catch(() => {});
+  }
+}
+
+function addedKeys({ addSegments = [], addChunks = [], cohorts = {} }: Change): string[] {
+  return [
+    ...addSegments.flatMap(SEGMENTS.objectKeys),
+    ...addChunks.flatMap(CHUNKS.objectKeys),
+    ...Object.values(cohorts).flatMap((cohort) => (cohort ? [cohortKey(cohort.id)] : [])),
+  ];
+}

@@ -1,0 +1,32 @@
+export function sum<Item>(items: readonly Item[], sizeOf: (item: Item) => number): number {
+  return items.reduce((total, item) => total + sizeOf(item), 0);
+}
+
+export function rowsOf(segments: readonly { rows: number }[]): number {
+  return sum(segments, (segment) => segment.rows);
+}
+
+/** Cuts a list into runs of at most `limit` in size. An item that is larger stands alone. */
+export function splitBySize<Item>(items: readonly Item[], sizeOf: (item: Item) => number, limit: number): Item[][] {
+  const runs: Item[][] = [];
+  let total = Infinity;
+  for (const item of items) {
+    if (total + sizeOf(item) > limit) {
+      runs.push([]);
+      total = 0;
+    }
+    runs.at(-1)?.push(item);
+    total += sizeOf(item);
+  }
+  return runs;
+}
+
+export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string | number): Item[][] {
+  const groups = new Map<string | number, Item[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item));
+    if (group) group.push(item);
+    else groups.set(keyOf(item), [item]);
+  }
+  return [...groups.values()];
+}

@@ -1,0 +1,85 @@
+import type { Struct } from "../engine/structs.js";
+import type { Fit, Fits } from "./column-types.js";
+import { encodeCells } from "./encode-cells.js";
+import type { Session } from "./session.js";
+
+const BUCKET_COUNT = 256;
+/** About how many bytes of rows the engine holds before they move to the spill. */
+const HELD_BYTES = 16 * 1024 * 1024;
+
+type FitReply = [fits: boolean, printsAlike: boolean, misfit: string | null];
+type TypesReply = [hasValues: boolean, boolean: FitReply, integer: FitReply, float: FitReply][];
+
+export interface SorterColumn {
+  number: number;
+  cells: readonly (string | null)[];
+  knownFloats: boolean;
+}
+
+/** Some rows of one bucket. */
+export interface Piece {
+  size: number;
+  read(): Uint8Array;
+}
+
+/** Deals rows into buckets by user, before their types or the number of shards are known. */
+export class Sorter {
+  readonly #session: Session;
+  readonly #pointer: number;
+  readonly #buckets: Piece[][] = Array.from({ length: BUCKET_COUNT }, () => []);
+  #heldBytes = 0;
+
+  constructor(session: Session, userColumn: number) {
+    this.#session = session;
+    this.#pointer = session.engine.checked("ef_sorter_new", session.engine.pointer, userColumn);
+  }
+
+  add(times: BigInt64Array, columns: readonly SorterColumn[]): void {
+    this.#heldBytes += times.byteLength;
+    const fields = columns.flatMap(({ number, cells, knownFloats }) => {
+      const { lengths, text } = encodeCells(cells);
+      this.#heldBytes += text.length + cells.length;
+      return [number, lengths, text, Number(knownFloats)];
+    });
+    this.#session.engine.checked("ef_sorter_add", this.#pointer, times.length, times, fields, columns.length);
+    if (this.#heldBytes >= HELD_BYTES) this.#drain();
+  }
+
+  /** The columns are numbered by their places in the query's schema. */
+  async addStored(query: number, shard: Struct): Promise<void> {
+    await this.#session.jobs.run("ef_sorter_add_stored", this.#pointer, query, shard);
+    this.#drain();
+  }
+
+  /** Ends the adding, and says by column number what types the cells fit. */
+  finish(): Fits[] {
+    const { engine } = this.#session;
+    this.#drain();
+    const columns = engine.reply<TypesReply>("ef_sorter_types", this.#pointer);
+    engine.free("ef_sorter_free", this.#pointer);
+    return columns.map(([hasValues, boolean, integer, float]) => {
+      if (!hasValues) return null;
+      return { boolean: toFit(boolean), integer: toFit(integer), float: toFit(float), text: toFit([true, true, null]) };
+    });
+  }
+
+  /** All that may hold rows of the shard. Buckets and shards are both ranges of one hash. */
+  piecesOf(shard: number, shards: number): Piece[] {
+    const first = Math.floor((BUCKET_COUNT * shard) / shards);
+    const end = Math.ceil((BUCKET_COUNT * (shard + 1)) / shards);
+    return this.#buckets.slice(first, end).flat();
+  }
+
+  #drain(): void {
+    const { engine, spill } = this.#session;
+    for (const [bucket, pieces] of this.#buckets.entries()) {
+      const bytes = engine.reply<Uint8Array>("ef_sorter_take", this.#pointer, bucket);
+      if (bytes.length > 0) pieces.push({ size: bytes.length, read: spill.keep(bytes) });
+    }
+    this.#heldBytes = 0;
+  }
+}
+
+function toFit([fits, printsAlike, misfit]: FitReply): Fit {
+  return { fits, printsAlike: fits && printsAlike, misfit };
+}

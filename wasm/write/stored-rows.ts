@@ -1,0 +1,52 @@
+/** Reads stored rows back, to pack them anew. */
+
+import { bytesStruct, schemaStruct, shardStruct } from "../engine/structs.js";
+import { encodeTagged, type Parameter } from "../engine/tagged.js";
+import { EdgefunnelError } from "../errors.js";
+import type { ChunkEntry, Layout, SegmentEntry } from "../manifest/entries.js";
+import { type EncodedSegment, Packer } from "./packer.js";
+import type { Session } from "./session.js";
+import { rowsOf } from "./sizes.js";
+
+export interface RowFilter {
+  column: string;
+  operator: "=" | "<>" | ">=";
+  value: Parameter;
+}
+
+/** Lends `use` a query for the rows that pass the filter, or for all. */
+export async function withRowQuery<Result>(
+  { engine }: Session,
+  layout: Layout,
+  filter: RowFilter | undefined,
+  use: (query: number) => Result | Promise<Result>,
+): Promise<Result> {
+  const where = filter ? ` WHERE "${filter.column.replaceAll('"', '""')}" ${filter.operator} ?` : "";
+  const sql = bytesStruct(`SELECT * FROM events${where}`);
+  const parameters = bytesStruct(encodeTagged(filter ? [filter.value] : []));
+  const query = engine.checked("ef_query_new", engine.pointer, schemaStruct(layout), sql, parameters);
+  const result = await use(query);
+  engine.free("ef_query_free", query);
+  return result;
+}
+
+/** Encodes the rows of some segments of one shard again. A filter on the user needs the shard's chunks. */
+export async function repack(
+  session: Session,
+  layout: Layout,
+  segments: readonly SegmentEntry[],
+  filter?: RowFilter,
+  chunks: readonly ChunkEntry[] = [],
+): Promise<EncodedSegment[]> {
+  const [{ shard }] = segments as [SegmentEntry];
+  const packer = new Packer(session, layout, shard);
+  await withRowQuery(session, layout, filter, (query) => packer.addStored(query, shardStruct(shard, segments, chunks)));
+  return packer.finish();
+}
+
+/** The last guard before the only copy of some rows is dropped. */
+export function checkAllRows(inputs: readonly SegmentEntry[], outputs: readonly SegmentEntry[]): void {
+  if (rowsOf(inputs) === rowsOf(outputs)) return;
+  const problem = `Segments listed with ${rowsOf(inputs)} rows gave ${rowsOf(outputs)}`;
+  throw new EdgefunnelError("corrupt", `${problem}, so nothing was changed. Run "edgefunnel verify".`);
+}

@@ -1,0 +1,36 @@
+import { schemaStruct, shardStruct } from "../engine/structs.js";
+import { readSnapshot } from "../manifest/snapshot.js";
+import { readCohort } from "./cohorts.js";
+import type { Session } from "./session.js";
+import { rowsOf } from "./sizes.js";
+
+/** What was found whole. */
+export interface VerifyResult {
+  rows: number;
+  users: number;
+  segments: number;
+  cohorts: number;
+}
+
+/** Reads all that the dataset lists, and throws at the first fault. */
+export async function verify(session: Session): Promise<VerifyResult> {
+  const { engine, io } = session;
+  const snapshot = await readSnapshot(session.store, io);
+  const { rows, users, segments } = snapshot.totals;
+  const schema = schemaStruct(snapshot.layout);
+  const advance = session.track("verifying", rows);
+  for (let shard = 0; shard < snapshot.layout.shards; shard++) {
+    const only = { shards: [shard] };
+    const own = await snapshot.segments(only, io);
+    await session.jobs.run(
+      "ef_verify",
+      engine.pointer,
+      schema,
+      shardStruct(shard, own, await snapshot.chunks(only, io)),
+    );
+    advance(rowsOf(own));
+  }
+  const cohorts = Object.values(snapshot.cohorts);
+  for (const cohort of cohorts) await readCohort(session, cohort);
+  return { rows, users, segments, cohorts: cohorts.length };
+}
