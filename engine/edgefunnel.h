@@ -197,6 +197,7 @@ bool ef_query_merge(ef_query *query, const ef_bytes *state);
 // A sorter takes rows as text, learns which types each column could have, and deals the rows into buckets by user.
 // The host keeps the buckets, in memory or on disk. Then, for each shard, a packer takes the buckets that overlap it
 // and gives segments, and its roster gives the new part of the user dictionary.
+// Buckets and shards are equal ranges of one hash. A sorter or packer on which a call or job failed may only be freed.
 
 #define EF_BUCKET_COUNT 256
 
@@ -212,10 +213,13 @@ typedef struct {
 
 ef_sorter *ef_sorter_new(ef_engine *engine, uint32_t user_column);
 void ef_sorter_free(ef_sorter *sorter);
+// The time column is not among `columns`. The user column is, with no NULL or empty cell. Others may be left out.
 bool ef_sorter_add(ef_sorter *sorter, uint32_t rows, const int64_t *times, const ef_cells *columns, uint32_t count);
-// Replies with the bytes that a bucket has gained since it was last taken.
+// Replies with the bytes that a bucket has gained since it was last taken. They are whole rows, and may be joined.
 const ef_bytes *ef_sorter_take(ef_sorter *sorter, uint32_t bucket);
 // Replies, for each column, [has values, then for boolean, integer and float: [fits, prints back alike, a misfit]].
+// The list ends at the last column that a batch named. The misfit is null if there is none. A user fits only integer,
+// and only if it prints back alike.
 const ef_bytes *ef_sorter_types(ef_sorter *sorter);
 
 // The users that a write has met in one shard. It outlives the packer, so that a lost race can be mended.
@@ -230,7 +234,7 @@ ef_job *ef_roster_resolve(ef_roster *roster, const ef_shard *shard, uint32_t nex
 const ef_bytes *ef_roster_chunk(ef_roster *roster, const ef_bytes *id);
 // Replies with the bytes of the remap from the segments' ids to the latest ones, or null if they agree.
 const ef_bytes *ef_roster_remap(ef_roster *roster, const ef_bytes *id);
-// Takes in all the users of the shard's chunks, but for the key `except` (empty for none), for ef_roster_chunk.
+// Fills a new roster with the users of the chunks, but for the key `except` (empty for none), for ef_roster_chunk.
 ef_job *ef_roster_gather(ef_roster *roster, const ef_shard *shard, uint32_t next_user, const ef_bytes *except);
 
 typedef struct ef_packer ef_packer;
@@ -238,12 +242,16 @@ typedef struct ef_packer ef_packer;
 ef_packer *ef_packer_new(ef_engine *engine, const ef_schema *schema, uint32_t shard);
 void ef_packer_free(ef_packer *packer);
 // Takes the shard's rows from bytes of a bucket, and enrols their users. A packer has one roster, or none.
-bool ef_packer_add_bucket(ef_packer *packer, ef_roster *roster, const ef_bytes *bucket);
-// Takes the stored rows that pass the WHERE of a "SELECT * FROM events" query, with their user ids.
+// `places` has the schema's place for each of the sorter's `count` columns.
+bool ef_packer_add_bucket(ef_packer *packer, ef_roster *roster, const ef_bytes *bucket, const uint32_t *places,
+                          uint32_t count);
+// Takes the stored rows that pass the WHERE of a "SELECT * FROM events" query, with their user ids. The query has the
+// packer's schema, and the packer no roster.
 ef_job *ef_packer_add_stored(ef_packer *packer, ef_query *query, const ef_shard *shard);
-// The same into a sorter, with the users' keys, to deal the rows into other shards.
+// The same into a sorter, with the users' keys, to deal the rows into other shards. Their types are not judged.
 ef_job *ef_sorter_add_stored(ef_sorter *sorter, ef_query *query, const ef_shard *shard);
-// Replies [bytes, head size, partition, rows, least time, greatest time] for the next partition, or null at the end.
+// Replies [bytes, head size, partition, rows, least time, greatest time] for the next segment, or null at the end.
+// Partitions come in order, and one of more than 2^22 rows as several segments. The roster must have been resolved.
 const ef_bytes *ef_packer_next_segment(ef_packer *packer, const ef_bytes *id);
 
 // Reads and checks every page of the shard's objects, and that segments and dictionary agree.

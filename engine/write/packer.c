@@ -1,0 +1,194 @@
+#include "write/packer.h"
+
+#include "base/calendar.h"
+#include "base/number.h"
+#include "base/sort.h"
+#include "base/tagged.h"
+#include "job/engine.h"
+#include "write/bucket.h"
+#include "write/roster.h"
+#include "write/segment_writer.h"
+#include "write/type_census.h"
+
+// Bounds the memory that writing or reading one segment takes.
+enum {
+  SEGMENT_ROWS = 1 << 22
+};
+
+ef_packer *ef_packer_new(ef_engine *engine, const ef_schema *schema, uint32_t shard) {
+  static const ef_type integer = EF_TYPE_INTEGER;
+  ef_packer *packer = ef_allocate_zeroed(sizeof *packer);
+  packer->engine = engine;
+  packer->schema = ef_schema_copy(&packer->arena, schema);
+  packer->shard = shard;
+  packer->partitions = ef_key_table_new(&packer->arena, &integer, 1, false);
+  packer->time_per_day = EF_SECONDS_PER_DAY * ef_unit_per_second(schema->columns[schema->time_column].unit);
+  return packer;
+}
+
+void ef_packer_free(ef_packer *packer) {
+  for (uint32_t i = 0; i < packer->drafts.count; i++) ef_arena_clear(&packer->drafts.items[i]->table.arena);
+  ef_arena_clear(&packer->arena);
+  ef_free(packer);
+}
+
+bool ef_packer_admit(ef_packer *packer, ef_roster *roster) {
+  ef_error *error = ef_engine_fresh_error(packer->engine);
+  if (packer->draft_order != NULL || (roster != NULL && roster->written != NULL)) {
+    return EF_FAIL(error, EF_ERROR_USAGE, "rows must be added before users are resolved or segments written");
+  }
+  if (packer->drafts.count > 0 && packer->roster != roster) {
+    return EF_FAIL(error, EF_ERROR_USAGE, "a packer has one roster, or none");
+  }
+  packer->roster = roster;
+  return true;
+}
+
+static bool has_room(const ef_draft *draft) {
+  return draft != NULL && draft->table.users.count < SEGMENT_ROWS;
+}
+
+static ef_draft *draft_for_day(ef_packer *packer, int64_t day) {
+  static const ef_grain grains[] = {
+      [EF_PERIOD_DAY] = EF_GRAIN_DAY, [EF_PERIOD_WEEK] = EF_GRAIN_WEEK, [EF_PERIOD_MONTH] = EF_GRAIN_MONTH};
+  ef_value partition = ef_integer(ef_truncate_day(day, grains[packer->schema->partition]));
+  uint32_t number = ef_key_table_add(&packer->partitions, &partition);
+  EF_EXTEND(&packer->arena, packer->filling, number + 1);
+  ef_draft **draft = &packer->filling.items[number];
+  if (!has_room(*draft)) {
+    *draft = EF_NEW(&packer->arena, ef_draft);
+    (*draft)->partition = partition.cell.integer;
+    EF_APPEND(&packer->arena, packer->drafts, *draft);
+  }
+  return *draft;
+}
+
+ef_table *ef_packer_add_row(ef_packer *packer, uint32_t user, int64_t time) {
+  int64_t day = ef_floor_divide(time, packer->time_per_day);
+  if (day != packer->last_day || !has_room(packer->last_draft)) {
+    packer->last_day = day;
+    packer->last_draft = draft_for_day(packer, day);
+  }
+  ef_table *table = &packer->last_draft->table;
+  ef_table_add_row(table, user);
+  ef_table_set(table, packer->schema->time_column, EF_TYPE_INTEGER, ef_integer(time).cell);
+  return table;
+}
+
+static bool report_misfit(const ef_packer *packer, uint32_t column, ef_bytes text) {
+  const ef_column *described = &packer->schema->columns[column];
+  return EF_FAIL(&packer->engine->error, EF_ERROR_INPUT, "\"%.*s\" in column \"%.*s\" is not %s", EF_SHOWN(text),
+                 EF_SHOWN(described->name), ef_type_name(described->type));
+}
+
+static bool parse_scalar(ef_type type, ef_bytes text, ef_cell *cell) {
+  ef_decimal decimal;
+  bool boolean = false;
+  switch (type) {
+  case EF_TYPE_INTEGER:
+    return ef_parse_integer(text, &cell->integer);
+  case EF_TYPE_FLOAT:
+    return ef_decimal_parse(text, &decimal) && ef_decimal_to_float(&decimal, &cell->real);
+  case EF_TYPE_BOOLEAN:
+    if (!ef_parse_boolean(text, &boolean)) return false;
+    cell->integer = boolean;
+    return true;
+  default:
+    return false;
+  }
+}
+
+static bool set_cell(const ef_packer *packer, ef_table *table, uint32_t column, ef_bytes text) {
+  ef_type type = packer->schema->columns[column].type;
+  ef_text hashed;
+  ef_cell cell = {0};
+  if (type == EF_TYPE_TEXT) {
+    hashed = ef_text_over(text);
+    cell = ef_pointer(&hashed).cell;
+  } else if (!parse_scalar(type, text, &cell)) {
+    return report_misfit(packer, column, text);
+  }
+  ef_table_set(table, column, type, cell);
+  return true;
+}
+
+static bool enrol(ef_packer *packer, const ef_text *key, uint32_t *number) {
+  ef_key_table *keys = &packer->roster->keys;
+  uint32_t known = keys->count;
+  ef_value value = ef_pointer(key);
+  *number = ef_key_table_add(keys, &value);
+  uint32_t column = packer->schema->user_column;
+  return *number < known || packer->schema->columns[column].type != EF_TYPE_INTEGER || ef_is_integer_key(key->bytes) ||
+         report_misfit(packer, column, key->bytes);
+}
+
+static bool add_bucket_row(ef_packer *packer, ef_cursor *bucket, const uint32_t *places, uint32_t count) {
+  const ef_schema *schema = packer->schema;
+  ef_bytes key;
+  int64_t time = 0;
+  ef_bucket_get_row(bucket, &key, &time);
+  uint64_t hash = ef_hash(key, 0);
+  ef_table *table = NULL;
+  if (ef_hash_range(hash, schema->shard_count) == packer->shard) {
+    uint32_t user = 0;
+    if (!enrol(packer, &(ef_text){key, (uint32_t)hash}, &user)) return false;
+    table = ef_packer_add_row(packer, user, time);
+  }
+  uint32_t column = 0;
+  ef_bytes text;
+  while (ef_bucket_get_cell(bucket, count, &column, &text)) {
+    if (table == NULL) continue;
+    uint32_t place = places[column];
+    bool is_free = place < schema->column_count && place != schema->user_column && !ef_table_is_set(table, place);
+    if (ef_expect(bucket, is_free) && !set_cell(packer, table, place, text)) return false;
+  }
+  return !bucket->spoiled ||
+         EF_FAIL(&packer->engine->error, EF_ERROR_CORRUPT, "sorted rows were cut short or do not fit the columns");
+}
+
+bool ef_packer_add_bucket(ef_packer *packer, ef_roster *roster, const ef_bytes *bucket, const uint32_t *places,
+                          uint32_t count) {
+  if (!ef_packer_admit(packer, roster)) return false;
+  for (ef_cursor cursor = ef_cursor_over(*bucket); cursor.left > 0;) {
+    if (!add_bucket_row(packer, &cursor, places, count)) return false;
+  }
+  return true;
+}
+
+static int earlier_partition_first(const void *context, uint32_t a, uint32_t b) {
+  ef_draft *const *drafts = ((const ef_packer *)context)->drafts.items;
+  return (drafts[a]->partition > drafts[b]->partition) - (drafts[a]->partition < drafts[b]->partition);
+}
+
+static void write_draft(const ef_packer *packer, ef_draft *draft, ef_bytes id, ef_buffer *reply) {
+  ef_index_list *users = &draft->table.users;
+  if (packer->roster != NULL) {
+    for (uint32_t row = 0; row < users->count; row++) users->items[row] = packer->roster->written[users->items[row]];
+  }
+  ef_tag_list(reply, 6);
+  ef_written_segment written = ef_segment_write(&draft->table, packer->schema, id, reply);
+  ef_tag_integer(reply, written.head_size);
+  ef_tag_integer(reply, draft->partition);
+  ef_tag_integer(reply, users->count);
+  ef_tag_integer(reply, written.least_time);
+  ef_tag_integer(reply, written.greatest_time);
+  ef_arena_clear(&draft->table.arena);
+}
+
+const ef_bytes *ef_packer_next_segment(ef_packer *packer, const ef_bytes *id) {
+  ef_error *error = ef_engine_fresh_error(packer->engine);
+  if (packer->drafts.count > 0 && packer->roster != NULL && packer->roster->written == NULL) {
+    ef_set_error(error, EF_ERROR_USAGE, EF_NO_POSITION, "users must be resolved before segments are written");
+    return NULL;
+  }
+  if (packer->draft_order == NULL) {
+    packer->draft_order = ef_sorted_indexes(&packer->arena, packer->drafts.count, earlier_partition_first, packer);
+  }
+  ef_buffer *reply = ef_reply_begin(packer->engine);
+  if (packer->drafts_written == packer->drafts.count) {
+    ef_tag_null(reply);
+  } else {
+    write_draft(packer, packer->drafts.items[packer->draft_order[packer->drafts_written++]], *id, reply);
+  }
+  return ef_reply_end(packer->engine);
+}

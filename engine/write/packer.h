@@ -1,0 +1,35 @@
+#ifndef EF_WRITE_PACKER_H
+#define EF_WRITE_PACKER_H
+
+#include "write/table.h"
+
+// A segment to be.
+typedef struct {
+  int64_t partition;
+  ef_table table;
+} ef_draft;
+
+struct ef_packer {
+  ef_engine *engine;
+  ef_arena arena;
+  const ef_schema *schema;
+  uint32_t shard;
+  ef_roster *roster; // with one, tables hold its numbers for users; with none, ids
+
+  EF_LIST(ef_draft *) drafts;
+  ef_key_table partitions;
+  EF_LIST(ef_draft *) filling; // for each of those partitions
+  int64_t time_per_day;
+  int64_t last_day;
+  ef_draft *last_draft;
+
+  const uint32_t *draft_order; // NULL until the first segment is asked for
+  uint32_t drafts_written;
+};
+
+// Checks that the packer can take rows whose users are those of `roster`, or ids if that is NULL.
+bool ef_packer_admit(ef_packer *packer, ef_roster *roster);
+// Returns the table in which the caller sets the row's other cells.
+ef_table *ef_packer_add_row(ef_packer *packer, uint32_t user, int64_t time);
+
+#endif

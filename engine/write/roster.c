@@ -1,0 +1,183 @@
+#include "write/roster.h"
+
+#include "base/limits.h"
+#include "base/sort.h"
+#include "base/tagged.h"
+#include "job/job.h"
+#include "segment/remap.h"
+#include "segment/user_dictionary.h"
+
+ef_roster *ef_roster_new(ef_engine *engine) {
+  ef_roster *roster = ef_allocate_zeroed(sizeof *roster);
+  roster->engine = engine;
+  roster->keys = ef_text_table_new(&roster->arena);
+  return roster;
+}
+
+void ef_roster_free(ef_roster *roster) {
+  ef_arena_clear(&roster->arena);
+  ef_free(roster);
+}
+
+// The roster's ids change only when a job succeeds, so one that fails can be tried again.
+typedef struct {
+  ef_job job;
+  ef_roster *roster;
+  ef_user_dictionary dictionary;
+  ef_phase want_pages;
+  uint32_t next_user;
+  ef_bytes except;
+  ef_index_list ids; // by number, EF_NO_KEY where the dictionary has none
+} roster_job;
+
+static void note_id(roster_job *self, uint32_t number, const ef_user *user) {
+  if (user->id >= self->next_user || self->ids.items[number] != EF_NO_KEY) {
+    ef_set_error(&self->job.engine->error, EF_ERROR_CORRUPT, EF_NO_POSITION,
+                 "the user dictionary of shard %u is damaged: it repeats a key, or has an id that was never given",
+                 self->job.shard->index);
+  }
+  self->ids.items[number] = user->id;
+}
+
+static bool visit_dictionary(roster_job *self, void (*visit)(void *context, const ef_user *user)) {
+  EF_EXTEND(&self->job.arena, self->ids, self->roster->keys.count);
+  memset(self->ids.items, 0xff, self->ids.count * sizeof *self->ids.items);
+  return ef_user_dictionary_visit(&self->dictionary, visit, self) && !ef_failed(&self->job.engine->error);
+}
+
+static void adopt_ids(roster_job *self, uint32_t first_new, uint32_t end_user) {
+  ef_roster *roster = self->roster;
+  size_t size = self->ids.count * sizeof *self->ids.items;
+  EF_EXTEND(&roster->arena, roster->latest, self->ids.count);
+  memcpy(roster->latest.items, self->ids.items, size);
+  if (roster->written == NULL) roster->written = ef_arena_copy(&roster->arena, self->ids.items, size);
+  roster->first_new = first_new;
+  roster->end_user = end_user;
+  self->job.phase = NULL;
+}
+
+static void note_if_enrolled(void *context, const ef_user *user) {
+  roster_job *self = context;
+  ef_value key = ef_pointer(&user->key);
+  uint32_t number = ef_key_table_find(&self->roster->keys, &key);
+  if (number != EF_NO_KEY) note_id(self, number, user);
+}
+
+static void give_ids(ef_job *job) {
+  roster_job *self = (roster_job *)job;
+  if (!visit_dictionary(self, note_if_enrolled)) return;
+  uint64_t next = self->next_user;
+  for (uint32_t number = 0; number < self->ids.count; number++) {
+    if (self->ids.items[number] == EF_NO_KEY) self->ids.items[number] = (uint32_t)next++;
+  }
+  if (next > EF_MAX_SHARD_USERS) {
+    ef_set_error(&job->engine->error, EF_ERROR_LIMIT, EF_NO_POSITION,
+                 "a shard would have more than %d users; use more shards with --shards", EF_MAX_SHARD_USERS);
+    return;
+  }
+  adopt_ids(self, self->next_user, (uint32_t)next);
+}
+
+static void want_enrolled(ef_job *job) {
+  roster_job *self = (roster_job *)job;
+  if (ef_user_dictionary_want_pages(&self->dictionary, &self->roster->keys)) job->phase = give_ids;
+}
+
+static void enrol(void *context, const ef_user *user) {
+  roster_job *self = context;
+  if (ef_bytes_equal(user->key.bytes, self->except)) return;
+  ef_value key = ef_pointer(&user->key);
+  uint32_t number = ef_key_table_add(&self->roster->keys, &key);
+  if (number == self->ids.count) EF_APPEND(&self->job.arena, self->ids, EF_NO_KEY);
+  note_id(self, number, user);
+}
+
+static void enrol_all(ef_job *job) {
+  roster_job *self = (roster_job *)job;
+  if (visit_dictionary(self, enrol)) adopt_ids(self, 0, self->next_user);
+}
+
+static void want_all(ef_job *job) {
+  if (ef_user_dictionary_want_pages(&((roster_job *)job)->dictionary, NULL)) job->phase = enrol_all;
+}
+
+static void want_heads(ef_job *job) {
+  roster_job *self = (roster_job *)job;
+  self->dictionary = ef_user_dictionary_want(&job->loader, job->shard);
+  job->phase = self->want_pages;
+}
+
+static roster_job *begin_job(ef_roster *roster, const ef_shard *shard, uint32_t next_user, ef_phase want_pages) {
+  roster_job *self = (roster_job *)ef_job_new(roster->engine, sizeof *self, shard, want_heads);
+  self->roster = roster;
+  self->next_user = next_user;
+  self->want_pages = want_pages;
+  return self;
+}
+
+ef_job *ef_roster_resolve(ef_roster *roster, const ef_shard *shard, uint32_t next_user) {
+  return &begin_job(roster, shard, next_user, want_enrolled)->job;
+}
+
+ef_job *ef_roster_gather(ef_roster *roster, const ef_shard *shard, uint32_t next_user, const ef_bytes *except) {
+  if (roster->keys.count > 0) {
+    ef_set_error(ef_engine_fresh_error(roster->engine), EF_ERROR_USAGE, EF_NO_POSITION,
+                 "only an empty roster can gather users");
+    return NULL;
+  }
+  roster_job *self = begin_job(roster, shard, next_user, want_all);
+  self->except = ef_bytes_copy(&self->job.arena, *except);
+  return &self->job;
+}
+
+const ef_bytes *ef_roster_chunk(ef_roster *roster, const ef_bytes *id) {
+  ef_arena scratch = {0};
+  EF_LIST(ef_user) users = {0};
+  for (uint32_t number = 0; number < roster->latest.count; number++) {
+    ef_user user = {*ef_text_table_get(&roster->keys, number), roster->latest.items[number]};
+    if (user.id >= roster->first_new) EF_APPEND(&scratch, users, user);
+  }
+  ef_buffer *reply = ef_reply_begin(roster->engine);
+  if (users.count == 0) {
+    ef_tag_null(reply);
+  } else {
+    ef_tag_list(reply, 4);
+    ef_tag_integer(reply, ef_chunk_write(users.items, users.count, *id, reply));
+    ef_tag_integer(reply, users.count);
+    ef_tag_integer(reply, roster->end_user);
+  }
+  ef_arena_clear(&scratch);
+  return ef_reply_end(roster->engine);
+}
+
+static ef_remap changed_ids(const ef_roster *roster, ef_arena *arena) {
+  ef_keyed *pairs = EF_ARRAY(arena, ef_keyed, roster->latest.count);
+  uint32_t count = 0;
+  for (uint32_t number = 0; number < roster->latest.count; number++) {
+    ef_keyed pair = {roster->written[number], roster->latest.items[number]};
+    if (pair.key != pair.item) pairs[count++] = pair;
+  }
+  ef_sort_keyed(pairs, count);
+  uint32_t *written = EF_ARRAY(arena, uint32_t, count);
+  uint32_t *actual = EF_ARRAY(arena, uint32_t, count);
+  for (uint32_t i = 0; i < count; i++) {
+    written[i] = (uint32_t)pairs[i].key;
+    actual[i] = pairs[i].item;
+  }
+  return (ef_remap){count, written, actual};
+}
+
+const ef_bytes *ef_roster_remap(ef_roster *roster, const ef_bytes *id) {
+  ef_arena scratch = {0};
+  ef_remap remap = changed_ids(roster, &scratch);
+  ef_buffer *reply = ef_reply_begin(roster->engine);
+  if (remap.count == 0) {
+    ef_tag_null(reply);
+  } else {
+    ef_object_writer writer = ef_object_begin(&scratch, EF_OBJECT_REMAP);
+    ef_put_remap(&writer.head, &remap);
+    ef_object_finish(&writer, *id, reply);
+  }
+  ef_arena_clear(&scratch);
+  return ef_reply_end(roster->engine);
+}

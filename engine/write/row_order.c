@@ -1,0 +1,117 @@
+#include "write/row_order.h"
+
+#include "base/sort.h"
+
+enum {
+  OWN_RUNS = 128,
+  SHARED_RUNS = 32
+};
+
+// The distinct values of the event column, NULL among them.
+typedef struct {
+  ef_key_table values;
+  ef_index_list rows; // how many have each
+} event_tally;
+
+static int more_frequent_first(const void *context, uint32_t a, uint32_t b) {
+  const uint32_t *rows = ((const event_tally *)context)->rows.items;
+  return (rows[a] < rows[b]) - (rows[a] > rows[b]);
+}
+
+static int lesser_value_first(const void *context, uint32_t a, uint32_t b) {
+  const ef_key_table *values = &((const event_tally *)context)->values;
+  return ef_value_compare(EF_TYPE_INTEGER, *ef_key_table_get(values, a), *ef_key_table_get(values, b));
+}
+
+// Writes the number of each row's event to `events`.
+static event_tally tally_events(const ef_table_column *column, uint32_t rows, uint32_t *events, ef_arena *arena) {
+  static const ef_type integer = EF_TYPE_INTEGER;
+  event_tally tally = {.values = ef_key_table_new(arena, &integer, 1, false)};
+  uint32_t next = 0;
+  for (uint32_t row = 0; row < rows; row++) {
+    bool has_event = column != NULL && next < column->values.count && ef_table_row(column, next) == row;
+    ef_value event = has_event ? ef_integer(column->values.items[next++]) : EF_NULL;
+    events[row] = ef_key_table_add(&tally.values, &event);
+    if (events[row] == tally.rows.count) EF_APPEND(arena, tally.rows, 0);
+    tally.rows.items[events[row]]++;
+  }
+  return tally;
+}
+
+// Returns the run of each event, and lists the size of each run.
+static const uint32_t *choose_runs(const event_tally *tally, uint32_t rows, ef_index_list *sizes, ef_arena *arena) {
+  uint32_t count = tally->rows.count;
+  uint32_t *runs = memset(EF_ARRAY(arena, uint32_t, count), 0xff, count * sizeof *runs);
+  const uint32_t *by_frequency = ef_sorted_indexes(arena, count, more_frequent_first, tally);
+  uint32_t rare_rows = rows;
+  for (uint32_t run = 0; run < count && run < OWN_RUNS; run++) {
+    runs[by_frequency[run]] = run;
+    EF_APPEND(arena, *sizes, tally->rows.items[by_frequency[run]]);
+    rare_rows -= sizes->items[run];
+  }
+  uint32_t share = (rare_rows + SHARED_RUNS - 1) / SHARED_RUNS;
+  const uint32_t *by_value = ef_sorted_indexes(arena, count, lesser_value_first, tally);
+  for (uint32_t i = 0; i < count; i++) {
+    if (runs[by_value[i]] != UINT32_MAX) continue;
+    if (sizes->count == OWN_RUNS || sizes->items[sizes->count - 1] >= share) EF_APPEND(arena, *sizes, 0);
+    runs[by_value[i]] = sizes->count - 1;
+    sizes->items[sizes->count - 1] += tally->rows.items[by_value[i]];
+  }
+  return runs;
+}
+
+// Turns each row's run into its place, given the rows of one user by time. `next_places` has one for each run.
+static void place_timeline(const ef_keyed *timeline, uint32_t count, uint32_t *next_places, uint32_t *runs_to_places,
+                           int64_t *positions) {
+  for (uint32_t first = 0, end = 0; first < count; first = end) {
+    while (end < count && timeline[end].key == timeline[first].key) end++;
+    for (uint32_t i = first; i < end; i++) {
+      uint32_t place = next_places[runs_to_places[timeline[i].item]]++;
+      runs_to_places[timeline[i].item] = place;
+      positions[place] = 2 * (int64_t)end + (end - first > 1);
+    }
+  }
+}
+
+static void place_rows(const ef_table *table, const int64_t *times, uint32_t *next_places, uint32_t *runs_to_places,
+                       ef_row_order *order, ef_arena *arena) {
+  ef_arena scratch = {0};
+  uint32_t rows = table->users.count;
+  ef_keyed *sorted = EF_ARRAY(&scratch, ef_keyed, rows);
+  for (uint32_t row = 0; row < rows; row++) sorted[row] = (ef_keyed){table->users.items[row], row};
+  ef_sort_keyed(sorted, rows);
+  int64_t *positions = EF_ARRAY(arena, int64_t, rows);
+  uint32_t *sorted_users = EF_ARRAY(arena, uint32_t, rows);
+  for (uint32_t first = 0, end = 0; first < rows; first = end) {
+    for (uint64_t user = sorted[first].key; end < rows && sorted[end].key == user; end++) {
+      sorted_users[end] = (uint32_t)user;
+      sorted[end].key = ef_sort_key(times[sorted[end].item]);
+    }
+    ef_sort_keyed(sorted + first, end - first);
+    place_timeline(sorted + first, end - first, next_places, runs_to_places, positions);
+  }
+  order->positions = positions;
+  order->sorted_users = sorted_users;
+  ef_arena_clear(&scratch);
+}
+
+ef_row_order ef_order_rows(ef_table *table, const ef_schema *schema, ef_arena *arena) {
+  ef_arena scratch = {0};
+  uint32_t rows = table->users.count;
+  uint32_t *places = EF_ARRAY(&scratch, uint32_t, rows); // holds each row's event, then its run, and then its place
+  event_tally tally = tally_events(ef_table_find(table, schema->event_column), rows, places, &scratch);
+  ef_index_list sizes = {0};
+  const uint32_t *runs = choose_runs(&tally, rows, &sizes, &scratch);
+  for (uint32_t row = 0; row < rows; row++) places[row] = runs[places[row]];
+
+  // Each starts at the run's first place, and so stops at its end.
+  ef_row_order order = {0};
+  for (uint32_t run = 0, start = 0; run < sizes.count; start += sizes.items[run++]) {
+    EF_APPEND(arena, order.run_ends, start);
+  }
+  const int64_t *times = ef_table_find(table, schema->time_column)->values.items;
+  place_rows(table, times, order.run_ends.items, places, &order, arena);
+  ef_table_permute(table, places);
+  ef_arena_clear(&scratch);
+  return order;
+}

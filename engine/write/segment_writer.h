@@ -1,0 +1,16 @@
+// Writes what segment/head.c and segment/run.c read.
+#ifndef EF_WRITE_SEGMENT_WRITER_H
+#define EF_WRITE_SEGMENT_WRITER_H
+
+#include "write/table.h"
+
+typedef struct {
+  uint32_t head_size;
+  int64_t least_time;
+  int64_t greatest_time;
+} ef_written_segment;
+
+// Appends a segment to a reply. The table has some rows, with user ids and times; afterwards it can only be freed.
+ef_written_segment ef_segment_write(ef_table *table, const ef_schema *schema, ef_bytes id, ef_buffer *reply);
+
+#endif

@@ -1,0 +1,106 @@
+#include "write/sorter.h"
+
+#include "base/limits.h"
+#include "base/tagged.h"
+#include "job/engine.h"
+
+ef_sorter *ef_sorter_new(ef_engine *engine, uint32_t user_column) {
+  ef_sorter *sorter = ef_allocate_zeroed(sizeof *sorter);
+  sorter->engine = engine;
+  sorter->user_column = user_column;
+  for (uint32_t i = 0; i < EF_BUCKET_COUNT; i++) sorter->buckets[i].arena = &sorter->arena;
+  return sorter;
+}
+
+void ef_sorter_free(ef_sorter *sorter) {
+  ef_arena_clear(&sorter->arena);
+  ef_free(sorter);
+}
+
+ef_buffer *ef_sorter_begin_row(ef_sorter *sorter, ef_bytes key, int64_t time) {
+  ef_buffer *bucket = &sorter->buckets[ef_hash_range(ef_hash(key, 0), EF_BUCKET_COUNT)];
+  ef_bucket_begin_row(bucket, key, time);
+  return bucket;
+}
+
+static bool check_cells(const ef_cells *cells, uint32_t rows, bool is_user, ef_error *error) {
+  if (cells->column >= EF_MAX_COLUMNS) {
+    return EF_FAIL(error, EF_ERROR_LIMIT, "the input has more than %d columns; keep fewer with --select",
+                   EF_MAX_COLUMNS);
+  }
+  int32_t shortest = INT32_MAX;
+  int32_t longest = 0;
+  for (uint32_t row = 0; row < rows; row++) {
+    shortest = EF_MIN(shortest, cells->lengths[row]);
+    longest = EF_MAX(longest, cells->lengths[row]);
+  }
+  if (longest > EF_MAX_CELL_BYTES) {
+    return EF_FAIL(error, EF_ERROR_LIMIT,
+                   "a cell holds %d bytes, and the most is %d MiB; leave its column out with --select", longest,
+                   EF_MAX_CELL_BYTES >> 20);
+  }
+  return !is_user || shortest > 0 || EF_FAIL(error, EF_ERROR_INPUT, "a row has no user");
+}
+
+// Takes the next cell off the front of the text.
+static ef_bytes next_cell(ef_cells *cells, uint32_t row) {
+  ef_bytes cell = {cells->text, (uint32_t)cells->lengths[row]};
+  cells->text += cell.size;
+  return cell;
+}
+
+static void take_census(ef_sorter *sorter, ef_cells cells, uint32_t rows) {
+  EF_EXTEND(&sorter->arena, sorter->censuses, cells.column + 1);
+  ef_type_census *census = &sorter->censuses.items[cells.column];
+  for (uint32_t row = 0; row < rows && !ef_census_is_text(census); row++) {
+    if (cells.column == sorter->user_column) {
+      ef_census_add_key(census, next_cell(&cells, row), &sorter->arena);
+    } else if (cells.lengths[row] >= 0) {
+      ef_census_add(census, next_cell(&cells, row), cells.known_floats != 0, &sorter->arena);
+    }
+  }
+}
+
+static void deal(ef_sorter *sorter, uint32_t rows, const int64_t *times, ef_cells users, ef_cells *others,
+                 uint32_t count) {
+  for (uint32_t row = 0; row < rows; row++) {
+    ef_buffer *bucket = ef_sorter_begin_row(sorter, next_cell(&users, row), times[row]);
+    for (ef_cells *cells = others; cells < others + count; cells++) {
+      if (cells->lengths[row] >= 0) ef_bucket_put_cell(bucket, cells->column, next_cell(cells, row));
+    }
+    ef_bucket_end_row(bucket);
+  }
+}
+
+bool ef_sorter_add(ef_sorter *sorter, uint32_t rows, const int64_t *times, const ef_cells *columns, uint32_t count) {
+  ef_error *error = ef_engine_fresh_error(sorter->engine);
+  const ef_cells *users = NULL;
+  for (uint32_t i = 0; i < count; i++) {
+    if (columns[i].column == sorter->user_column) users = &columns[i];
+    if (!check_cells(&columns[i], rows, users == &columns[i], error)) return false;
+  }
+  if (users == NULL) return EF_FAIL(error, EF_ERROR_USAGE, "a batch lacks the user column");
+  ef_arena scratch = {0};
+  EF_LIST(ef_cells) others = {0};
+  EF_RESERVE(&scratch, others, count);
+  for (uint32_t i = 0; i < count; i++) {
+    take_census(sorter, columns[i], rows);
+    if (&columns[i] != users) others.items[others.count++] = columns[i];
+  }
+  deal(sorter, rows, times, *users, others.items, others.count);
+  ef_arena_clear(&scratch);
+  return true;
+}
+
+const ef_bytes *ef_sorter_take(ef_sorter *sorter, uint32_t bucket) {
+  ef_tag_bytes(ef_reply_begin(sorter->engine), ef_buffer_bytes(&sorter->buckets[bucket]));
+  sorter->buckets[bucket].count = 0;
+  return ef_reply_end(sorter->engine);
+}
+
+const ef_bytes *ef_sorter_types(ef_sorter *sorter) {
+  ef_buffer *reply = ef_reply_begin(sorter->engine);
+  ef_tag_list(reply, sorter->censuses.count);
+  for (uint32_t i = 0; i < sorter->censuses.count; i++) ef_tag_census(reply, &sorter->censuses.items[i]);
+  return ef_reply_end(sorter->engine);
+}

@@ -1,0 +1,71 @@
+#include "write/table.h"
+
+#include "base/sort.h"
+
+void ef_table_add_row(ef_table *table, uint32_t user) {
+  EF_APPEND(&table->arena, table->users, user);
+}
+
+static ef_table_column *add_column(ef_table *table, uint32_t column) {
+  EF_EXTEND(&table->arena, table->columns, column + 1);
+  table->columns.items[column] = EF_NEW(&table->arena, ef_table_column);
+  table->columns.items[column]->texts = ef_text_table_new(&table->arena);
+  return table->columns.items[column];
+}
+
+static void list_rows(ef_table *table, ef_table_column *column) {
+  for (uint32_t row = column->rows.count; row < column->values.count; row++) {
+    EF_APPEND(&table->arena, column->rows, row);
+  }
+}
+
+void ef_table_set(ef_table *table, uint32_t column, ef_type type, ef_cell cell) {
+  ef_table_column *target = ef_table_find(table, column);
+  if (target == NULL) target = add_column(table, column);
+  uint32_t row = table->users.count - 1;
+  if (target->values.count != row) {
+    list_rows(table, target);
+    EF_APPEND(&table->arena, target->rows, row);
+  }
+  int64_t value = type == EF_TYPE_TEXT ? ef_key_table_add(&target->texts, &(ef_value){cell, false}) : cell.integer;
+  EF_APPEND(&table->arena, target->values, value);
+}
+
+static void permute_full(ef_table_column *column, const uint32_t *places, int64_t *spare) {
+  for (uint32_t row = 0; row < column->values.count; row++) spare[places[row]] = column->values.items[row];
+  memcpy(column->values.items, spare, column->values.count * sizeof *spare);
+}
+
+// Takes time by the values, not by the rows.
+static void permute_sparse(ef_table_column *column, const uint32_t *places, int64_t *spare) {
+  ef_arena scratch = {0};
+  uint32_t count = column->values.count;
+  ef_keyed *order = EF_ARRAY(&scratch, ef_keyed, count);
+  for (uint32_t i = 0; i < count; i++) order[i] = (ef_keyed){places[column->rows.items[i]], i};
+  ef_sort_keyed(order, count);
+  for (uint32_t i = 0; i < count; i++) {
+    column->rows.items[i] = (uint32_t)order[i].key;
+    spare[i] = column->values.items[order[i].item];
+  }
+  memcpy(column->values.items, spare, count * sizeof *spare);
+  ef_arena_clear(&scratch);
+}
+
+void ef_table_permute(ef_table *table, const uint32_t *places) {
+  ef_arena scratch = {0};
+  uint32_t rows = table->users.count;
+  const uint32_t *users = ef_arena_copy(&scratch, table->users.items, rows * sizeof *users);
+  for (uint32_t row = 0; row < rows; row++) table->users.items[places[row]] = users[row];
+  int64_t *spare = EF_ARRAY(&scratch, int64_t, rows);
+  for (uint32_t i = 0; i < table->columns.count; i++) {
+    ef_table_column *column = table->columns.items[i];
+    if (column == NULL) continue;
+    if (column->values.count == rows) {
+      permute_full(column, places, spare);
+    } else {
+      list_rows(table, column);
+      permute_sparse(column, places, spare);
+    }
+  }
+  ef_arena_clear(&scratch);
+}

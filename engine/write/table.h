@@ -1,0 +1,41 @@
+// The rows of one segment while they are gathered, by column. A NULL takes no room.
+#ifndef EF_WRITE_TABLE_H
+#define EF_WRITE_TABLE_H
+
+#include "base/key_table.h"
+
+typedef struct {
+  EF_LIST(int64_t) values; // the bits of a cell, or for text its number in `texts`
+  ef_index_list rows;      // the ascending row of each value; empty while value i is in row i
+  ef_key_table texts;
+} ef_table_column;
+
+// All zeros is an empty table. It must not move.
+typedef struct {
+  ef_arena arena;
+  ef_index_list users;                // one for each row
+  EF_LIST(ef_table_column *) columns; // by place in the schema; NULL, or past the end, for one with no values
+} ef_table;
+
+void ef_table_add_row(ef_table *table, uint32_t user);
+// Sets a cell of the last row, which must not have been set before. Text is copied.
+void ef_table_set(ef_table *table, uint32_t column, ef_type type, ef_cell cell);
+
+static inline ef_table_column *ef_table_find(const ef_table *table, uint32_t column) {
+  return column < table->columns.count ? table->columns.items[column] : NULL;
+}
+
+static inline uint32_t ef_table_row(const ef_table_column *column, uint32_t value) {
+  return column->rows.count > 0 ? column->rows.items[value] : value;
+}
+
+// Whether the last row has a value in the column.
+static inline bool ef_table_is_set(const ef_table *table, uint32_t column) {
+  const ef_table_column *found = ef_table_find(table, column);
+  return found != NULL && ef_table_row(found, found->values.count - 1) == table->users.count - 1;
+}
+
+// Moves each row to `places[row]`.
+void ef_table_permute(ef_table *table, const uint32_t *places);
+
+#endif
