@@ -76,7 +76,13 @@ export async function append(
 }
 
 /** Whether the draft's segments mean under `layout` what they meant when they were packed. */
-function stillFits({ layout: packed }: Draft, current: Snapshot, layout: Layout, { rows, roles }: Intake): boolean {
+function stillFits(
+  { basis, layout: packed }: Draft,
+  current: Snapshot,
+  layout: Layout,
+  { rows, roles }: Intake,
+): boolean {
+  if (basis && basis.id !== current.id) return false;
   const used = new Set([...rows.names, roles.time]);
   const hasSameColumns = packed.columns.every(({ name, type }, place) => {
     return !used.has(name) || (layout.columns[place]?.name === name && layout.columns[place].type === type);

@@ -18,8 +18,8 @@ const WIDER_TYPES: Record<ColumnType, readonly ValueType[]> = {
   text: [],
 };
 
-/** As floats, 1.1 and 1.10 would be one value. */
-const LABEL_WORDS = new Set(["id", "ids", "uid", "uuid", "guid", "sku", "code", "version", "ver", "release"]);
+/** The last words of names whose values are labels. As floats, 1.1 and 1.10 would be one value. */
+const LABEL_WORDS = new Set("id ids uid uuid guid sku code ver release appversion osversion".split(" "));
 
 /** How all of a column's cells take to one type. */
 export interface Fit {
@@ -75,9 +75,9 @@ function typesThatHold({ name, fits, declared }: IncomingColumn, roles: Roles): 
 }
 
 function isNamedLikeLabel(name: string): boolean {
-  const words = name.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").toLowerCase();
-  const lastWord = words.match(/\p{L}+/gu)?.at(-1) ?? "";
-  return LABEL_WORDS.has(lastWord) || /\b(version|id)\b/.test(words.replaceAll("_", " ")) || /version$/.test(lastWord);
+  const spaced = name.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2");
+  const words: string[] = spaced.toLowerCase().match(/\p{L}+/gu) ?? [];
+  return LABEL_WORDS.has(words.at(-1) ?? "") || words[0] === "id" || words.includes("version");
 }
 
 function checkForced(before: StoredColumn, { name, fits }: IncomingColumn, type: ValueType, roles: Roles): void {
