@@ -62,13 +62,18 @@ export class JobRunner {
         if (status === NEEDS_BYTES) await this.#fetch(job, claim);
       }
     } catch (error) {
-      this.#failure ??= { error };
-      this.#reads?.abort(error);
-      throw this.#failure.error;
+      throw this.stop(error);
     } finally {
       this.#release(claim);
       if (job !== 0) this.#engine.free("ef_job_free", job);
     }
+  }
+
+  /** Ends every job. Returns the operation's first failure, which is this one unless there was another. */
+  stop(error: unknown): unknown {
+    this.#failure ??= { error };
+    this.#reads?.abort(error);
+    return this.#failure.error;
   }
 
   #checkAlive(): void {

@@ -10,10 +10,12 @@ import {
   type Layout,
   listKey,
   type ObjectEntry,
+  type PrecomputedQuery,
   type SegmentEntry,
 } from "./entries.js";
 import { encodeDocument, type Manifest } from "./format.js";
 import { CHUNKS, type Kind, SEGMENTS } from "./kinds.js";
+import { editPrecomputed } from "./precomputed.js";
 import { layoutShape, manifestShape, type Shape } from "./shapes.js";
 import { Snapshot } from "./snapshot.js";
 import { Tree } from "./tree.js";
@@ -37,6 +39,8 @@ export interface Change {
   batchId?: string;
   /** Sets the cohorts named, and deletes those given as null. */
   cohorts?: Readonly<Record<string, CohortEntry | null>>;
+  /** Replaces one query's stored states. */
+  precomputed?: PrecomputedQuery;
   /** Drops every segment and chunk, so that those added are all there is. Cohorts and batch ids stay. */
   replaceAll?: boolean;
   /** For overwriting, after which the earlier batches are no longer in the dataset. */
@@ -80,6 +84,7 @@ export async function prepareCommit(
     edit(CHUNKS, current?.chunkTree, change.removeChunks, change.addChunks),
   ]);
   const cohorts = editCohorts(current, change);
+  const precomputed = editPrecomputed(current?.manifest.precomputed, change);
 
   const manifest: Manifest = {
     id: current?.id ?? randomId(),
@@ -90,6 +95,7 @@ export async function prepareCommit(
     segments: segments.root,
     chunks: chunks.root,
     cohorts: cohorts.entries,
+    ...(precomputed.entries.length > 0 && { precomputed: precomputed.entries }),
     batches,
     commits: [...(current?.manifest.commits ?? []), commitId].slice(-KEPT_COMMITS),
   };
@@ -99,7 +105,7 @@ export async function prepareCommit(
     return { key: listKey(pointer.id), bytes: encodeDocument({ id: pointer.id, ...list }) };
   });
   // The note's age tells a sweep how long ago readers could still open a snapshot that needs these objects.
-  const dropped = [...segments.dropped, ...chunks.dropped, ...cohorts.dropped];
+  const dropped = [...segments.dropped, ...chunks.dropped, ...cohorts.dropped, ...precomputed.dropped];
   if (dropped.length > 0) objects.push({ key: dropNoteKey(randomId()), bytes: encodeDocument({ keys: dropped }) });
 
   const known = {

@@ -35,6 +35,21 @@ export interface CohortEntry {
   users: number;
 }
 
+/** A query's stored state over one whole shard. */
+export interface StateEntry {
+  shard: number;
+  id: string;
+  bytes: number;
+  /** The CRC-32 of the ids of its segments, joined by commas. */
+  covers: string;
+}
+
+export interface PrecomputedQuery {
+  /** The query's fingerprint. */
+  query: string;
+  states: StateEntry[];
+}
+
 export interface StoredColumn extends Column {
   /** The other types that every stored value could be read as with nothing lost. */
   widensTo: ColumnType[];
@@ -71,6 +86,10 @@ export function remapKey(id: string): string {
 
 export function cohortKey(id: string): string {
   return `cohorts/${id}.efc`;
+}
+
+export function stateKey(id: string): string {
+  return `states/${id}.efq`;
 }
 
 export function listKey(id: string): string {

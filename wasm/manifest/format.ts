@@ -2,7 +2,7 @@
 
 import { EdgefunnelError } from "../errors.js";
 import { crc32 } from "./crc32.js";
-import type { ChunkEntry, CohortEntry, Layout, SegmentEntry } from "./entries.js";
+import type { ChunkEntry, CohortEntry, Layout, PrecomputedQuery, SegmentEntry } from "./entries.js";
 import type { Shape } from "./shapes.js";
 
 const FORMAT = "edgefunnel";
@@ -54,6 +54,8 @@ export interface Manifest {
   segments: List<SegmentEntry>;
   chunks: List<ChunkEntry>;
   cohorts: (CohortEntry & { name: string })[];
+  /** Oldest first. Left out where there is none. */
+  precomputed?: PrecomputedQuery[];
   /** Oldest first. */
   batches: string[];
   /** The ids of the latest commits. The last is that of `revision`. */

@@ -89,6 +89,11 @@ export function listShape(entry: Shape): Shape {
 
 export const dropNoteShape = record({ keys: arrayOf(text) });
 
+export const stateLabelShape = record({
+  dataset: id,
+  shards: arrayOf(record({ shard: natural, segments: arrayOf(id), sealed: oneOf(true, false) })),
+});
+
 export const layoutShape = record({
   columns: arrayOf(
     record({
@@ -115,6 +120,9 @@ const manifestFields = record({
   segments: listShape(segmentShape),
   chunks: listShape(chunkShape),
   cohorts: arrayOf(record({ name: text, id, bytes: natural, users: natural })),
+  precomputed: optional(
+    arrayOf(record({ query: text, states: arrayOf(record({ shard: natural, id, bytes: natural, covers: text })) })),
+  ),
   batches: arrayOf(text),
   commits: arrayOf(id),
   turn: optional(record({ commit: id, until: instant })),

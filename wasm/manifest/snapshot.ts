@@ -12,6 +12,7 @@ import {
 } from "./entries.js";
 import { decodeDocument, type Manifest, type Summary } from "./format.js";
 import { CHUNKS, SEGMENTS, summarizeList } from "./kinds.js";
+import { stateKeys } from "./precomputed.js";
 import { manifestShape } from "./shapes.js";
 import { type KnownList, Tree } from "./tree.js";
 
@@ -104,6 +105,7 @@ export class Snapshot {
   /** The key of every object that this snapshot needs, apart from the manifest itself. */
   async *objectKeys(io: Io = {}): AsyncIterable<string> {
     yield* this.manifest.cohorts.map((cohort) => cohortKey(cohort.id));
+    yield* stateKeys(this.manifest.precomputed);
     yield* this.segmentTree.objectKeys(io);
     yield* this.chunkTree.objectKeys(io);
   }

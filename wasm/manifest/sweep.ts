@@ -23,13 +23,14 @@ export interface SweepResult {
 const DEFAULT_GRACE_MS = 24 * 60 * 60 * 1000;
 const CONCURRENCY = 16;
 
-const FOLDERS = ["segments/", "users/", "manifests/", "cohorts/"];
+const FOLDERS = ["segments/", "users/", "manifests/", "cohorts/", "states/"];
 const DROP_NOTE = new RegExp(`^manifests/${ID_PATTERN}\\.dropped$`);
 /** Only names that edgefunnel gives: the dataset may share its place with other files, or with other datasets. */
 const OUR_KEYS = [
   new RegExp(`^segments/${ID_PATTERN}\\.efs$`),
   new RegExp(`^users/${ID_PATTERN}\\.ef[ur]$`),
   new RegExp(`^cohorts/${ID_PATTERN}\\.efc$`),
+  new RegExp(`^states/${ID_PATTERN}\\.efq$`),
   new RegExp(`^manifests/${ID_PATTERN}\\.json$`),
   DROP_NOTE,
 ];

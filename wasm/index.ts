@@ -1,0 +1,11 @@
+import { webPlatform } from "./platform.js";
+import { Connection, type OpenOptions } from "./query/connection.js";
+import { Dataset } from "./query/dataset.js";
+import type { Store } from "./store/store.js";
+
+export * from "./exports.js";
+
+/** Opens the dataset in a store, or at an http(s) or s3 URL. */
+export async function open(location: string | URL | Store, options: OpenOptions = {}): Promise<Dataset> {
+  return new Dataset(await Connection.open(webPlatform, location, options));
+}

@@ -1,0 +1,25 @@
+import type { Change } from "./change.js";
+import { type PrecomputedQuery, stateKey } from "./entries.js";
+
+/** Every reader downloads the whole list with the manifest. */
+export const KEPT_QUERIES = 32;
+
+export function stateKeys(queries: readonly PrecomputedQuery[] = []): string[] {
+  return queries.flatMap(({ states }) => states.map(({ id }) => stateKey(id)));
+}
+
+/** A shard that loses a segment loses its states too, so that no deleted row or user lives on in one. */
+export function editPrecomputed(
+  before: readonly PrecomputedQuery[] = [],
+  change: Change,
+): { entries: PrecomputedQuery[]; dropped: string[] } {
+  const changedShards = new Set(change.removeSegments?.map(({ shard }) => shard));
+  const kept = (change.replaceAll ? [] : before)
+    .filter(({ query }) => query !== change.precomputed?.query)
+    .map(({ query, states }) => ({ query, states: states.filter(({ shard }) => !changedShards.has(shard)) }));
+  if (change.precomputed) kept.push(change.precomputed);
+
+  const entries = kept.filter(({ states }) => states.length > 0).slice(-KEPT_QUERIES);
+  const live = new Set(stateKeys(entries));
+  return { entries, dropped: stateKeys(before).filter((key) => !live.has(key)) };
+}

@@ -1,0 +1,12 @@
+import { Connection, type OpenOptions } from "../query/connection.js";
+import { Dataset } from "../query/dataset.js";
+import type { Store } from "../store/store.js";
+import { nodePlatform } from "./platform.js";
+
+export * from "../exports.js";
+export { folderStore } from "./folder-store.js";
+
+/** Opens the dataset in a folder or store, or at an http(s) or s3 URL. S3 options default to the AWS_* variables. */
+export async function open(location: string | URL | Store, options: OpenOptions = {}): Promise<Dataset> {
+  return new Dataset(await Connection.open(nodePlatform, location, options));
+}

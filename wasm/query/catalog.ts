@@ -1,0 +1,73 @@
+import { type Struct, schemaStruct, shardStruct } from "../engine/structs.js";
+import type { ChunkEntry, SegmentEntry } from "../manifest/entries.js";
+import type { Snapshot } from "../manifest/snapshot.js";
+import type { Io } from "../store/io.js";
+
+/** What a query can need of a dataset. Both times are included. */
+export interface Scope {
+  minTime: number | bigint;
+  maxTime: number | bigint;
+  /** Null for all. */
+  shards: number[] | null;
+  readsKeys: boolean;
+}
+
+/** The segments of one shard that lie in a scope. There is at least one. */
+export interface ShardWork {
+  shard: number;
+  segments: SegmentEntry[];
+  chunks: ChunkEntry[];
+  struct: Struct;
+}
+
+const MAX_KEPT_SCOPES = 16;
+
+/** A snapshot, with what queries would otherwise work out from it each time. */
+export class Catalog {
+  readonly snapshot: Snapshot;
+  readonly schema: Struct;
+  /** Oldest first. */
+  readonly #kept = new Map<string, ShardWork[]>();
+
+  constructor(snapshot: Snapshot) {
+    this.snapshot = snapshot;
+    this.schema = schemaStruct(snapshot.layout);
+  }
+
+  /** In order of shard. The result is shared, and must not be changed. */
+  async select(scope: Scope, io: Io): Promise<ShardWork[]> {
+    const key = `${scope.minTime} ${scope.maxTime} ${scope.shards} ${scope.readsKeys}`;
+    let work = this.#kept.get(key);
+    if (!work) {
+      work = await selectWork(this.snapshot, scope, io);
+      this.#kept.set(key, work);
+      if (this.#kept.size > MAX_KEPT_SCOPES) this.#kept.delete(this.#kept.keys().next().value as string);
+    }
+    return work;
+  }
+}
+
+export async function selectWork(snapshot: Snapshot, scope: Scope, io: Io): Promise<ShardWork[]> {
+  const shards = scope.shards ?? undefined;
+  const [segments, chunks] = await Promise.all([
+    snapshot.segments({ shards, minTime: BigInt(scope.minTime), maxTime: BigInt(scope.maxTime) }, io),
+    scope.readsKeys ? snapshot.chunks({ shards }, io) : [],
+  ]);
+  const chunksByShard = byShard(chunks);
+  const work = [...byShard(segments)].map(([shard, own]) => shardWork(shard, own, chunksByShard.get(shard) ?? []));
+  return work.sort((a, b) => a.shard - b.shard);
+}
+
+export function shardWork(shard: number, segments: SegmentEntry[], chunks: ChunkEntry[]): ShardWork {
+  return { shard, segments, chunks, struct: shardStruct(shard, segments, chunks) };
+}
+
+function byShard<Entry extends { shard: number }>(entries: Entry[]): Map<number, Entry[]> {
+  const groups = new Map<number, Entry[]>();
+  for (const entry of entries) {
+    const group = groups.get(entry.shard) ?? [];
+    groups.set(entry.shard, group);
+    group.push(entry);
+  }
+  return groups;
+}

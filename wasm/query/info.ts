@@ -1,0 +1,60 @@
+import type { Snapshot } from "../manifest/snapshot.js";
+import type { Column, Partition, Roles } from "../schema.js";
+import type { Io } from "../store/io.js";
+
+export interface SegmentInfo {
+  id: string;
+  shard: number;
+  rows: number;
+  bytes: number;
+  /** In the time column's unit. Both ends are included. */
+  minTime: number | bigint;
+  maxTime: number | bigint;
+}
+
+export interface DatasetInfo {
+  rows: number;
+  /** The keys in the user dictionary. A user whose rows have all expired is still counted. */
+  users: number;
+  /** Of the segments. */
+  bytes: number;
+  /** In the time column's unit, or null with no rows. */
+  minTime: number | bigint | null;
+  maxTime: number | bigint | null;
+  columns: Column[];
+  roles: Roles;
+  shards: number;
+  partition: Partition;
+  indexes: string[];
+  /** Counts the commits. */
+  revision: number;
+  /** ISO 8601, by the writer's clock. */
+  committedAt: string;
+  segments: SegmentInfo[];
+}
+
+export async function describeDataset(snapshot: Snapshot, io: Io): Promise<DatasetInfo> {
+  const { totals, layout, revision, committedAt } = snapshot;
+  const segments = await snapshot.segments({}, io);
+  return {
+    rows: totals.rows,
+    users: totals.users,
+    bytes: totals.bytes,
+    minTime: totals.minTime === null ? null : exactly(totals.minTime),
+    maxTime: totals.maxTime === null ? null : exactly(totals.maxTime),
+    columns: layout.columns.map(({ name, type, unit }) => (unit ? { name, type, unit } : { name, type })),
+    roles: { ...layout.roles },
+    shards: layout.shards,
+    partition: layout.partition,
+    indexes: [...layout.indexes],
+    revision,
+    committedAt,
+    segments: segments.map(({ id, shard, rows, bytes, minTime, maxTime }) => {
+      return { id, shard, rows, bytes, minTime: exactly(minTime), maxTime: exactly(maxTime) };
+    }),
+  };
+}
+
+function exactly(integer: string | bigint): number | bigint {
+  return Number.isSafeInteger(Number(integer)) ? Number(integer) : BigInt(integer);
+}

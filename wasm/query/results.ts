@@ -1,0 +1,53 @@
+/** An integer is a number where that is exact, and else a bigint. */
+export type Value = null | boolean | number | bigint | string | Value[];
+
+/** What one call read and skipped. The manifest that `open` read is not counted. */
+export interface Stats {
+  bytesRead: number;
+  requests: number;
+  segmentsRead: number;
+  /** The rest of the dataset's segments: ruled out by time or shard, or answered by a state. */
+  segmentsSkipped: number;
+  /** A run is the rows of one event, or of several rare ones, in one segment. */
+  runsRead: number;
+  runsSkipped: number;
+  rowsScanned: number;
+  shardsRead: number;
+  /** Those of the shards read that bitmaps alone answered. */
+  shardsFromBitmaps: number;
+  shardsPrecomputed: number;
+  /** The size of the engine's memory afterwards, its cache included. */
+  memoryBytes: number;
+}
+
+export interface Report {
+  warnings: string[];
+  stats: Stats;
+}
+
+export interface QueryResult extends Report {
+  columns: string[];
+  rows: Value[][];
+}
+
+export interface Explanation extends QueryResult {
+  /** For people: the wording may change. */
+  plan: string[];
+}
+
+export interface Progress {
+  /** In shards or, for a merge, in states. */
+  done: number;
+  total: number;
+  bytesRead: number;
+}
+
+export interface RunOptions {
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
+
+export interface ScanOptions extends RunOptions {
+  /** False reads the segments even where `precompute` has stored a state. */
+  precomputed?: boolean;
+}

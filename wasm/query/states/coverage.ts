@@ -1,0 +1,97 @@
+import { EdgefunnelError } from "../../errors.js";
+import type { ShardWork } from "../catalog.js";
+import type { ShardCover } from "./state.js";
+
+interface ShardRecord {
+  work: ShardWork;
+  /** For each segment that the query needs, the name of the state that has it, if any has. */
+  holders: Map<string, string | undefined>;
+  covered: number;
+  sealed: boolean;
+}
+
+const MOST_NAMED = 8;
+
+/** Holds a set of states to the rule that each segment which the query needs is counted exactly once. */
+export class Coverage {
+  readonly #shards = new Map<number, ShardRecord>();
+
+  constructor(needed: ShardWork[]) {
+    for (const work of needed) {
+      const holders = new Map(work.segments.map(({ id }) => [id, undefined]));
+      this.#shards.set(work.shard, { work, holders, covered: 0, sealed: false });
+    }
+  }
+
+  /** Throws if the state is stale, or repeats a segment. */
+  add(name: string, covers: ShardCover[]): void {
+    for (const { shard, segments, sealed } of covers) {
+      const record = this.#shards.get(shard);
+      const gone = segments.filter((id) => !record?.holders.has(id));
+      if (!record || gone.length > 0) throw stale(name, `the dataset no longer has ${nameSegments(gone)}`);
+      if (sealed && segments.length < record.holders.size) {
+        const own = new Set(segments);
+        const gained = [...record.holders.keys()].filter((id) => !own.has(id));
+        throw stale(name, `it is final for shard ${shard}, which has since gained ${nameSegments(gained)}`);
+      }
+
+      for (const id of segments) {
+        const holder = record.holders.get(id);
+        if (holder !== undefined) {
+          throw new EdgefunnelError("state", `Segment ${id} is repeated: it is in both ${holder} and ${name}`);
+        }
+        record.holders.set(id, name);
+      }
+      record.covered += segments.length;
+      record.sealed = sealed;
+    }
+  }
+
+  /** The shards that came in parts: those that now have every part or, with `evenIncomplete`, any. */
+  unsealed(evenIncomplete: boolean): ShardWork[] {
+    const isReady = (record: ShardRecord) => (evenIncomplete ? record.covered > 0 : isComplete(record));
+    return [...this.#shards.values()].filter((record) => !record.sealed && isReady(record)).map(({ work }) => work);
+  }
+
+  /** What the merged state holds, once the complete shards have been sealed. */
+  covers(): ShardCover[] {
+    return [...this.#shards.values()]
+      .filter(({ covered }) => covered > 0)
+      .map((record) => ({ shard: record.work.shard, segments: idsOf(record, true), sealed: isComplete(record) }));
+  }
+
+  incompleteShards(): number[] {
+    return [...this.#shards.values()].filter((record) => !isComplete(record)).map(({ work }) => work.shard);
+  }
+
+  requireComplete(): void {
+    const missing = [...this.#shards.values()].flatMap((record) => idsOf(record, false));
+    if (missing.length === 0) return;
+    const shards = nameSome("shard", this.incompleteShards());
+    throw new EdgefunnelError("state", `A state is missing: none covers ${nameSegments(missing)}, in ${shards}`);
+  }
+}
+
+function isComplete({ covered, holders }: ShardRecord): boolean {
+  return covered === holders.size;
+}
+
+function idsOf({ holders }: ShardRecord, covered: boolean): string[] {
+  return [...holders].filter(([, holder]) => (holder !== undefined) === covered).map(([id]) => id);
+}
+
+function stale(name: string, reason: string): EdgefunnelError {
+  return new EdgefunnelError(
+    "state",
+    `${name} is stale: ${reason}. Compute it again or, if it is the newer one, refresh the dataset`,
+  );
+}
+
+function nameSegments(ids: string[]): string {
+  return nameSome("segment", ids);
+}
+
+function nameSome(noun: string, names: (string | number)[]): string {
+  const rest = names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : "";
+  return `${noun}${names.length === 1 ? "" : "s"} ${names.slice(0, MOST_NAMED).join(", ")}${rest}`;
+}

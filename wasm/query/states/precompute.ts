@@ -1,0 +1,78 @@
+import { commit } from "../../manifest/commit.js";
+import { type StateEntry, stateKey } from "../../manifest/entries.js";
+import type { Snapshot } from "../../manifest/snapshot.js";
+import { randomId } from "../../store/keys.js";
+import { type ShardWork, selectWork } from "../catalog.js";
+import type { Connection } from "../connection.js";
+import type { Report, RunOptions } from "../results.js";
+import { type Run, withRun } from "../run.js";
+import type { QuerySource } from "../source.js";
+import { coverOf, saveState } from "./state.js";
+import { digestOf, findStoredStates, loadStoredState } from "./stored.js";
+
+export interface PrecomputeOptions extends RunOptions {
+  /** Removes the query's stored states instead. */
+  remove?: boolean;
+}
+
+/** `stats.shardsRead` were computed anew, and `stats.shardsPrecomputed` were still good. */
+export interface PrecomputeResult extends Report {
+  /** The number of states that the query now has stored, and their size. */
+  states: number;
+  bytes: number;
+}
+
+export async function precompute(
+  connection: Connection,
+  source: QuerySource,
+  options: PrecomputeOptions,
+): Promise<PrecomputeResult> {
+  await connection.refresh(options.signal);
+  const result = await withRun(connection, source, options, async (run) => {
+    const entries = options.remove ? [] : await storeStates(run);
+    const report = run.report();
+    const recorded = await record(run, entries);
+    if (recorded.length < entries.length) {
+      report.warnings.push(`${entries.length - recorded.length} of the shards changed meanwhile, and have no state.`);
+    }
+    return { states: recorded.length, bytes: recorded.reduce((sum, { bytes }) => sum + bytes, 0), ...report };
+  });
+  await connection.refresh(options.signal);
+  return result;
+}
+
+async function storeStates(run: Run): Promise<StateEntry[]> {
+  const stored = findStoredStates(run);
+  return run.map(await run.work(), async (work) => {
+    const entry = stored?.get(work.shard);
+    // From the store, not the cache, so that a state which was lost or damaged is made again.
+    if (entry) run.connection.states.delete(entry.id);
+    return entry && (await loadStoredState(run, entry, work)) ? entry : storeState(run, work);
+  });
+}
+
+async function storeState(run: Run, work: ShardWork): Promise<StateEntry> {
+  const state = await run.withTwin(async (query) => {
+    await run.scan(work, query);
+    return saveState(run, [coverOf(work, true)], query);
+  });
+  const id = randomId();
+  await run.connection.store.write(stateKey(id), state, { signal: run.io.signal });
+  return { shard: work.shard, id, bytes: state.length, covers: digestOf(work) };
+}
+
+/** Commits the entries that are still current. A stale one is of no use, and may name a user who was since deleted. */
+async function record(run: Run, entries: StateEntry[]): Promise<StateEntry[]> {
+  const query = run.fingerprint;
+  let states: StateEntry[] = [];
+  async function plan(current: Snapshot | null) {
+    if (!current) return null;
+    const work = await selectWork(current, { ...run.scope, readsKeys: false }, run.io);
+    const digests = new Map(work.map((own) => [own.shard, digestOf(own)]));
+    states = entries.filter(({ shard, covers }) => digests.get(shard) === covers);
+    const before = current.manifest.precomputed?.find((stored) => stored.query === query)?.states ?? [];
+    return JSON.stringify(before) === JSON.stringify(states) ? null : { precomputed: { query, states } };
+  }
+  await commit(run.connection.store, run.catalog.snapshot, plan, run.io);
+  return states;
+}
