@@ -45,6 +45,14 @@ const ef_expr *ef_expr_and(ef_arena *arena, const ef_expr *a, const ef_expr *b) 
   return ef_expr_new(arena, EF_OP_AND, EF_TYPE_BOOLEAN, (const ef_expr *[]){a, b}, 2);
 }
 
+ef_type *ef_expr_types(const ef_expr_list *exprs, ef_arena *arena) {
+  ef_type *types = EF_ARRAY(arena, ef_type, exprs->count);
+  for (uint32_t i = 0; i < exprs->count; i++) {
+    types[i] = exprs->items[i]->type;
+  }
+  return types;
+}
+
 bool ef_expr_equal(const ef_expr *a, const ef_expr *b) {
   if (a == b) {
     return true;

@@ -75,6 +75,7 @@ static inline bool ef_op_is_comparison(ef_op op) {
   return op >= EF_OP_EQUAL && op <= EF_OP_GREATER_EQUAL;
 }
 
+ef_type *ef_expr_types(const ef_expr_list *exprs, ef_arena *arena);
 bool ef_expr_equal(const ef_expr *a, const ef_expr *b);
 bool ef_expr_contains(const ef_expr *expr, ef_op op);
 // Adds the columns that the expression reads to a list that has no repeats.

@@ -3,18 +3,7 @@
 #include "plan/plan.h"
 
 static void describe_columns(const ef_plan *plan, ef_buffer *line) {
-  const ef_scan_plan *scan = &plan->scan;
-  ef_index_list slots = {0};
-  ef_slots_add(line->arena, &slots, plan->schema->user_column);
-  for (uint32_t i = 0; i < scan->columns.count; i++) {
-    ef_slots_add(line->arena, &slots, scan->columns.items[i]);
-  }
-  for (uint32_t i = 0; i < scan->steps.count; i++) {
-    ef_expr_list_slots(scan->steps.items[i], line->arena, &slots);
-  }
-  if (scan->where != NULL) {
-    ef_expr_list_slots(scan->where, line->arena, &slots);
-  }
+  ef_index_list slots = ef_plan_used_columns(plan, line->arena);
   for (uint32_t i = 0; i < slots.count; i++) {
     ef_put_format(line, "%s%.*s", i > 0 ? ", " : "", EF_SHOWN(plan->schema->columns[slots.items[i]].name));
   }

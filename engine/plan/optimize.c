@@ -166,5 +166,6 @@ void ef_plan_optimize(ef_plan *plan) {
     ef_plan_silent_rows(plan);
   }
   plan->scan.suits_bitmaps &= !plan->scan.names_users;
+  plan->scan.ignores_users = !plan->needs_whole_users && !plan->scan.names_users && plan->scan.user_keys == NULL;
   first->input_width = plan->schema->column_count + plan->scan.steps.count;
 }

@@ -82,6 +82,8 @@ typedef enum {
   EF_STAGE_SORT,      // gives its values
 } ef_stage_kind;
 
+typedef struct ef_operator_kind ef_operator_kind;
+
 typedef struct {
   ef_stage_kind kind;
   uint32_t input_width;
@@ -112,7 +114,9 @@ typedef struct {
   bool keeps_all;           // silent rows matter to a chain, but positions can stand in for them
   bool suits_bitmaps;       // the stage only counts users, so users by value are as good as rows
   bool names_users;
+  bool ignores_users;            // no stage cares whose a row is
   const ef_key_table *user_keys; // if not NULL, only these users' rows pass
+  bool excludes_user_keys;       // or only the others'
   int64_t least_time;
   int64_t greatest_time;
 } ef_scan_plan;
@@ -145,8 +149,19 @@ static inline bool ef_stage_is_local(const ef_stage *stage) {
   return stage->kind == EF_STAGE_FILTER;
 }
 
+// The slots that the scan fills are numbered: its columns, then its lists of steps.
+static inline uint32_t ef_plan_scan_slot(const ef_plan *plan, uint32_t number) {
+  const ef_index_list *columns = &plan->scan.columns;
+  return number < columns->count ? columns->items[number] : plan->schema->column_count + number - columns->count;
+}
+
 // Decides what the scan reads, once the stages are bound.
 void ef_plan_optimize(ef_plan *plan);
+// Adds the columns that WHERE and the steps read.
+void ef_plan_list_tested_columns(const ef_plan *plan, ef_arena *arena, ef_index_list *columns);
+ef_index_list ef_plan_used_columns(const ef_plan *plan, ef_arena *arena);
+// Tells apart plans whose states do not merge, given a hash of what the plan was made from.
+uint64_t ef_plan_fingerprint(const ef_plan *plan, uint64_t source_hash);
 // Appends a list of lines of text.
 void ef_plan_explain(const ef_plan *plan, ef_buffer *reply);
 

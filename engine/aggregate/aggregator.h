@@ -1,0 +1,60 @@
+// The state of one call of an aggregate function, for every group. Each kind is a struct that starts with this one.
+#ifndef EF_AGGREGATE_AGGREGATOR_H
+#define EF_AGGREGATE_AGGREGATOR_H
+
+#include "aggregate/groups.h"
+#include "base/error.h"
+#include "plan/plan.h"
+
+typedef struct ef_aggregator ef_aggregator;
+
+typedef struct {
+  size_t size;
+  // Makes sure of the groups below `count`. It is called before any of the others.
+  void (*extend)(ef_aggregator *self, uint32_t count);
+  // Where the stretches have users, an argument that is the user is not filled in.
+  void (*add)(ef_aggregator *self, const ef_vector *args, const ef_stretches *stretches);
+  // No more rows will come for the users of this range. May be NULL.
+  void (*end_users)(ef_aggregator *self);
+  // Either this, or `results` for `count` groups at once. What they make lives in the scratch arena.
+  ef_value (*result)(ef_aggregator *self, uint32_t group);
+  ef_vector (*results)(ef_aggregator *self, uint32_t first, uint32_t count);
+  void (*save)(ef_aggregator *self, uint32_t group, ef_buffer *state);
+  // Merges what `save` wrote into the group.
+  void (*load)(ef_aggregator *self, uint32_t group, ef_cursor *state);
+} ef_aggregator_kind;
+
+struct ef_aggregator {
+  const ef_aggregator_kind *kind;
+  const ef_call *call;
+  ef_arena *arena;
+  ef_arena *scratch; // holds the arguments, and is cleared after each range; it is `arena` too in a local stage
+  const ef_user_range *range;
+  ef_error *error;
+};
+
+// Makes the kind of aggregator that `base.call` needs.
+ef_aggregator *ef_aggregator_new(ef_aggregator base);
+ef_vector ef_aggregator_results(ef_aggregator *aggregator, uint32_t first, uint32_t count);
+// Reports a total that its type cannot hold, and returns NULL.
+ef_value ef_aggregator_overflow(const ef_aggregator *aggregator);
+// Reads the arguments from `first` on into the same places of `key`. False if one is NULL. A key has the types of the
+// arguments, with the group in the place of the steps.
+bool ef_aggregator_read_key(const ef_aggregator *aggregator, const ef_vector *args, uint32_t first, uint32_t row,
+                            ef_value *key);
+// The result of a distinct count or a set funnel, from the number of keys that got to each step.
+ef_value ef_aggregator_step_counts(const ef_aggregator *aggregator, const int64_t *counts);
+
+extern const ef_aggregator_kind ef_integer_total;
+extern const ef_aggregator_kind ef_float_total;
+extern const ef_aggregator_kind ef_extreme;
+extern const ef_aggregator_kind ef_array_total;
+extern const ef_aggregator_kind ef_key_count;
+extern const ef_aggregator_kind ef_user_count;
+extern const ef_aggregator_kind ef_sketch_count;
+extern const ef_aggregator_kind ef_window_funnel;
+
+// Adds users that were counted elsewhere, and that no row will bring again, to an ef_user_count.
+void ef_user_count_add(ef_aggregator *aggregator, uint32_t group, const int64_t *counts);
+
+#endif

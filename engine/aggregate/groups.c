@@ -1,0 +1,185 @@
+#include "aggregate/groups.h"
+
+enum {
+  RECENT_KEYS = 512,
+  // Marks a row; 1 marks one where only a key changes.
+  STARTS_STRETCH = 2
+};
+
+ef_groups ef_groups_new(ef_arena *arena, const ef_type *types, uint32_t width, ef_user_range range) {
+  ef_groups groups = {.arena = arena, .user_place = UINT32_MAX, .range = range};
+  for (uint32_t i = 0; i < width; i++) {
+    groups.user_place = types[i] == EF_TYPE_USER ? i : groups.user_place;
+  }
+  groups.hashed = ef_key_table_new(arena, types, width, groups.user_place == UINT32_MAX);
+  if (groups.user_place != UINT32_MAX) {
+    groups.first_groups = EF_ZEROS(arena, uint32_t, range.count);
+  }
+  return groups;
+}
+
+static inline uint32_t append_key(ef_groups *groups, const ef_value *key) {
+  uint32_t width = groups->hashed.width;
+  EF_RESERVE(groups->arena, groups->keys, width);
+  for (uint32_t i = 0; i < width; i++) {
+    groups->keys.items[groups->keys.count++] = key[i];
+  }
+  return groups->count++;
+}
+
+static uint32_t add_later_key(ef_groups *groups, const ef_value *key) {
+  uint32_t number = ef_key_table_add(&groups->hashed, key);
+  if (number == groups->hashed_groups.count) {
+    EF_APPEND(groups->arena, groups->hashed_groups, append_key(groups, key));
+  }
+  return groups->hashed_groups.items[number];
+}
+
+static inline uint32_t add_user_key(ef_groups *groups, const ef_value *key) {
+  uint32_t *first = &groups->first_groups[key[groups->user_place].cell.integer - groups->range.first];
+  if (*first == 0) {
+    *first = append_key(groups, key) + 1;
+    return *first - 1;
+  }
+  const ef_value *held = groups->keys.items + (size_t)(*first - 1) * groups->hashed.width;
+  for (uint32_t i = 0; i < groups->hashed.width; i++) {
+    if (!ef_value_equal(groups->hashed.types[i], held[i], key[i])) {
+      return add_later_key(groups, key);
+    }
+  }
+  return *first - 1;
+}
+
+uint32_t ef_groups_add(ef_groups *groups, const ef_value *key) {
+  if (groups->user_place != UINT32_MAX) {
+    return add_user_key(groups, key);
+  }
+  uint32_t group = ef_key_table_add(&groups->hashed, key);
+  groups->count = groups->hashed.count;
+  return group;
+}
+
+static void mark_changes(const ef_vector *key, uint32_t rows, uint8_t *restrict starts) {
+  const ef_cell *cells = key->cells;
+  for (uint32_t row = 1; row < rows; row++) {
+    starts[row] |= cells[row].integer != cells[row - 1].integer;
+  }
+  for (uint32_t row = 1; key->nulls != NULL && row < rows; row++) {
+    starts[row] |= key->nulls[row] != key->nulls[row - 1];
+  }
+}
+
+static void split_at(const uint8_t *starts, ef_stretches *stretches, ef_arena *scratch) {
+  uint32_t *bounds = EF_ARRAY(scratch, uint32_t, stretches->rows + 1);
+  uint32_t count = 0;
+  for (uint32_t row = 0; row < stretches->rows; row++) {
+    bounds[count] = row;
+    count += starts[row] != 0;
+  }
+  bounds[count] = stretches->rows;
+  if (stretches->users != NULL) {
+    uint32_t *users = EF_ARRAY(scratch, uint32_t, count);
+    uint32_t started = 0;
+    for (uint32_t i = 0; i < count; i++) {
+      started += starts[bounds[i]] / STARTS_STRETCH;
+      users[i] = stretches->users[started - 1];
+    }
+    stretches->users = users;
+  }
+  stretches->grouping = (ef_grouping){.count = count, .bounds = bounds};
+}
+
+static bool is_given_by_stretches(const ef_groups *groups, const ef_stretches *stretches, uint32_t place) {
+  return place == groups->user_place && stretches->users != NULL;
+}
+
+// Returns whether any key differs between rows of the batch.
+static bool split(const ef_groups *groups, const ef_vector *keys, ef_stretches *stretches, ef_arena *scratch) {
+  uint8_t *starts = NULL;
+  for (uint32_t i = 0; i < groups->hashed.width; i++) {
+    if (!is_given_by_stretches(groups, stretches, i) && !ef_vector_is_constant(&keys[i])) {
+      starts = starts != NULL ? starts : EF_ZEROS(scratch, uint8_t, stretches->rows);
+      mark_changes(&keys[i], stretches->rows, starts);
+    }
+  }
+  if (starts == NULL) {
+    return false;
+  }
+  for (uint32_t i = 0; i < stretches->grouping.count; i++) {
+    starts[ef_stretch_start(stretches, i)] |= STARTS_STRETCH;
+  }
+  split_at(starts, stretches, scratch);
+  return true;
+}
+
+// Whether a user is new cannot be predicted, so this loop does not branch on it.
+static void assign_by_user(ef_groups *groups, const uint32_t *users, uint32_t count, uint32_t *assigned) {
+  EF_RESERVE(groups->arena, groups->keys, count + 1);
+  ef_value *keys = groups->keys.items;
+  uint32_t *first_groups = groups->first_groups;
+  uint32_t first_user = groups->range.first;
+  uint32_t group_count = groups->count;
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t user = users[i];
+    uint32_t known = first_groups[user - first_user];
+    keys[group_count] = ef_integer(user);
+    group_count += known == 0;
+    known |= group_count & (0 - (uint32_t)(known == 0));
+    first_groups[user - first_user] = known;
+    assigned[i] = known - 1;
+  }
+  groups->count = group_count;
+  groups->keys.count = group_count;
+}
+
+// Within a batch, cells with equal bits hold equal values, so recent keys need neither hashing nor comparing.
+static void assign_by_one_key(ef_groups *groups, const ef_vector *key, const ef_stretches *stretches,
+                              uint32_t *assigned) {
+  uint32_t recent_groups[RECENT_KEYS] = {0};
+  int64_t recent_bits[RECENT_KEYS];
+  for (uint32_t i = 0; i < stretches->grouping.count; i++) {
+    ef_value value = ef_vector_get(key, ef_stretch_start(stretches, i));
+    uint32_t slot = ef_mix((uint64_t)value.cell.integer) % RECENT_KEYS;
+    if (value.is_null) {
+      assigned[i] = ef_groups_add(groups, &value);
+      continue;
+    }
+    if (recent_groups[slot] == 0 || recent_bits[slot] != value.cell.integer) {
+      recent_groups[slot] = ef_groups_add(groups, &value) + 1;
+      recent_bits[slot] = value.cell.integer;
+    }
+    assigned[i] = recent_groups[slot] - 1;
+  }
+}
+
+static void assign_each(ef_groups *groups, const ef_vector *keys, const ef_stretches *stretches, uint32_t count,
+                        uint32_t *assigned, ef_arena *scratch) {
+  ef_value *key = EF_ARRAY(scratch, ef_value, groups->hashed.width);
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t row = ef_stretch_start(stretches, i);
+    for (uint32_t place = 0; place < groups->hashed.width; place++) {
+      key[place] = is_given_by_stretches(groups, stretches, place) ? ef_integer(stretches->users[i])
+                                                                   : ef_vector_get(&keys[place], row);
+    }
+    assigned[i] = groups->user_place != UINT32_MAX ? add_user_key(groups, key) : ef_groups_add(groups, key);
+  }
+}
+
+void ef_groups_assign(ef_groups *groups, const ef_vector *keys, ef_stretches *stretches, ef_arena *scratch) {
+  bool varies = split(groups, keys, stretches, scratch);
+  uint32_t count = stretches->grouping.count;
+  uint32_t *assigned = EF_ARRAY(scratch, uint32_t, count);
+  stretches->grouping.groups = assigned;
+  if (groups->hashed.width == 1 && is_given_by_stretches(groups, stretches, 0)) {
+    assign_by_user(groups, stretches->users, count, assigned);
+  } else if (!varies && groups->user_place == UINT32_MAX) {
+    assign_each(groups, keys, stretches, 1, assigned, scratch);
+    for (uint32_t i = 1; i < count; i++) {
+      assigned[i] = assigned[0];
+    }
+  } else if (groups->hashed.width == 1) {
+    assign_by_one_key(groups, keys, stretches, assigned);
+  } else {
+    assign_each(groups, keys, stretches, count, assigned, scratch);
+  }
+}

@@ -1,0 +1,50 @@
+// Numbers the distinct keys of a GROUP BY, and cuts batches into stretches of rows that share a key.
+#ifndef EF_AGGREGATE_GROUPS_H
+#define EF_AGGREGATE_GROUPS_H
+
+#include "base/key_table.h"
+#include "base/vector.h"
+#include "funnel/timelines.h"
+
+typedef struct {
+  uint32_t first;
+  uint32_t count;
+} ef_user_range;
+
+// Where a key holds a user, each user's first key is found by the id alone, and only their later ones are hashed.
+typedef struct {
+  ef_arena *arena;
+  ef_key_table hashed;
+  uint32_t count;
+  uint32_t user_place; // or UINT32_MAX, and then the rest is unused
+  ef_user_range range;
+  uint32_t *first_groups; // for each user of the range: the group plus one, or 0
+  ef_index_list hashed_groups;
+  EF_LIST(ef_value) keys;
+} ef_groups;
+
+// Keys that hold a user must be of `range`, and are borrowed. Others are copied.
+ef_groups ef_groups_new(ef_arena *arena, const ef_type *types, uint32_t width, ef_user_range range);
+uint32_t ef_groups_add(ef_groups *groups, const ef_value *key);
+
+static inline const ef_value *ef_groups_key(const ef_groups *groups, uint32_t group) {
+  const ef_value *keys = groups->user_place == UINT32_MAX ? groups->hashed.values.items : groups->keys.items;
+  return keys + (size_t)group * groups->hashed.width;
+}
+
+typedef struct {
+  ef_grouping grouping;
+  // If not NULL, each stretch is some rows of this one user, in time order.
+  const uint32_t *users;
+  uint32_t rows;
+  const int64_t *positions;
+} ef_stretches;
+
+static inline uint32_t ef_stretch_start(const ef_stretches *stretches, uint32_t index) {
+  return stretches->grouping.bounds[index] - stretches->grouping.bounds[0];
+}
+
+// Splits stretches where a key changes, and gives each its group. With `users`, the user's key vector is not read.
+void ef_groups_assign(ef_groups *groups, const ef_vector *keys, ef_stretches *stretches, ef_arena *scratch);
+
+#endif

@@ -1,0 +1,118 @@
+// Distinct counts and set funnels whose key starts with the user. No other range of users can repeat such a key, so the
+// keys are dropped with their range, and the state is only counts.
+#include "aggregate/aggregator.h"
+#include "base/bitset.h"
+
+typedef struct {
+  ef_aggregator base;
+  EF_LIST(int64_t) counts; // for each group, one for each step
+  const ef_type *types;
+  // These live in the scratch arena.
+  ef_groups *keys;
+  EF_LIST(uint64_t) steps;
+} user_counts;
+
+static int64_t *counts_of(ef_aggregator *self, uint32_t group) {
+  return ((user_counts *)self)->counts.items + (size_t)group * self->call->rules.steps;
+}
+
+static void extend(ef_aggregator *self, uint32_t count) {
+  EF_EXTEND(self->arena, ((user_counts *)self)->counts, (uint64_t)count * self->call->rules.steps);
+}
+
+static void begin_range(user_counts *counter) {
+  ef_aggregator *self = &counter->base;
+  counter->types = counter->types != NULL ? counter->types : ef_expr_types(&self->call->args, self->arena);
+  counter->keys = EF_NEW(self->scratch, ef_groups);
+  *counter->keys = ef_groups_new(self->scratch, counter->types, self->call->args.count, *self->range);
+}
+
+static void note_steps(user_counts *counter, const ef_value *key, uint64_t steps) {
+  if (steps == 0) {
+    return;
+  }
+  uint32_t number = ef_groups_add(counter->keys, key);
+  if (number == counter->steps.count) {
+    EF_APPEND(counter->base.scratch, counter->steps, 0);
+  }
+  counter->steps.items[number] |= steps;
+}
+
+static uint64_t steps_of_rows(const ef_vector *steps, uint32_t row, uint32_t end) {
+  uint64_t all = (uint64_t)ef_vector_cell(steps, row).integer;
+  while (!ef_vector_is_constant(steps) && ++row < end) {
+    all |= (uint64_t)steps->cells[row].integer;
+  }
+  return all;
+}
+
+static void add(ef_aggregator *self, const ef_vector *args, const ef_stretches *stretches) {
+  user_counts *counter = (user_counts *)self;
+  if (ef_vector_is_constant(args) && args->cells->integer == 0) {
+    return;
+  }
+  if (counter->keys == NULL) {
+    begin_range(counter);
+  }
+  bool knows_user = stretches->users != NULL;
+  ef_value *key = EF_ZEROS(self->scratch, ef_value, self->call->args.count);
+  for (uint32_t i = 0; i < stretches->grouping.count; i++) {
+    uint32_t row = ef_stretch_start(stretches, i);
+    uint32_t end = ef_stretch_start(stretches, i + 1);
+    key[0] = ef_integer(stretches->grouping.groups[i]);
+    key[1] = ef_integer(knows_user ? stretches->users[i] : 0);
+    if (knows_user && self->call->args.count == 2) {
+      note_steps(counter, key, steps_of_rows(args, row, end));
+      continue;
+    }
+    for (; row < end; row++) {
+      if (ef_aggregator_read_key(self, args, knows_user ? 2 : 1, row, key)) {
+        note_steps(counter, key, (uint64_t)ef_vector_cell(args, row).integer);
+      }
+    }
+  }
+}
+
+static void end_users(ef_aggregator *self) {
+  user_counts *counter = (user_counts *)self;
+  for (uint32_t i = 0; i < counter->steps.count; i++) {
+    int64_t *counts = counts_of(self, (uint32_t)ef_groups_key(counter->keys, i)->cell.integer);
+    uint32_t depth = ef_leading_steps(counter->steps.items[i]);
+    for (uint32_t step = 0; step < self->call->rules.steps; step++) {
+      counts[step] += step < depth;
+    }
+  }
+  counter->keys = NULL;
+  EF_CLEAR(counter->steps);
+}
+
+void ef_user_count_add(ef_aggregator *aggregator, uint32_t group, const int64_t *counts) {
+  for (uint32_t step = 0; step < aggregator->call->rules.steps; step++) {
+    counts_of(aggregator, group)[step] += counts[step];
+  }
+}
+
+static ef_value result(ef_aggregator *self, uint32_t group) {
+  return ef_aggregator_step_counts(self, counts_of(self, group));
+}
+
+static void save(ef_aggregator *self, uint32_t group, ef_buffer *state) {
+  for (uint32_t step = 0; step < self->call->rules.steps; step++) {
+    ef_put_varint(state, (uint64_t)counts_of(self, group)[step]);
+  }
+}
+
+static void load(ef_aggregator *self, uint32_t group, ef_cursor *state) {
+  for (uint32_t step = 0; step < self->call->rules.steps; step++) {
+    int64_t *count = &counts_of(self, group)[step];
+    ef_expect(state, !__builtin_add_overflow(*count, ef_get_varint(state), count));
+  }
+}
+
+const ef_aggregator_kind ef_user_count = {.size = sizeof(user_counts),
+                                          .extend = extend,
+                                          .add = add,
+                                          .end_users = end_users,
+                                          .result = result,
+                                          .save = save,
+                                          .load = load};

@@ -1,0 +1,69 @@
+#include "operator/operator.h"
+
+void ef_batch_spell_users(ef_execution *execution, ef_batch *batch) {
+  if (batch->users == NULL || batch->columns[execution->user_slot].cells != NULL) {
+    return;
+  }
+  ef_cell *cells = EF_ARRAY(&execution->scratch, ef_cell, batch->rows);
+  for (uint32_t i = 0, row = 0; i < batch->user_count; i++) {
+    for (uint32_t end = batch->bounds[i + 1] - batch->bounds[0]; row < end; row++) {
+      cells[row].integer = batch->users[i];
+    }
+  }
+  batch->columns[execution->user_slot] = ef_vector_of(cells, NULL);
+}
+
+ef_vector ef_batch_evaluate(ef_execution *execution, ef_batch *batch, const ef_expr *expr) {
+  if (expr->only_slot == execution->user_slot || expr->only_slot == EF_MANY_SLOTS) {
+    ef_batch_spell_users(execution, batch);
+  }
+  return ef_evaluate_all(&execution->evaluator, expr, batch->columns, batch->rows);
+}
+
+ef_stretches ef_batch_stretches(ef_execution *execution, const ef_batch *batch) {
+  ef_stretches stretches = {{batch->user_count, NULL, batch->bounds}, batch->users, batch->rows, batch->positions};
+  if (batch->users == NULL) {
+    uint32_t bounds[] = {0, batch->rows};
+    stretches.grouping = (ef_grouping){1, NULL, ef_arena_copy(&execution->scratch, bounds, sizeof bounds)};
+  }
+  return stretches;
+}
+
+ef_operator *ef_operator_new(ef_arena *arena, const ef_operator_kind *kind, ef_execution *execution) {
+  ef_operator *made = ef_arena_take_zeroed(arena, kind->size);
+  made->kind = kind;
+  made->execution = execution;
+  return made;
+}
+
+void ef_operator_push(ef_operator *target, ef_batch *batch) {
+  if (batch->rows > 0 && !ef_failed(target->execution->evaluator.error)) {
+    target->kind->push(target, batch);
+  }
+}
+
+void ef_operators_end_users(ef_operator *first) {
+  for (ef_operator *each = first; each != NULL; each = each->next) {
+    if (each->kind->end_users != NULL) {
+      each->kind->end_users(each);
+    }
+  }
+  ef_operators_release(first);
+}
+
+void ef_operators_release(ef_operator *first) {
+  size_t held = 0;
+  for (const ef_operator *each = first; each != NULL; each = each->next) {
+    held += each->arena.size;
+  }
+  ef_arena_clear(&first->execution->scratch);
+  ef_execution_check_memory(first->execution, held);
+}
+
+bool ef_execution_check_memory(const ef_execution *execution, size_t held) {
+  return held <= execution->memory_limit ||
+         EF_FAIL(execution->evaluator.error, EF_ERROR_LIMIT,
+                 "this query needs more than its memory limit of %u MB for groups and results; "
+                 "filter or LIMIT its rows, group by the user, or raise the limit",
+                 (unsigned)(execution->memory_limit >> 20));
+}

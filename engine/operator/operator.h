@@ -1,0 +1,76 @@
+// An operator runs one stage of a plan: batches are pushed into it, and it pushes its own into the next.
+#ifndef EF_OPERATOR_OPERATOR_H
+#define EF_OPERATOR_OPERATOR_H
+
+#include "aggregate/groups.h"
+#include "expr/evaluate.h"
+#include "plan/plan.h"
+
+// What the operators of one query share.
+typedef struct {
+  ef_arena scratch;       // holds batches, and is cleared after each range of users
+  ef_evaluator evaluator; // its arena is the scratch
+  ef_user_range range;
+  uint32_t user_slot;
+  size_t memory_limit;
+} ef_execution;
+
+// Never empty. Its vectors last until the range ends; the array of them only for the call.
+typedef struct {
+  uint32_t rows;
+  ef_vector *columns;
+  // Only the scan's batches have `users`: each one's rows in time order, between bounds that may start above 0.
+  // The user's vector has no cells until ef_batch_evaluate needs it.
+  uint32_t user_count;
+  const uint32_t *users;
+  const uint32_t *bounds;
+  const int64_t *positions;
+} ef_batch;
+
+ef_vector ef_batch_evaluate(ef_execution *execution, ef_batch *batch, const ef_expr *expr);
+// Fills in the user's vector, if the batch has `users`.
+void ef_batch_spell_users(ef_execution *execution, ef_batch *batch);
+// The rows of each user, or else all rows as one stretch. They have no groups yet.
+ef_stretches ef_batch_stretches(ef_execution *execution, const ef_batch *batch);
+
+typedef struct ef_operator ef_operator;
+
+// Only `push` is needed. Operators that can gather a query's state have `finish`, `save` and `load`.
+struct ef_operator_kind {
+  size_t size;
+  void (*push)(ef_operator *self, ef_batch *batch);
+  // All rows of the range's users are in.
+  void (*end_users)(ef_operator *self);
+  // All rows are in. It may clear the scratch arena between the batches that it pushes.
+  void (*finish)(ef_operator *self);
+  void (*save)(ef_operator *self, ef_buffer *state);
+  void (*load)(ef_operator *self, ef_cursor *state);
+};
+
+// Each kind is a struct that starts with this one, and is zeros otherwise when new.
+struct ef_operator {
+  const ef_operator_kind *kind;
+  ef_execution *execution;
+  const ef_stage *stage;
+  ef_operator *next;
+  ef_arena arena; // what it keeps between ranges; its owner clears it
+};
+
+ef_operator *ef_operator_new(ef_arena *arena, const ef_operator_kind *kind, ef_execution *execution);
+// Does nothing with an empty batch, or after an error.
+void ef_operator_push(ef_operator *target, ef_batch *batch);
+// Ends the range for an operator and all after it, then does as ef_operators_release.
+void ef_operators_end_users(ef_operator *first);
+// Clears the scratch arena, and fails the query if an operator and those after it hold too much.
+void ef_operators_release(ef_operator *first);
+bool ef_execution_check_memory(const ef_execution *execution, size_t held);
+
+enum {
+  // In the batches that `finish` pushes.
+  EF_OUTPUT_ROWS = 4096
+};
+
+extern const ef_operator_kind ef_filter_operator;
+extern const ef_operator_kind ef_sort_operator;
+
+#endif

@@ -1,0 +1,135 @@
+#include "query/query.h"
+
+#include "base/tagged.h"
+#include "operator/aggregate.h"
+#include "query/result.h"
+#include "segment/user_dictionary.h"
+
+ef_query *ef_query_begin(ef_engine *engine, const ef_schema *schema) {
+  ef_query *query = ef_allocate_zeroed(sizeof *query);
+  query->engine = engine;
+  query->plan = (ef_plan){.arena = &query->arena, .schema = ef_schema_copy(&query->arena, schema)};
+  query->execution = (ef_execution){
+      .evaluator = {&query->execution.scratch, ef_engine_fresh_error(engine), engine->zones, NULL},
+      .user_slot = schema->user_column,
+      .memory_limit = engine->query_bytes,
+  };
+  return query;
+}
+
+static const ef_operator_kind *operator_for(const ef_stage *stage) {
+  if (stage->kind == EF_STAGE_AGGREGATE) {
+    return &ef_aggregate_operator;
+  }
+  return stage->kind == EF_STAGE_FILTER ? &ef_filter_operator : &ef_sort_operator;
+}
+
+ef_query *ef_query_ready(ef_query *query, uint64_t source_hash) {
+  if (ef_failed(&query->engine->error)) {
+    ef_query_free(query);
+    return NULL;
+  }
+  ef_plan *plan = &query->plan;
+  ef_plan_optimize(plan);
+  plan->fingerprint = ef_plan_fingerprint(plan, source_hash);
+  query->first = ef_result_new(plan, &query->execution);
+  for (uint32_t i = plan->stages.count; i-- > 0;) {
+    ef_operator *made = ef_operator_new(&query->arena, operator_for(&plan->stages.items[i]), &query->execution);
+    made->stage = &plan->stages.items[i];
+    made->next = query->first;
+    query->first = made;
+    query->gathering = i == plan->gathering_stage ? made : query->gathering;
+  }
+  query->held = ef_held_rows_new(plan, &query->execution);
+  query->notes = ef_step_notes_new(plan);
+  return query;
+}
+
+void ef_query_free(ef_query *query) {
+  for (ef_operator *each = query->first; each != NULL; each = each->next) {
+    ef_arena_clear(&each->arena);
+  }
+  if (query->held != NULL) {
+    ef_held_rows_clear(query->held);
+  }
+  ef_arena_clear(&query->execution.scratch);
+  ef_arena_clear(&query->arena);
+  ef_free(query);
+}
+
+static void describe_shards(const ef_plan *plan, ef_buffer *reply) {
+  const ef_key_table *keys = plan->scan.user_keys;
+  if (keys == NULL || plan->scan.excludes_user_keys) {
+    ef_tag_null(reply);
+    return;
+  }
+  uint32_t shard_count = plan->schema->shard_count;
+  uint64_t *is_needed = ef_bitset_empty(reply->arena, shard_count);
+  for (uint32_t i = 0; i < keys->count; i++) {
+    ef_bitset_add(is_needed, ef_shard_of_key(ef_text_table_get(keys, i)->bytes, shard_count));
+  }
+  uint32_t *shards = EF_ARRAY(reply->arena, uint32_t, shard_count);
+  uint32_t count = ef_bitset_list(is_needed, 0, shard_count, shards);
+  ef_tag_list(reply, count);
+  for (uint32_t i = 0; i < count; i++) {
+    ef_tag_integer(reply, shards[i]);
+  }
+}
+
+const ef_bytes *ef_query_describe(ef_query *query) {
+  const ef_plan *plan = &query->plan;
+  ef_buffer *reply = ef_reply_begin(query->engine);
+  ef_tag_list(reply, 6);
+  ef_tag_integer(reply, plan->scan.least_time);
+  ef_tag_integer(reply, plan->scan.greatest_time);
+  describe_shards(plan, reply);
+  ef_tag_boolean(reply, plan->scan.names_users || plan->scan.user_keys != NULL);
+  ef_tag_integer(reply, (int64_t)plan->fingerprint);
+  ef_plan_explain(plan, reply);
+  return ef_reply_end(query->engine);
+}
+
+ef_scan_request ef_query_scan_request(ef_query *query) {
+  return (ef_scan_request){.plan = &query->plan,
+                           .first = query->first,
+                           .gathering = query->gathering,
+                           .wants_keys = query->plan.scan.names_users,
+                           .notes = &query->notes,
+                           .statistics = &query->statistics};
+}
+
+ef_job *ef_query_scan(ef_query *query, const ef_shard *shard) {
+  return ef_scan_new(query->engine, shard, ef_query_scan_request(query));
+}
+
+const ef_bytes *ef_query_statistics(ef_query *query) {
+  ef_buffer *reply = ef_reply_begin(query->engine);
+  ef_tag_list(reply, 4);
+  ef_tag_integer(reply, (int64_t)query->statistics.runs_read);
+  ef_tag_integer(reply, (int64_t)query->statistics.runs_skipped);
+  ef_tag_integer(reply, (int64_t)query->statistics.rows);
+  ef_tag_integer(reply, (int64_t)query->statistics.shards_from_bitmaps);
+  return ef_reply_end(query->engine);
+}
+
+const ef_bytes *ef_query_finish(ef_query *query) {
+  ef_error *error = ef_engine_fresh_error(query->engine);
+  if (!ef_held_rows_check_none(query->held, error)) {
+    return NULL;
+  }
+  ef_operator *each = query->gathering;
+  for (; each->next != NULL; each = each->next) {
+    if (each->kind->finish != NULL && !ef_failed(error)) {
+      each->kind->finish(each);
+    }
+    ef_arena_clear(&each->arena);
+  }
+  if (ef_failed(error)) {
+    return NULL;
+  }
+  ef_buffer *reply = ef_reply_begin(query->engine);
+  ef_tag_list(reply, 3);
+  ef_result_reply(each, reply);
+  ef_step_notes_report(&query->notes, reply);
+  return ef_reply_end(query->engine);
+}

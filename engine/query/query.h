@@ -1,0 +1,27 @@
+// A plan with the operators that run it.
+#ifndef EF_QUERY_QUERY_H
+#define EF_QUERY_QUERY_H
+
+#include "query/held_rows.h"
+#include "scan/scan.h"
+
+struct ef_query {
+  ef_engine *engine;
+  ef_arena arena;
+  ef_plan plan;
+  ef_execution execution;
+  ef_operator *first; // the last of them collects the result
+  ef_operator *gathering;
+  ef_held_rows *held;
+  ef_step_notes notes;
+  ef_scan_statistics statistics;
+};
+
+// A query whose plan has only its arena and schema. Forgets the engine's last error.
+ef_query *ef_query_begin(ef_engine *engine, const ef_schema *schema);
+// Takes a query whose plan is bound, and a hash of what it was made from. After an error, frees it and returns NULL.
+ef_query *ef_query_ready(ef_query *query, uint64_t source_hash);
+// A scan of a whole shard into the query's stages.
+ef_scan_request ef_query_scan_request(ef_query *query);
+
+#endif

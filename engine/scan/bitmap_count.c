@@ -1,0 +1,132 @@
+// Deals bitmaps to groups and steps, then unites those of each step and intersects the steps.
+#include "base/limits.h"
+#include "operator/aggregate.h"
+#include "scan/bitmaps.h"
+
+typedef EF_LIST(const roaring_bitmap_t *) bitmap_list;
+
+typedef struct {
+  const ef_shard_scan *scan;
+  const ef_stage *stage;
+  const ef_evaluator *evaluator;
+  ef_groups groups;
+  ef_value *key;
+  EF_LIST(bitmap_list) by_step; // for each group, one for each step of each list
+  bitmap_list owned;
+} counter;
+
+static const roaring_bitmap_t *own(counter *counting, const roaring_bitmap_t *bitmap) {
+  EF_APPEND(counting->evaluator->arena, counting->owned, bitmap);
+  return bitmap;
+}
+
+static bitmap_list *lists_for_group(counter *counting, const ef_run *run) {
+  const ef_shard_scan *scan = counting->scan;
+  ef_filter_scope_fix(&scan->scope, run, &scan->plan->scan.key_columns, counting->evaluator->arena);
+  for (uint32_t i = 0; i < counting->stage->values.count; i++) {
+    counting->key[i] = ef_evaluate(counting->evaluator, counting->stage->values.items[i], scan->scope.columns, 0);
+  }
+  size_t first = (size_t)ef_groups_add(&counting->groups, counting->key) * scan->step_count;
+  EF_EXTEND(counting->evaluator->arena, counting->by_step, first + scan->step_count);
+  return counting->by_step.items + first;
+}
+
+static bool deal(counter *counting, const ef_scanned_segment *segment, const ef_run *run,
+                 const roaring_bitmap_t *users) {
+  const ef_shard_scan *scan = counting->scan;
+  ef_verdict passes = ef_filter_judge(&scan->scope, &segment->where, run);
+  if (passes != EF_ALWAYS) {
+    return passes == EF_NEVER;
+  }
+  if (segment->segment.remap != NULL) {
+    users = own(counting, ef_remap_bitmap(segment->segment.remap, users));
+  }
+  bitmap_list *lists = lists_for_group(counting, run);
+  for (uint32_t step = 0; step < scan->step_count; step++) {
+    ef_verdict matches = ef_filter_judge(&scan->scope, &segment->steps[step], run);
+    if (matches == EF_SOMETIMES) {
+      return false;
+    }
+    if (matches == EF_ALWAYS) {
+      EF_APPEND(counting->evaluator->arena, lists[step], users);
+    }
+  }
+  return true;
+}
+
+static bool deal_source(counter *counting, const ef_bitmap_source *source) {
+  if (source->index == NULL) {
+    const roaring_bitmap_t *users = ef_run_users(source->run);
+    return users != NULL && deal(counting, source->segment, source->run, users);
+  }
+  const ef_bitmap_index *index = ef_run_index(source->run, source->indexed_column, source->index);
+  bool is_sound = index != NULL;
+  for (uint32_t i = 0; is_sound && i < index->count; i++) {
+    ef_run narrowed = *source->run;
+    narrowed.narrowed = &index->items[i].value;
+    is_sound = deal(counting, source->segment, &narrowed, index->items[i].users);
+  }
+  return is_sound;
+}
+
+static void count_steps(const bitmap_list *lists, uint32_t steps, int64_t *counts) {
+  memset(counts, 0, steps * sizeof *counts);
+  const roaring_bitmap_t *reached = NULL;
+  roaring_bitmap_t *made = NULL;
+  for (uint32_t step = 0; step < steps && lists[step].count > 0; step++) {
+    const bitmap_list *list = &lists[step];
+    roaring_bitmap_t *united = list->count > 1 ? roaring_bitmap_or_many(list->count, list->items) : NULL;
+    const roaring_bitmap_t *users = united != NULL ? united : list->items[0];
+    if (step == 0) {
+      made = united;
+      reached = users;
+    } else {
+      roaring_bitmap_t *narrower = roaring_bitmap_and(reached, users);
+      roaring_bitmap_free(made);
+      roaring_bitmap_free(united);
+      reached = made = narrower;
+    }
+    counts[step] = (int64_t)roaring_bitmap_get_cardinality(reached);
+  }
+  roaring_bitmap_free(made);
+}
+
+static void add_counts(const counter *counting, ef_operator *aggregate) {
+  const ef_plan *plan = counting->scan->plan;
+  for (uint32_t call = 0; call < counting->stage->calls.count; call++) {
+    uint32_t list = counting->stage->calls.items[call].args.items[0]->slot - plan->schema->column_count;
+    uint32_t first_step = 0;
+    for (uint32_t i = 0; i < list; i++) {
+      first_step += plan->scan.steps.items[i]->count;
+    }
+    for (uint32_t group = 0; group < counting->groups.count; group++) {
+      int64_t counts[EF_MAX_STEPS];
+      const bitmap_list *lists = counting->by_step.items + (size_t)group * counting->scan->step_count + first_step;
+      count_steps(lists, plan->scan.steps.items[list]->count, counts);
+      ef_aggregate_add_users(aggregate, ef_groups_key(&counting->groups, group), call, counts);
+    }
+  }
+}
+
+bool ef_bitmaps_count(const ef_shard_scan *scan, const ef_bitmap_sources *sources, ef_operator *aggregate) {
+  const ef_stage *stage = aggregate->stage;
+  ef_arena *scratch = &aggregate->execution->scratch;
+  counter counting = {
+      .scan = scan,
+      .stage = stage,
+      .evaluator = &aggregate->execution->evaluator,
+      .groups = ef_groups_new(scratch, ef_expr_types(&stage->values, scratch), stage->values.count, (ef_user_range){0}),
+      .key = EF_ARRAY(scratch, ef_value, stage->values.count)};
+  bool suffices = true;
+  for (uint32_t i = 0; i < sources->count && suffices; i++) {
+    suffices = deal_source(&counting, &sources->items[i]);
+  }
+  if (suffices) {
+    add_counts(&counting, aggregate);
+  }
+  for (uint32_t i = 0; i < counting.owned.count; i++) {
+    roaring_bitmap_free(counting.owned.items[i]);
+  }
+  ef_operators_release(aggregate);
+  return suffices;
+}

@@ -1,0 +1,156 @@
+#include "scan/filter.h"
+
+// A column of numbers is tallied like a dictionary if it has no more raw values than this.
+enum {
+  MOST_TALLIED_NUMBERS = 256
+};
+
+typedef struct {
+  const ef_segment *segment;
+  ef_arena *arena;
+  // Values are tried that no row may reach, so its errors are not the query's: they only rule out a raw test.
+  ef_evaluator trial;
+} compiler;
+
+static bool passes(const compiler *compiling, const ef_filter *filter, ef_value value) {
+  ef_value outcome = ef_evaluate_with(&compiling->trial, filter->expr, value);
+  return !outcome.is_null && (outcome.cell.integer != 0) == filter->truth;
+}
+
+static ef_value value_of(const compiler *compiling, uint32_t column, int64_t raw) {
+  return ef_segment_value(compiling->segment, column, raw, compiling->trial.arena);
+}
+
+static bool compares_column_with_constant(const ef_expr *expr) {
+  return ef_op_is_comparison(expr->op) && expr->args[0]->op == EF_OP_COLUMN && expr->args[1]->op == EF_OP_CONSTANT &&
+         !expr->args[1]->value.is_null;
+}
+
+// Narrows [low, high] to the raw values that are at or past the constant, or strictly past it, in a direction.
+// Returns false if there are none.
+static bool cut_range(const compiler *compiling, const ef_expr *comparison, int direction, bool is_strict,
+                      ef_raw_test *test) {
+  const ef_expr *constant = comparison->args[1];
+  int64_t *moved = direction > 0 ? &test->low : &test->high;
+  int64_t known = direction > 0 ? test->high : test->low;
+  for (int64_t tried = known;;) {
+    ef_value value = value_of(compiling, test->column, tried);
+    int order = ef_compare_mixed(comparison->args[0]->type, value, constant->type, constant->value);
+    if (order * direction > 0 || (order == 0 && !is_strict)) {
+      known = tried;
+    } else if (tried == known) {
+      return false;
+    } else {
+      *moved = tried + direction;
+    }
+    if (*moved == known) {
+      return true;
+    }
+    uint64_t half = (direction > 0 ? (uint64_t)known - (uint64_t)*moved : (uint64_t)*moved - (uint64_t)known) / 2;
+    tried = *moved + direction * (int64_t)half;
+  }
+}
+
+// Raw order is the order of the values, so bisection finds the bounds for any type and scale.
+static void find_range(const compiler *compiling, ef_filter *filter) {
+  ef_op op = filter->expr->op == EF_OP_NOT_EQUAL ? EF_OP_EQUAL : filter->expr->op;
+  bool is_strict = !ef_comparison_holds(op, 0);
+  ef_raw_test narrowed = filter->raw;
+  bool has_values = (ef_comparison_holds(op, -1) || cut_range(compiling, filter->expr, 1, is_strict, &narrowed)) &&
+                    (ef_comparison_holds(op, 1) || cut_range(compiling, filter->expr, -1, is_strict, &narrowed));
+  bool is_outside = (filter->expr->op == EF_OP_NOT_EQUAL) == filter->truth;
+  filter->raw = has_values ? narrowed : filter->raw;
+  filter->raw.is_outside = has_values == is_outside;
+}
+
+// A tally whose outcome changes twice at most is a range, which is quicker to test.
+static void tally_values(const compiler *compiling, ef_filter *filter) {
+  ef_raw_test *test = &filter->raw;
+  uint32_t count = (uint32_t)(test->high - test->low) + 1;
+  uint32_t *tally = EF_ZEROS(compiling->arena, uint32_t, count + 1);
+  uint32_t changes[] = {0, count};
+  uint32_t change_count = 0;
+  bool first_passes = false;
+  for (uint32_t i = 0; i < count; i++) {
+    bool does_pass = passes(compiling, filter, value_of(compiling, test->column, test->low + i));
+    tally[i + 1] = tally[i] + does_pass;
+    first_passes = i == 0 ? does_pass : first_passes;
+    if (i > 0 && does_pass != (tally[i] > tally[i - 1])) {
+      changes[EF_MIN(change_count, 1U)] = i;
+      change_count++;
+    }
+  }
+  if (change_count > EF_COUNT_OF(changes)) {
+    test->tally = tally;
+    return;
+  }
+  test->is_outside = first_passes == (change_count > 0);
+  test->high = test->low + (changes[1] - 1);
+  test->low += changes[0];
+}
+
+static bool make_raw_test(const compiler *compiling, ef_filter *filter) {
+  const ef_expr *expr = filter->expr;
+  uint32_t column = expr->only_slot;
+  const ef_segment_head *head = compiling->segment->head;
+  const ef_run_column *statistics = ef_run_head_column(&head->summary, column);
+  compiling->trial.error->code = EF_OK;
+  filter->kind = EF_FILTER_RAW;
+  filter->raw = (ef_raw_test){.column = column, .passes_null = passes(compiling, filter, EF_NULL)};
+  if (statistics == NULL) {
+    filter->kind = filter->raw.passes_null ? EF_FILTER_ALL : EF_FILTER_ANY;
+    return !ef_failed(compiling->trial.error);
+  }
+  filter->raw.low = statistics->least;
+  filter->raw.high = statistics->greatest;
+  if (expr->op == EF_OP_IS_NULL && expr->args[0]->op == EF_OP_COLUMN) {
+    filter->raw.is_outside = filter->truth;
+  } else if (compares_column_with_constant(expr) && ef_is_number(expr->args[0]->type)) {
+    find_range(compiling, filter);
+  } else if (ef_head_column(head, column)->type == EF_TYPE_TEXT ||
+             (uint64_t)statistics->greatest - (uint64_t)statistics->least < MOST_TALLIED_NUMBERS) {
+    tally_values(compiling, filter);
+  } else {
+    return false;
+  }
+  return !ef_failed(compiling->trial.error);
+}
+
+static ef_filter compile(const compiler *compiling, const ef_expr *expr, bool truth) {
+  if (expr->op == EF_OP_NOT) {
+    return compile(compiling, expr->args[0], !truth);
+  }
+  if (expr->op == EF_OP_CONSTANT) {
+    bool holds = !expr->value.is_null && (expr->value.cell.integer != 0) == truth;
+    return (ef_filter){.kind = holds ? EF_FILTER_ALL : EF_FILTER_ANY};
+  }
+  ef_filter filter = {.expr = expr, .truth = truth};
+  const ef_schema *schema = compiling->segment->schema;
+  bool reads_one_column = expr->only_slot < schema->column_count && expr->only_slot != schema->user_column;
+  if (reads_one_column && make_raw_test(compiling, &filter)) {
+    return filter;
+  }
+  if (expr->op != EF_OP_AND && expr->op != EF_OP_OR) {
+    filter.kind = EF_FILTER_EVALUATED;
+    ef_expr_list_slots(expr, compiling->arena, &filter.slots);
+    return filter;
+  }
+  ef_filter *parts = EF_ARRAY(compiling->arena, ef_filter, expr->count);
+  for (uint32_t i = 0; i < expr->count; i++) {
+    parts[i] = compile(compiling, expr->args[i], truth);
+  }
+  ef_filter_kind kind = (expr->op == EF_OP_AND) == truth ? EF_FILTER_ALL : EF_FILTER_ANY;
+  return (ef_filter){.kind = kind, .part_count = expr->count, .parts = parts};
+}
+
+ef_filter ef_filter_compile(const ef_filter_scope *scope, const ef_segment *segment, const ef_expr *predicate) {
+  if (predicate == NULL) {
+    return (ef_filter){.kind = EF_FILTER_ALL};
+  }
+  ef_arena scratch = {0};
+  ef_error trial_error;
+  compiler compiling = {segment, segment->loader->arena, {&scratch, &trial_error, scope->zones, NULL}};
+  ef_filter filter = compile(&compiling, predicate, true);
+  ef_arena_clear(&scratch);
+  return filter;
+}

@@ -1,0 +1,107 @@
+// Finds the rows of a run that pass a filter.
+#include "scan/filter.h"
+
+enum {
+  EVALUATED_ROWS = 16 * EF_BLOCK_ROWS
+};
+
+static bool is_empty_block(const uint64_t *words) {
+  return (words[0] | words[1] | words[2] | words[3]) == 0;
+}
+
+static void match_tally(const ef_raw_test *test, const ef_packed *packed, uint32_t block, uint64_t *matches) {
+  int64_t values[EF_BLOCK_ROWS] = {0};
+  ef_packed_read_block(packed, block, values);
+  uint64_t last = (uint64_t)(test->high - test->low);
+  for (uint32_t word = 0; word < EF_BLOCK_WORDS; word++) {
+    matches[word] = 0;
+    for (uint32_t bit = 0; bit < 64; bit++) {
+      uint64_t index = EF_MIN((uint64_t)values[word * 64 + bit] - (uint64_t)test->low, last);
+      matches[word] |= (uint64_t)(test->tally[index + 1] - test->tally[index]) << bit;
+    }
+  }
+}
+
+static void select_raw(const ef_raw_test *test, const ef_run *run, uint64_t *rows) {
+  const ef_packed *packed = ef_run_packed(run, test->column);
+  uint64_t flip = test->is_outside ? UINT64_MAX : 0;
+  uint64_t of_nulls = test->passes_null ? UINT64_MAX : 0;
+  for (uint32_t block = 0; packed != NULL && block < ef_block_count(packed->rows); block++) {
+    uint32_t first = block * EF_BLOCK_WORDS;
+    if (is_empty_block(rows + first)) {
+      continue;
+    }
+    uint64_t matches[EF_BLOCK_WORDS];
+    if (test->tally != NULL) {
+      match_tally(test, packed, block, matches);
+    } else {
+      ef_packed_in_range(packed, block, test->low, test->high, matches);
+    }
+    for (uint32_t i = 0; i < EF_BLOCK_WORDS; i++) {
+      uint64_t present = packed->present != NULL ? packed->present[first + i] : UINT64_MAX;
+      rows[first + i] &= ((matches[i] ^ flip) & present) | (of_nulls & ~present);
+    }
+  }
+}
+
+static void select_evaluated(const ef_filter_scope *scope, const ef_filter *filter, ef_run *run, uint64_t *rows) {
+  ef_arena scratch = {0};
+  ef_evaluator evaluator = {&scratch, run->segment->loader->error, scope->zones, scope->user_keys};
+  for (uint32_t first = 0; first < run->head->rows && !ef_failed(evaluator.error); first += EVALUATED_ROWS) {
+    uint32_t *list = EF_ARRAY(&scratch, uint32_t, EVALUATED_ROWS);
+    uint32_t count = ef_bitset_list(rows, first, EF_MIN(first + EVALUATED_ROWS, run->head->rows), list);
+    for (uint32_t i = 0; i < filter->slots.count && count > 0; i++) {
+      uint32_t slot = filter->slots.items[i];
+      scope->columns[slot] = ef_run_read(run, slot, &(ef_rows){.count = count, .list = list}, &scratch);
+    }
+    ef_vector outcomes =
+        count > 0 ? ef_evaluate_all(&evaluator, filter->expr, scope->columns, count) : ef_null_vector();
+    for (uint32_t i = 0; i < count; i++) {
+      ef_value outcome = ef_vector_get(&outcomes, i);
+      if (outcome.is_null || ef_is_true(outcome) != filter->truth) {
+        ef_bitset_remove(rows, list[i]);
+      }
+    }
+    ef_arena_clear(&scratch);
+  }
+}
+
+// Each part sees only the rows that those before it did not take.
+static void select_any(const ef_filter_scope *scope, const ef_filter *filter, ef_run *run, uint64_t *rows) {
+  ef_arena scratch = {0};
+  uint32_t words = ef_bitset_words(run->head->rows);
+  uint64_t *left = ef_bitset_copy(&scratch, rows, run->head->rows);
+  uint64_t *taken = ef_bitset_empty(&scratch, run->head->rows);
+  for (uint32_t part = 0; part < filter->part_count; part++) {
+    memcpy(taken, left, words * sizeof *left);
+    ef_filter_select(scope, &filter->parts[part], run, taken);
+    for (uint32_t i = 0; i < words; i++) {
+      left[i] &= ~taken[i];
+    }
+  }
+  for (uint32_t i = 0; i < words; i++) {
+    rows[i] &= ~left[i];
+  }
+  ef_arena_clear(&scratch);
+}
+
+void ef_filter_select(const ef_filter_scope *scope, const ef_filter *filter, ef_run *run, uint64_t *rows) {
+  ef_verdict verdict = ef_filter_judge(scope, filter, run);
+  if (verdict == EF_NEVER) {
+    memset(rows, 0, ef_bitset_words(run->head->rows) * sizeof *rows);
+  }
+  if (verdict != EF_SOMETIMES) {
+    return;
+  }
+  if (filter->kind == EF_FILTER_RAW) {
+    select_raw(&filter->raw, run, rows);
+  } else if (filter->kind == EF_FILTER_EVALUATED) {
+    select_evaluated(scope, filter, run, rows);
+  } else if (filter->kind == EF_FILTER_ANY) {
+    select_any(scope, filter, run, rows);
+  } else {
+    for (uint32_t i = 0; i < filter->part_count; i++) {
+      ef_filter_select(scope, &filter->parts[i], run, rows);
+    }
+  }
+}

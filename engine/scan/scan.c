@@ -1,0 +1,188 @@
+// The phases of a scan, last first. Cold, it waits for bytes twice: for heads, and for pages. A dictionary that a
+// predicate needs and that is too large for its head adds a wait between those, and silent rows may add one after.
+#include "scan/scan.h"
+
+#include "scan/bitmaps.h"
+#include "scan/choose.h"
+
+// A step of the job ends once it has done about this much.
+enum {
+  ROWS_PER_STEP = 1 << 20,
+  RANGES_PER_STEP = 16
+};
+
+typedef struct {
+  ef_job job;
+  ef_scan_request request;
+  ef_shard_scan scan;
+  ef_bitmap_sources sources;
+  ef_read_list reads;
+  uint32_t next_read;
+  uint32_t next_made_up_user;
+  bool has_put_off_silent_rows;
+  uint32_t unread_runs;
+  ef_walk walk;
+} scan_job;
+
+static void select_rows(ef_job *job);
+
+static void count_read(scan_job *self, const ef_run *run) {
+  bool is_summary = run->head == &run->segment->head->summary;
+  uint32_t counted = !is_summary && self->unread_runs > 0;
+  self->unread_runs -= counted;
+  self->request.statistics->runs_read += counted;
+}
+
+static void end(scan_job *self) {
+  self->request.statistics->runs_skipped += self->unread_runs;
+  self->job.phase = NULL;
+}
+
+static void want_reads(scan_job *self, ef_read_list reads) {
+  self->reads = reads;
+  self->next_read = 0;
+  for (uint32_t i = 0; i < reads.count; i++) {
+    if (reads.items[i].run->users == NULL && reads.items[i].run->values == NULL) {
+      count_read(self, reads.items[i].run);
+    }
+    ef_read_want(&self->scan, &reads.items[i]);
+  }
+}
+
+static void walk_users(ef_job *job) {
+  scan_job *self = (scan_job *)job;
+  bool has_more = true;
+  for (uint32_t i = 0; i < RANGES_PER_STEP && has_more && !ef_failed(job->loader.error); i++) {
+    has_more = ef_walk_range(&self->walk);
+  }
+  if (has_more) {
+    return;
+  }
+  if (!self->has_put_off_silent_rows) {
+    end(self);
+    return;
+  }
+  self->has_put_off_silent_rows = false;
+  want_reads(self, ef_choose_silent_reads(&self->scan, self->request.gathering));
+  job->phase = select_rows;
+}
+
+static void select_rows(ef_job *job) {
+  scan_job *self = (scan_job *)job;
+  for (uint32_t rows = 0; self->next_read < self->reads.count; self->next_read++) {
+    const ef_read *read = &self->reads.items[self->next_read];
+    if (rows > ROWS_PER_STEP || ef_failed(job->loader.error)) {
+      return;
+    }
+    ef_stream stream = ef_read_select(&self->scan, read, self->next_made_up_user);
+    ef_walk_add(&self->walk, stream);
+    self->next_made_up_user += ef_block_count(read->run->head->rows);
+    rows += read->run->head->rows;
+    self->request.statistics->rows += read->run != &read->segment->summary ? read->run->head->rows : 0;
+  }
+  job->phase = walk_users;
+}
+
+static void read_users(ef_job *job) {
+  ef_shard_users_read(&((scan_job *)job)->scan.users);
+  job->phase = select_rows;
+}
+
+static void want_rows(scan_job *self) {
+  const ef_scan_plan *plan = &self->scan.plan->scan;
+  bool is_whole_shard = self->request.gathering != NULL;
+  want_reads(self, ef_choose_reads(&self->scan, is_whole_shard));
+  self->has_put_off_silent_rows = is_whole_shard && plan->silent_rows == EF_SILENT_IF_NEEDED;
+  for (uint32_t i = 0; i < self->scan.segment_count && self->has_put_off_silent_rows; i++) {
+    ef_segment_want_dictionary(&self->scan.segments[i].segment, plan->gathered_column);
+  }
+  ef_shard_users_want_pages(&self->scan.users);
+  self->job.phase = read_users;
+}
+
+static void count_bitmaps(ef_job *job) {
+  scan_job *self = (scan_job *)job;
+  if (!ef_bitmaps_count(&self->scan, &self->sources, self->request.gathering)) {
+    want_rows(self);
+    return;
+  }
+  for (uint32_t i = 0; i < self->sources.count; i++) {
+    count_read(self, self->sources.items[i].run);
+  }
+  self->request.statistics->shards_from_bitmaps++;
+  end(self);
+}
+
+static void compile_filters(const ef_shard_scan *scan, ef_scanned_segment *segment) {
+  const ef_scan_plan *plan = &scan->plan->scan;
+  segment->where = ef_filter_compile(&scan->scope, &segment->segment, plan->where);
+  segment->steps = EF_ARRAY(scan->arena, ef_filter, scan->step_count);
+  ef_filter *next = segment->steps;
+  for (uint32_t list = 0; list < plan->steps.count; list++) {
+    for (uint32_t i = 0; i < plan->steps.items[list]->count; i++) {
+      *next++ = ef_filter_compile(&scan->scope, &segment->segment, plan->steps.items[list]->args[i]);
+    }
+  }
+}
+
+static void choose_pages(ef_job *job) {
+  scan_job *self = (scan_job *)job;
+  for (uint32_t i = 0; i < self->scan.segment_count; i++) {
+    compile_filters(&self->scan, &self->scan.segments[i]);
+    ef_step_notes_look(self->request.notes, &self->scan.segments[i].segment);
+  }
+  bool suits_bitmaps = self->request.gathering != NULL && self->scan.plan->scan.suits_bitmaps;
+  if (suits_bitmaps && ef_bitmaps_want(&self->scan, &self->sources)) {
+    job->phase = count_bitmaps;
+  } else {
+    want_rows(self);
+  }
+}
+
+static void open_segments(ef_job *job) {
+  scan_job *self = (scan_job *)job;
+  ef_index_list tested = {0};
+  ef_plan_list_tested_columns(self->scan.plan, &job->arena, &tested);
+  for (uint32_t i = 0; i < self->scan.segment_count && ef_segment_open(&self->scan.segments[i].segment); i++) {
+    ef_scanned_segment *scanned = &self->scan.segments[i];
+    ef_segment *segment = &scanned->segment;
+    scanned->summary = ef_run_in(segment, &segment->head->summary);
+    scanned->runs = EF_ARRAY(&job->arena, ef_run, segment->head->run_count);
+    for (uint32_t run = 0; run < segment->head->run_count; run++) {
+      scanned->runs[run] = ef_run_in(segment, &segment->head->runs[run]);
+    }
+    self->unread_runs += segment->head->run_count;
+    for (uint32_t column = 0; column < tested.count; column++) {
+      ef_segment_want_dictionary(segment, tested.items[column]);
+    }
+  }
+  job->phase = choose_pages;
+}
+
+static void want_heads(ef_job *job) {
+  scan_job *self = (scan_job *)job;
+  ef_shard_scan *scan = &self->scan;
+  scan->segment_count = job->shard->segment_count;
+  scan->segments = EF_ZEROS(&job->arena, ef_scanned_segment, scan->segment_count);
+  for (uint32_t i = 0; i < scan->segment_count; i++) {
+    scan->segments[i].segment = ef_segment_want(&job->loader, scan->plan->schema, &job->shard->segments[i]);
+  }
+  scan->users = ef_shard_users_want(&job->loader, job->shard, &scan->plan->scan, self->request.wants_keys);
+  job->phase = open_segments;
+}
+
+ef_job *ef_scan_new(ef_engine *engine, const ef_shard *shard, ef_scan_request request) {
+  scan_job *self = (scan_job *)ef_job_new(engine, sizeof *self, shard, want_heads);
+  const ef_plan *plan = request.plan;
+  ef_arena *arena = &self->job.arena;
+  self->request = request;
+  self->scan.plan = plan;
+  self->scan.arena = arena;
+  self->scan.scope =
+      (ef_filter_scope){engine->zones, &self->scan.users.keys, EF_ZEROS(arena, ef_vector, plan->schema->column_count)};
+  for (uint32_t list = 0; list < plan->scan.steps.count; list++) {
+    self->scan.step_count += plan->scan.steps.items[list]->count;
+  }
+  self->walk = (ef_walk){.plan = plan, .first = request.first, .user_keys = &self->scan.users.keys, .arena = arena};
+  return &self->job;
+}

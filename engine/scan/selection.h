@@ -1,0 +1,14 @@
+// Reshapes the rows of a stream.
+#ifndef EF_SCAN_SELECTION_H
+#define EF_SCAN_SELECTION_H
+
+#include "scan/walk.h"
+
+// Cuts rows into spans of a good size for batches, and numbers them as users from `first_user` on.
+const ef_spans *ef_spans_make_up(uint32_t rows, uint32_t first_user, ef_arena *arena);
+// Narrows a stream of all its run's rows to a set of them.
+void ef_stream_keep_rows(ef_stream *stream, const uint64_t *rows, ef_arena *arena);
+// Restores the order of users that a remap has upset.
+void ef_stream_sort_users(ef_stream *stream, ef_arena *arena);
+
+#endif

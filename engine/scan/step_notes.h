@@ -1,0 +1,28 @@
+// Watches for the texts that steps ask for, to warn of those that occur nowhere. It is part of a query's state.
+#ifndef EF_SCAN_STEP_NOTES_H
+#define EF_SCAN_STEP_NOTES_H
+
+#include "plan/plan.h"
+#include "segment/segment.h"
+
+typedef struct {
+  bool occurs;
+  ef_suggestion suggestion;
+} ef_step_note;
+
+typedef struct {
+  const ef_plan *plan;
+  bool has_looked;
+  ef_step_note *notes; // for each of the plan's expected texts
+} ef_step_notes;
+
+// It lives in the plan's arena.
+ef_step_notes ef_step_notes_new(const ef_plan *plan);
+// The dictionaries of the steps' columns must be in.
+void ef_step_notes_look(ef_step_notes *notes, const ef_segment *segment);
+void ef_step_notes_save(const ef_step_notes *notes, ef_buffer *state);
+void ef_step_notes_load(ef_step_notes *notes, ef_cursor *state);
+// Appends a list of warnings.
+void ef_step_notes_report(const ef_step_notes *notes, ef_buffer *reply);
+
+#endif

@@ -1,0 +1,151 @@
+#include "scan/walk.h"
+
+#include "base/sort.h"
+
+enum {
+  RANGE_ROWS = 32 << 10,
+  RANGE_USERS = 16 << 10,
+  // Rows are decoded in whole blocks, so much shorter batches would waste the work.
+  FEWEST_BATCH_ROWS = 4 * EF_BLOCK_ROWS,
+};
+
+void ef_walk_add(ef_walk *walk, ef_stream stream) {
+  if (stream.spans.count > 0) {
+    EF_APPEND(walk->arena, walk->streams, stream);
+    walk->rows += stream.only_counts ? 0 : stream.spans.bounds[stream.spans.count];
+    walk->has_counts |= stream.only_counts;
+  }
+}
+
+// The user after the one who has the last of the stream's share of a range's rows.
+static uint32_t end_of_share(const ef_walk *walk, const ef_stream *stream) {
+  const ef_spans *spans = &stream->spans;
+  uint64_t share = (uint64_t)RANGE_ROWS * spans->bounds[spans->count] / walk->rows;
+  uint32_t end_row = spans->bounds[stream->next_span] + (uint32_t)EF_MAX(share, (uint64_t)FEWEST_BATCH_ROWS);
+  if (end_row >= spans->bounds[spans->count]) {
+    return walk->plan->scan.ignores_users ? spans->users[spans->count - 1] + 1 : UINT32_MAX;
+  }
+  return spans->users[ef_lower_bound(spans->bounds, spans->count, end_row) - 1] + 1;
+}
+
+static ef_user_range next_range(const ef_walk *walk) {
+  uint32_t first = UINT32_MAX;
+  uint32_t last = 0;
+  uint32_t end = UINT32_MAX;
+  for (uint32_t i = 0; i < walk->streams.count; i++) {
+    const ef_stream *stream = &walk->streams.items[i];
+    if (stream->next_span < stream->spans.count && !stream->only_counts) {
+      first = EF_MIN(first, stream->spans.users[stream->next_span]);
+      last = EF_MAX(last, stream->spans.users[stream->spans.count - 1]);
+      end = EF_MIN(end, end_of_share(walk, stream));
+    }
+  }
+  return (ef_user_range){first, first > last ? 0 : EF_MIN(EF_MIN(end, last + 1) - first, (uint32_t)RANGE_USERS)};
+}
+
+static ef_vector read_steps(const ef_step_matches *matches, const ef_rows *rows, ef_arena *arena) {
+  if (matches == NULL || matches->varying.count == 0) {
+    return ef_constant_vector(arena, ef_integer(matches != NULL ? (int64_t)matches->always : 0));
+  }
+  ef_cell *masks = EF_ARRAY(arena, ef_cell, rows->count);
+  for (uint32_t i = 0; i < rows->count; i++) {
+    uint32_t row = ef_rows_at(rows, i);
+    uint64_t mask = matches->always;
+    for (uint32_t step = 0; step < matches->varying.count; step++) {
+      mask |= matches->varying.items[step].bit & (0 - (uint64_t)ef_bitset_has(matches->varying.items[step].rows, row));
+    }
+    masks[i].integer = (int64_t)mask;
+  }
+  return ef_vector_of(masks, NULL);
+}
+
+static void read_run(const ef_walk *walk, const ef_stream *stream, ef_batch *batch) {
+  const ef_plan *plan = walk->plan;
+  ef_arena *scratch = &walk->first->execution->scratch;
+  uint32_t first = batch->bounds[0];
+  ef_rows rows = {first, batch->rows, stream->run_rows != NULL ? stream->run_rows + first : NULL};
+  for (uint32_t i = 0; i < plan->scan.columns.count; i++) {
+    batch->columns[plan->scan.columns.items[i]] = ef_null_vector();
+  }
+  for (uint32_t i = 0; i < stream->columns->count; i++) {
+    uint32_t column = stream->columns->items[i];
+    if (column != plan->schema->user_column) {
+      batch->columns[column] = ef_run_read(stream->run, column, &rows, scratch);
+    }
+  }
+  for (uint32_t list = 0; list < plan->scan.steps.count; list++) {
+    const ef_step_matches *matches = stream->matches != NULL ? &stream->matches[list] : NULL;
+    batch->columns[plan->schema->column_count + list] = read_steps(matches, &rows, scratch);
+  }
+  batch->positions = stream->has_positions ? ef_run_read_positions(stream->run, &rows, scratch) : NULL;
+}
+
+static void slice_decoded(const ef_plan *plan, const ef_stream *stream, ef_batch *batch) {
+  for (uint32_t i = 0; i < plan->scan.columns.count + plan->scan.steps.count; i++) {
+    ef_vector slice = stream->decoded[i];
+    uint32_t first = batch->bounds[0] & slice.row_to_index;
+    slice.cells += first;
+    slice.nulls = slice.nulls != NULL ? slice.nulls + first : NULL;
+    batch->columns[ef_plan_scan_slot(plan, i)] = slice;
+  }
+}
+
+// `earlier_rows` has a count for each user from `first_user` on.
+static void apply_counts(const ef_stream *stream, const ef_batch *batch, uint32_t first_user, uint64_t *earlier_rows) {
+  uint64_t *positions = (uint64_t *)batch->positions;
+  for (uint32_t i = 0; i < batch->user_count; i++) {
+    uint64_t *earlier = &earlier_rows[batch->users[i] - first_user];
+    *earlier += stream->only_counts ? batch->bounds[i + 1] - batch->bounds[i] : 0;
+    for (uint32_t row = batch->bounds[i]; positions != NULL && row < batch->bounds[i + 1]; row++) {
+      positions[row - batch->bounds[0]] += 2 * *earlier;
+    }
+  }
+}
+
+static void push_stream(const ef_walk *walk, ef_stream *stream, uint64_t *earlier_rows) {
+  const ef_spans *spans = &stream->spans;
+  ef_user_range range = walk->first->execution->range;
+  uint32_t first = stream->only_counts ? ef_lower_bound(spans->users, spans->count, range.first) : stream->next_span;
+  uint32_t count = ef_lower_bound(spans->users + first, spans->count - first, range.first + range.count);
+  stream->next_span = first + count;
+  if (count == 0) {
+    return;
+  }
+  ef_batch batch = {.rows = spans->bounds[first + count] - spans->bounds[first],
+                    .columns = walk->columns,
+                    .user_count = count,
+                    .users = walk->plan->scan.ignores_users ? NULL : spans->users + first,
+                    .bounds = spans->bounds + first};
+  if (stream->run == NULL) {
+    slice_decoded(walk->plan, stream, &batch);
+  } else if (!stream->only_counts) {
+    read_run(walk, stream, &batch);
+  }
+  if (earlier_rows != NULL) {
+    apply_counts(stream, &batch, range.first, earlier_rows);
+  }
+  if (!stream->only_counts) {
+    batch.columns[walk->plan->schema->user_column].cells = NULL;
+    ef_operator_push(walk->first, &batch);
+  }
+}
+
+bool ef_walk_range(ef_walk *walk) {
+  ef_execution *execution = walk->first->execution;
+  execution->range = next_range(walk);
+  if (execution->range.count == 0) {
+    *walk = (ef_walk){.plan = walk->plan, .first = walk->first, .user_keys = walk->user_keys, .arena = walk->arena};
+    return false;
+  }
+  if (walk->columns == NULL) {
+    walk->columns = EF_ZEROS(walk->arena, ef_vector, walk->plan->schema->column_count + walk->plan->scan.steps.count);
+  }
+  execution->evaluator.user_keys = walk->user_keys;
+  uint64_t *earlier_rows = walk->has_counts ? EF_ZEROS(&execution->scratch, uint64_t, execution->range.count) : NULL;
+  for (uint32_t i = 0; i < walk->streams.count; i++) {
+    push_stream(walk, &walk->streams.items[i], earlier_rows);
+  }
+  ef_operators_end_users(walk->first);
+  execution->evaluator.user_keys = NULL;
+  return true;
+}
