@@ -1,0 +1,62 @@
+import type { Command } from "commander";
+import type { DatasetInfo } from "../../query/info.js";
+import type { TimeUnit } from "../../schema.js";
+import { open } from "../index.js";
+import { counted, formatBytes } from "./amounts.js";
+import { DATASET_HELP } from "./options.js";
+import { formatOption, printJson } from "./results.js";
+import { tableLines } from "./table.js";
+import { print } from "./terminal.js";
+
+const MS_PER_UNIT: Record<TimeUnit, number> = { s: 1e3, ms: 1, us: 1e-3, ns: 1e-6 };
+
+export function addInfoCommand(program: Command): void {
+  program
+    .command("info")
+    .description("describe a dataset")
+    .argument("<dataset>", DATASET_HELP)
+    .addOption(formatOption("table", "json"))
+    .option("--segments", "list the segments too, as JSON always does")
+    .action(async (location: string, { format, segments }: { format: string; segments?: boolean }) => {
+      const info = await (await open(location)).info();
+      if (format === "json") return printJson(info);
+      await print([...summary(info), "\n", ...columnTable(info), ...(segments ? ["\n", ...segmentTable(info)] : [])]);
+    });
+}
+
+function summary(info: DatasetInfo): string[] {
+  const { minTime, maxTime } = info;
+  const period =
+    minTime === null || maxTime === null ? "" : `, ${showTime(info, minTime)} to ${showTime(info, maxTime)}`;
+  const layout = `${counted(info.shards, "shard")}, partitioned by ${info.partition}`;
+  return [
+    `${counted(info.rows, "row")} of ${counted(info.users, "user")}${period}\n`,
+    `${formatBytes(info.bytes)} in ${counted(info.segments.length, "segment")}: ${layout}\n`,
+    `Revision ${info.revision}, committed ${new Date(info.committedAt).toISOString()}\n`,
+  ];
+}
+
+function columnTable({ columns, roles, indexes }: DatasetInfo): Iterable<string> {
+  const rows = columns.map(({ name, type, unit }) => {
+    const uses = Object.entries(roles).flatMap(([role, column]) => (column === name ? [role] : []));
+    if (indexes.includes(name)) uses.push("indexed");
+    return [name, unit ? `${type} (${unit})` : type, uses.join(", ")];
+  });
+  return tableLines(["column", "type", "use"], rows);
+}
+
+function segmentTable(info: DatasetInfo): Iterable<string> {
+  return tableLines(
+    ["segment", "shard", "rows", "bytes", "from", "to"],
+    info.segments.map(({ id, shard, rows, bytes, minTime, maxTime }) => {
+      return [id, shard, rows, bytes, showTime(info, minTime), showTime(info, maxTime)];
+    }),
+  );
+}
+
+/** In UTC to the second, or as it is stored if no date can show it. */
+function showTime({ columns, roles }: DatasetInfo, time: number | bigint): string {
+  const unit = columns.find(({ name }) => name === roles.time)?.unit;
+  const date = new Date(unit ? Number(time) * MS_PER_UNIT[unit] : Number.NaN);
+  return Number.isNaN(date.getTime()) ? String(time) : date.toISOString().replace(/\.\d+Z$/, "Z");
+}

@@ -1,0 +1,89 @@
+import { type Command, Option } from "commander";
+import type { StateResult } from "../../query/states/partial.js";
+import { counted, formatBytes } from "./amounts.js";
+import { commaList, openWith, readSql, type SqlFlags, sqlCommand, wholeNumber } from "./options.js";
+import { withProgressBar } from "./progress-bar.js";
+import { addFormatFlags, type FormatFlags, printResult, progressInto } from "./results.js";
+import { say, warn } from "./terminal.js";
+
+interface PartialFlags extends SqlFlags {
+  segments?: string[];
+  shards?: number[];
+  out: string;
+}
+
+interface MergeFlags extends SqlFlags, FormatFlags {
+  out?: string;
+  allowIncomplete?: boolean;
+}
+
+interface PrecomputeFlags extends SqlFlags {
+  remove?: boolean;
+}
+
+export function addStateCommands(program: Command): void {
+  sqlCommand(program, "partial", "compute a query's state over some segments, to merge later")
+    .option("--segments <ids>", "the segments to cover, as info lists them", commaList)
+    .option("--shards <numbers>", "the shards to cover, counted from 0 (default, with no --segments: all)", shardList)
+    .requiredOption("--out <file-or-url>", "where to write the state")
+    .action(partial);
+
+  const out = new Option("--out <file-or-url>", "write the merged state there, in place of an answer");
+  addFormatFlags(sqlCommand(program, "merge", "merge partial states into a query's answer"))
+    .argument("<states...>", "files or URLs that partial or merge wrote")
+    .addOption(out.conflicts(["format", "raw", "allowIncomplete"]))
+    .option("--allow-incomplete", "answer even if states are missing, with counts that are too low")
+    .action(merge);
+
+  sqlCommand(program, "precompute", "store a query's states beside the dataset, for every reader to use")
+    .option("--remove", "remove the query's stored states instead")
+    .action(precompute);
+}
+
+function shardList(value: string, earlier: number[] = []): number[] {
+  return [...earlier, ...commaList(value).map(wholeNumber(0, 2 ** 31))];
+}
+
+async function partial(location: string, argument: string, flags: PartialFlags): Promise<void> {
+  const sql = await readSql(argument);
+  const dataset = await openWith(location, flags);
+  const { param, params = param, segments, shards, out } = flags;
+  const result = await withProgressBar((show) => {
+    return dataset.partial(sql, { params, segments, shards, out, onProgress: progressInto(show, "shard") });
+  });
+  reportState(result);
+}
+
+async function merge(location: string, argument: string, states: string[], flags: MergeFlags): Promise<void> {
+  const sql = await readSql(argument);
+  const dataset = await openWith(location, flags);
+  const { param, params = param, out, allowIncomplete } = flags;
+  const result = await withProgressBar(async (show) => {
+    const options = { params, onProgress: progressInto(show, "state") };
+    if (out !== undefined) return dataset.combine(sql, states, { ...options, out });
+    return dataset.merge(sql, states, { ...options, allowIncomplete });
+  });
+  if ("state" in result) reportState(result);
+  else await printResult(result, flags);
+}
+
+async function precompute(location: string, argument: string, flags: PrecomputeFlags): Promise<void> {
+  const sql = await readSql(argument);
+  const dataset = await openWith(location, flags);
+  const { param, params = param, remove } = flags;
+  const { states, bytes, warnings, stats } = await withProgressBar((show) => {
+    return dataset.precompute(sql, { params, remove, onProgress: progressInto(show, "shard") });
+  });
+  warn(warnings);
+  const work = `${stats.shardsRead} computed, ${stats.shardsPrecomputed} unchanged`;
+  say(
+    remove
+      ? "The query has no stored states now."
+      : `Stored ${counted(states, "state")}, ${formatBytes(bytes)}: ${work}.`,
+  );
+}
+
+function reportState({ state, segments, warnings }: StateResult): void {
+  warn(warnings);
+  say(`Wrote a state of ${formatBytes(state.length)} that covers ${counted(segments.length, "segment")}.`);
+}

@@ -1,0 +1,37 @@
+import stringWidth from "string-width";
+import type { Value } from "../../query/results.js";
+import { toJson } from "../../text/json.js";
+import { safeText } from "./terminal.js";
+
+const GAP = "  ";
+/** A longer cell is shown whole, but does not widen the others in its column. */
+const MAX_COLUMN_WIDTH = 80;
+
+/** Lines for people to read, each with its line end. Columns of numbers are aligned to the right. */
+export function* tableLines(columns: readonly string[], rows: readonly Value[][]): Iterable<string> {
+  const header = columns.map(safeText);
+  const body = rows.map((row) => row.map(cellText));
+  const layouts = header.map((name, place) => {
+    const widest = body.reduce((width, row) => Math.max(width, stringWidth(row[place] as string)), stringWidth(name));
+    const isNumeric = rows.some((row) => typeof row[place] === "number" || typeof row[place] === "bigint");
+    return { width: Math.min(widest, MAX_COLUMN_WIDTH), isNumeric };
+  });
+
+  function line(cells: string[]): string {
+    const padded = layouts.map(({ width, isNumeric }, place) => {
+      const cell = cells[place] as string;
+      const padding = " ".repeat(Math.max(width - stringWidth(cell), 0));
+      return isNumeric ? padding + cell : cell + padding;
+    });
+    return `${padded.join(GAP).trimEnd()}\n`;
+  }
+
+  yield line(header);
+  yield line(layouts.map(({ width }) => "-".repeat(width)));
+  for (const row of body) yield line(row);
+}
+
+function cellText(value: Value): string {
+  if (value === null) return "NULL";
+  return safeText(Array.isArray(value) ? `[${value.map(toJson).join(", ")}]` : String(value));
+}
