@@ -30,6 +30,7 @@ test("a build says what it took each column for", async () => {
       { name: "uid", type: "text" },
     ],
     shards: 1,
+    indexes: [],
     notices: [],
   });
 });

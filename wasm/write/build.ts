@@ -25,6 +25,7 @@ export interface BuildResult {
   /** All that the dataset now has. */
   columns: Column[];
   shards: number;
+  indexes: string[];
   /** What a person should be told. */
   notices: string[];
 }
@@ -68,6 +69,7 @@ export function describeAddition(
     roles: layout.roles,
     columns: layout.columns.map(({ widensTo: _, ...column }) => column),
     shards: layout.shards,
+    indexes: layout.indexes,
     notices,
   };
 }

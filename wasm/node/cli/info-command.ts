@@ -36,7 +36,11 @@ function summary(info: DatasetInfo): string[] {
   ];
 }
 
-function columnTable({ columns, roles, indexes }: DatasetInfo): Iterable<string> {
+export function columnTable({
+  columns,
+  roles,
+  indexes,
+}: Pick<DatasetInfo, "columns" | "roles" | "indexes">): Iterable<string> {
   const rows = columns.map(({ name, type, unit }) => {
     const uses = Object.entries(roles).flatMap(([role, column]) => (column === name ? [role] : []));
     if (indexes.includes(name)) uses.push("indexed");
