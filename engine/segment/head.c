@@ -52,6 +52,8 @@ typedef struct {
   ef_arena *arena;
   uint32_t next_offset;
   ef_segment_head *head;
+  uint32_t time_column;
+  ef_place times; // of the run being read: they lie beside its users and counts, which a funnel reads with them
 } head_parser;
 
 static ef_place get_place(head_parser *parser) {
@@ -93,7 +95,7 @@ static void parse_run_column(head_parser *parser, const ef_run_head *run, ef_run
   column->nulls = ef_get_bounded(cursor, run->rows - 1);
   column->least = ef_get_signed(cursor);
   column->greatest = (int64_t)((uint64_t)column->least + ef_get_varint(cursor));
-  column->values = get_place(parser);
+  column->values = column->column == parser->time_column ? parser->times : get_place(parser);
   column->index = get_place(parser);
   const ef_stored_column *stored = ef_head_column(parser->head, column->column);
   bool needs_values = run != &parser->head->summary && !ef_run_column_is_constant(column);
@@ -107,6 +109,7 @@ static void parse_run(head_parser *parser, ef_run_head *run) {
   run->user_count = ef_get_bounded(cursor, run->rows);
   run->users = get_place(parser);
   run->counts = get_place(parser);
+  parser->times = get_place(parser);
   run->positions = get_place(parser);
   ef_expect(cursor, run->user_count > 0 && run->users.length > 0 && run->counts.length > 0 &&
                         (run->positions.length > 0) == (run != &parser->head->summary));
@@ -117,11 +120,14 @@ static void parse_run(head_parser *parser, ef_run_head *run) {
     parse_run_column(parser, run, &columns[i]);
     ef_expect(cursor, i == 0 || columns[i - 1].column < columns[i].column);
   }
+  const ef_run_column *times = ef_run_head_column(run, parser->time_column);
+  ef_expect(cursor, times != NULL && times->nulls == 0);
 }
 
 static void parse_head(head_parser *parser) {
   ef_cursor *cursor = &parser->cursor;
   ef_segment_head *head = parser->head;
+  parser->time_column = ef_get_bounded(cursor, EF_MAX_COLUMNS);
   head->column_count = ef_get_count(cursor);
   head->columns = EF_ZEROS(parser->arena, ef_stored_column, head->column_count);
   for (uint32_t i = 0; i < head->column_count; i++) {
@@ -142,8 +148,8 @@ static void parse_head(head_parser *parser) {
 
 const ef_segment_head *ef_page_segment_head(ef_page *page, ef_error *error) {
   if (page->parsed == NULL) {
-    head_parser parser = {ef_page_cursor(page), &page->arena, page->place.length,
-                          EF_NEW(&page->arena, ef_segment_head)};
+    head_parser parser = {.cursor = ef_page_cursor(page), .arena = &page->arena, .next_offset = page->place.length};
+    parser.head = EF_NEW(&page->arena, ef_segment_head);
     parse_head(&parser);
     if (!ef_expect_end(&parser.cursor)) {
       ef_page_reject(page, error);
