@@ -78,7 +78,7 @@ bool ef_page_check(const ef_page *page, ef_error *error) {
   }
   ef_cursor cursor = ef_cursor_over((ef_bytes){page->bytes, page->place.length});
   ef_bytes content = ef_get(&cursor, page->place.length - EF_CHECKSUM_BYTES);
-  return ef_get_u64(&cursor) == checksum(page->object, page->place.offset, content) ||
+  return ef_checksum_holds(ef_get_u64(&cursor), checksum(page->object, page->place.offset, content)) ||
          report_damage(page, "fails its checksum", error);
 }
 

@@ -1,10 +1,8 @@
 // Feeds stored rows back to the writers, for compaction, deletion and resharding.
-#include "job/engine.h"
+#include "query/query.h"
 #include "query/rows.h"
 #include "write/packer.h"
 #include "write/sorter.h"
-
-const ef_schema *ef_query_schema(const ef_query *query);
 
 // The columns, but for the user and the time, that may have a value in the batch.
 static ef_index_list columns_with_cells(const ef_schema *schema, const ef_vector *columns, ef_arena *arena) {
@@ -73,6 +71,6 @@ static void sort_rows(void *context, const ef_vector *columns, uint32_t rows, co
 
 ef_job *ef_sorter_add_stored(ef_sorter *sorter, ef_query *query, const ef_shard *shard) {
   sorter_feed *feed = EF_NEW(&sorter->arena, sorter_feed);
-  *feed = (sorter_feed){sorter, ef_query_schema(query)};
+  *feed = (sorter_feed){sorter, query->plan.schema};
   return ef_query_read_rows(query, shard, true, sort_rows, feed);
 }
