@@ -1,0 +1,50 @@
+// A host for the engine that keeps one dataset in memory.
+#ifndef EF_TEST_HOST_H
+#define EF_TEST_HOST_H
+
+#include "base/tagged.h"
+
+enum {
+  HOST_MAX_SHARDS = 8
+};
+
+typedef struct {
+  uint8_t *bytes;
+  uint32_t size;
+} host_object;
+
+typedef struct {
+  EF_LIST(ef_segment_ref) segments;
+  EF_LIST(ef_object) chunks;
+  uint32_t next_user;
+} host_shard;
+
+typedef struct {
+  ef_arena arena;
+  ef_engine *engine; // caches nothing, so a change to an object shows at once
+  ef_schema schema;
+  EF_LIST(host_object) objects; // an object's id is its place here, in digits
+  host_shard shards[HOST_MAX_SHARDS];
+} host;
+
+// `columns` is like "user:text,ts:integer,event:text,city:text:indexed". The first two are the user and the time, in
+// milliseconds. A column named "event" is the event. Partitions are months.
+host *host_new(const char *columns, uint32_t shard_count);
+void host_free(host *self);
+const ef_error *host_error(const host *self);
+
+ef_shard host_shard_at(const host *self, uint32_t index);
+// The id that the next stored object must be written with.
+ef_bytes host_next_id(host *self);
+ef_object host_store(host *self, ef_bytes bytes, uint32_t head_size);
+host_object *host_find(const host *self, ef_bytes id);
+
+// A copy of a reply, which lasts as long as the host.
+ef_tagged host_parse(host *self, const ef_bytes *reply);
+// Like `[1,"a",null]`.
+ef_bytes host_show(host *self, const ef_tagged *value);
+// Steps a job, which may be NULL, to its end and frees it. Bytes past the end of an object read as zeros.
+bool host_run(host *self, ef_job *job);
+bool host_verify(host *self);
+
+#endif

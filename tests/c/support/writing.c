@@ -1,0 +1,117 @@
+#include "support/writing.h"
+
+#include "base/number.h"
+#include "support/check.h"
+
+typedef struct {
+  EF_LIST(int32_t) lengths;
+  ef_buffer text;
+} cell_list;
+
+ef_sorter *sort_rows(host *self, ef_bytes rows) {
+  const ef_schema *schema = &self->schema;
+  ef_arena scratch = {0};
+  EF_LIST(int64_t) times = {0};
+  cell_list *lists = EF_ZEROS(&scratch, cell_list, schema->column_count);
+  while (rows.size > 0) {
+    ef_bytes line = ef_split(&rows, '\n');
+    for (uint32_t column = 0; column < schema->column_count; column++) {
+      ef_bytes cell = ef_split(&line, ',');
+      lists[column].text.arena = &scratch;
+      ef_put(&lists[column].text, cell.data, cell.size);
+      EF_APPEND(&scratch, lists[column].lengths, cell.size > 0 ? (int32_t)cell.size : -1);
+      if (column == schema->time_column) {
+        EF_APPEND(&scratch, times, 0);
+        CHECK(ef_parse_integer(cell, &times.items[times.count - 1]));
+      }
+    }
+  }
+  EF_LIST(ef_cells) batch = {0};
+  for (uint32_t column = 0; column < schema->column_count; column++) {
+    ef_cells cells = {column, lists[column].lengths.items, lists[column].text.items, false};
+    if (column != schema->time_column) EF_APPEND(&scratch, batch, cells);
+  }
+  ef_sorter *sorter = ef_sorter_new(self->engine, schema->user_column);
+  if (!ef_sorter_add(sorter, times.count, times.items, batch.items, batch.count)) {
+    ef_sorter_free(sorter);
+    sorter = NULL;
+  }
+  ef_arena_clear(&scratch);
+  return sorter;
+}
+
+ef_bytes take_buckets(host *self, ef_sorter *sorter) {
+  ef_buffer joined = {.arena = &self->arena};
+  for (uint32_t bucket = 0; bucket < EF_BUCKET_COUNT; bucket++) {
+    ef_bytes bytes = host_parse(self, ef_sorter_take(sorter, bucket)).bytes;
+    ef_put(&joined, bytes.data, bytes.size);
+  }
+  ef_sorter_free(sorter);
+  return ef_buffer_bytes(&joined);
+}
+
+bool pack_buckets(host *self, ef_packer *packer, ef_roster *roster, ef_bytes buckets) {
+  uint32_t *places = EF_ARRAY(&self->arena, uint32_t, self->schema.column_count);
+  for (uint32_t column = 0; column < self->schema.column_count; column++) places[column] = column;
+  return ef_packer_add_bucket(packer, roster, &buckets, places, self->schema.column_count);
+}
+
+void store_segments(host *self, ef_packer *packer, pending_write *write) {
+  for (;;) {
+    ef_bytes id = host_next_id(self);
+    ef_tagged segment = host_parse(self, ef_packer_next_segment(packer, &id));
+    if (segment.tag == EF_TAG_NULL) break;
+    EF_APPEND(&self->arena, write->segments, host_store(self, segment.items[0].bytes, segment.items[1].number.integer));
+  }
+  ef_packer_free(packer);
+}
+
+void commit_chunk(host *self, ef_roster *roster, uint32_t shard) {
+  ef_bytes id = host_next_id(self);
+  ef_tagged chunk = host_parse(self, ef_roster_chunk(roster, &id));
+  if (chunk.tag == EF_TAG_NULL) return;
+  ef_object stored = host_store(self, chunk.items[0].bytes, chunk.items[1].number.integer);
+  EF_APPEND(&self->arena, self->shards[shard].chunks, stored);
+  self->shards[shard].next_user = chunk.items[3].number.integer;
+}
+
+static void resolve(host *self, const pending_write *write) {
+  ef_shard shard = host_shard_at(self, write->shard);
+  CHECK(host_run(self, ef_roster_resolve(write->roster, &shard, self->shards[write->shard].next_user)));
+}
+
+pending_write begin_write(host *self, ef_bytes buckets, uint32_t shard) {
+  pending_write write = {.shard = shard, .roster = ef_roster_new(self->engine)};
+  ef_packer *packer = ef_packer_new(self->engine, &self->schema, shard);
+  CHECK(pack_buckets(self, packer, write.roster, buckets));
+  resolve(self, &write);
+  store_segments(self, packer, &write);
+  return write;
+}
+
+void commit_write(host *self, pending_write *write) {
+  resolve(self, write);
+  commit_chunk(self, write->roster, write->shard);
+  ef_bytes id = host_next_id(self);
+  ef_tagged remap = host_parse(self, ef_roster_remap(write->roster, &id));
+  ef_segment_ref ref = {0};
+  if (remap.tag != EF_TAG_NULL) ref.remap = host_store(self, remap.bytes, remap.bytes.size);
+  for (uint32_t i = 0; i < write->segments.count; i++) {
+    ref.segment = write->segments.items[i];
+    EF_APPEND(&self->arena, self->shards[write->shard].segments, ref);
+  }
+  ef_roster_free(write->roster);
+}
+
+void append_buckets(host *self, ef_bytes buckets) {
+  for (uint32_t shard = 0; shard < self->schema.shard_count; shard++) {
+    pending_write write = begin_write(self, buckets, shard);
+    commit_write(self, &write);
+  }
+}
+
+void append_rows(host *self, ef_bytes rows) {
+  ef_sorter *sorter = sort_rows(self, rows);
+  CHECK(sorter != NULL);
+  append_buckets(self, take_buckets(self, sorter));
+}
