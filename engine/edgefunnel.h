@@ -180,6 +180,30 @@ const ef_bytes *ef_query_statistics(ef_query *query);
 // Replies [[column name...], [[value...]...], [warning...]]. The query may then only be freed.
 const ef_bytes *ef_query_finish(ef_query *query);
 
+// ---- The analyst's funnel ----
+
+// Makes a query of a funnel. `spec` is an encoded list, with null for what is left out:
+//   [[step...], window, where, from, to, asOf, order, maxStepDuration, strictIncrease, [exclusion...],
+//    [held column...], counts attempts, breakdown, trend, users]
+//   step = [[event...], where]            exclusion = [[event...], where, after, before]
+//   breakdown = [column, step, limit]     trend = [interval, time zone]     users = [are excluded, [key text...]]
+//
+// `view` is [the dataset's newest time, null] for the report. Its states stay good as that time moves. Its one row is
+//   [counts, pending, [time...], [bucket...], [period...]], with a count for each step in `counts` and `pending`
+//   time = [count, mean, median, p90, relative error of those two, [[least, end, count]...]], in the time's unit,
+//          for the whole funnel and then for each later step from the one before; null where nobody got that far
+//   bucket = ["value" | "other" | "unreached", value, counts, pending]       period = [start, counts, pending]
+//
+// Or it is [newest time, [table, step, SQL, parameters]], to select from one of two tables instead:
+//   "chains" has a row for each chain that is counted: user, id (within the shard), depth, pending, start, value (of
+//            the breakdown), period, and unless `step` is 0, has_next and next_event for the row after that step's.
+//   "events" has a row for each event: the dataset's columns, "$place" in the timeline, the masks "$steps" and
+//            "$exclusions", and for those in a chain, its number "$chain", the step "$filled", and "$pending".
+// Both have the spec's "$window", "$max_step_duration", "$from", "$to" and "$as_of", in the time's unit.
+ef_query *ef_funnel_new(ef_engine *engine, const ef_schema *schema, const ef_bytes *spec, const ef_bytes *view);
+// Replies with the bytes of a portable 32-bit Roaring bitmap.
+const ef_bytes *ef_bitmap_encode(ef_engine *engine, const uint32_t *members, uint32_t count);
+
 // ---- Partial states ----
 
 // Adds some of a shard's segments. What needs all of a user's rows is held back until ef_query_seal.
