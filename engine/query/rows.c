@@ -14,10 +14,6 @@ static void push(ef_operator *self, ef_batch *batch) {
   reader->sink(reader->context, batch->columns, batch->rows, self->execution->evaluator.user_keys);
 }
 
-const ef_schema *ef_query_schema(const ef_query *query) {
-  return query->plan.schema;
-}
-
 ef_job *ef_query_read_rows(ef_query *query, const ef_shard *shard, bool wants_keys, ef_row_sink sink, void *context) {
   static const ef_operator_kind kind = {.size = sizeof(row_reader), .push = push};
   row_reader *reader = (row_reader *)ef_operator_new(&query->arena, &kind, &query->execution);

@@ -8,7 +8,6 @@
 // were asked for. All is borrowed for the call, which fails by setting the engine's error.
 typedef void (*ef_row_sink)(void *context, const ef_vector *columns, uint32_t rows, const ef_user_keys *keys);
 
-const ef_schema *ef_query_schema(const ef_query *query);
 // Hands over the shard's rows that pass the WHERE of a "SELECT * FROM events" query, in no particular order.
 ef_job *ef_query_read_rows(ef_query *query, const ef_shard *shard, bool wants_keys, ef_row_sink sink, void *context);
 
