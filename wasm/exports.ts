@@ -2,6 +2,7 @@
 
 export type { Parameter } from "./engine/tagged.js";
 export { EdgefunnelError, type ErrorCode, type SqlPosition } from "./errors.js";
+export type * from "./funnel/types.js";
 export type { OpenOptions } from "./query/connection.js";
 export type { Dataset, QueryOptions } from "./query/dataset.js";
 export type { DatasetInfo, SegmentInfo } from "./query/info.js";
