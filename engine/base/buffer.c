@@ -4,6 +4,15 @@
 #include <stdio.h>
 #include <string.h>
 
+enum {
+  SHORT_COPY_BYTES = 16
+};
+
+static inline void copy_ends(uint8_t *target, const uint8_t *source, size_t size, size_t end_size) {
+  memcpy(target, source, end_size);
+  memcpy(target + size - end_size, source + size - end_size, end_size);
+}
+
 uint8_t *ef_put_space(ef_buffer *buffer, size_t size) {
   EF_RESERVE(buffer->arena, *buffer, size);
   uint8_t *space = buffer->items + buffer->count;
@@ -13,8 +22,17 @@ uint8_t *ef_put_space(ef_buffer *buffer, size_t size) {
 
 void ef_put(ef_buffer *buffer, const void *source, size_t size) {
   uint8_t *space = ef_put_space(buffer, size);
-  if (size > 0) {
-    memcpy(space, source, size);
+  const uint8_t *bytes = source;
+  // In Wasm, a copy of unknown size is a call to the runtime, which costs more than a short copy itself.
+  if (size > SHORT_COPY_BYTES) {
+    memcpy(space, bytes, size);
+  } else if (size >= 8) {
+    copy_ends(space, bytes, size, 8);
+  } else if (size >= 4) {
+    copy_ends(space, bytes, size, 4);
+  } else if (size > 0) {
+    copy_ends(space, bytes, size, 1);
+    space[size / 2] = bytes[size / 2];
   }
 }
 

@@ -11,8 +11,18 @@ ef_bytes ef_bytes_copy(ef_arena *arena, ef_bytes bytes) {
   return (ef_bytes){ef_arena_copy(arena, bytes.data, bytes.size), bytes.size};
 }
 
+// Compares by words, since the C library in Wasm goes byte by byte unless both sides are aligned.
 bool ef_bytes_equal(ef_bytes a, ef_bytes b) {
-  return a.size == b.size && ef_bytes_compare(a, b) == 0;
+  if (a.size != b.size || a.size < 4) {
+    return a.size == b.size && ef_bytes_compare(a, b) == 0;
+  }
+  if (a.size < 8) {
+    return memcmp(a.data, b.data, 4) == 0 && memcmp(a.data + a.size - 4, b.data + a.size - 4, 4) == 0;
+  }
+  for (uint32_t at = 0; at < a.size - 8; at += 8) {
+    if (memcmp(a.data + at, b.data + at, 8) != 0) return false;
+  }
+  return memcmp(a.data + a.size - 8, b.data + a.size - 8, 8) == 0;
 }
 
 int ef_bytes_compare(ef_bytes a, ef_bytes b) {

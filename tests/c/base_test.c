@@ -130,6 +130,22 @@ static void text_matches(ef_arena *arena) {
   CHECK_TEXT(ef_string(ef_suggestion_hint(arena, &suggestion)), "; did you mean \"city\"?");
 }
 
+static void short_texts_copy_and_compare(ef_arena *arena) {
+  for (uint32_t size = 0; size < 40; size++) {
+    uint8_t *text = EF_ARRAY(arena, uint8_t, size);
+    for (uint32_t i = 0; i < size; i++) text[i] = (uint8_t)random_bits();
+    ef_buffer copy = {.arena = arena};
+    ef_put(&copy, text, size);
+    CHECK(memcmp(copy.items, text, size) == 0);
+    CHECK(ef_bytes_equal(ef_buffer_bytes(&copy), (ef_bytes){text, size}));
+    for (uint32_t i = 0; i < size; i++) {
+      text[i] ^= 1;
+      CHECK(!ef_bytes_equal(ef_buffer_bytes(&copy), (ef_bytes){text, size}));
+      text[i] ^= 1;
+    }
+  }
+}
+
 static int lesser_key_first(const void *items, uint32_t a, uint32_t b) {
   const ef_keyed *keyed = items;
   return (keyed[a].key > keyed[b].key) - (keyed[a].key < keyed[b].key);
@@ -188,6 +204,7 @@ int main(void) {
   days_truncate_as_a_walk_does();
   instants_and_durations_parse();
   text_matches(&arena);
+  short_texts_copy_and_compare(&arena);
   static const uint32_t counts[] = {0, 1, 64, 65, 3000};
   static const uint64_t masks[] = {0, 7, UINT64_C(0xc000000000100001), UINT64_MAX};
   for (uint32_t count = 0; count < EF_COUNT_OF(counts); count++) {
