@@ -79,8 +79,8 @@ $(addprefix build/settings/,vendor wasm wasm-link native): FORCE
 	@echo '$(SETTINGS)' | cmp -s - $@ || echo '$(SETTINGS)' > $@
 
 # `npm ci` starts by emptying node_modules, so one that exists is brought up to the lock file in place.
-$(NODE_MODULES) tests/bench/$(NODE_MODULES): %$(NODE_MODULES): %package-lock.json
-	cd ./$* && if [ -d node_modules ]; then npm install --no-save $(NPM_FLAGS); else npm ci $(NPM_FLAGS); fi
+$(NODE_MODULES): package-lock.json
+	if [ -d node_modules ]; then npm install --no-save $(NPM_FLAGS); else npm ci $(NPM_FLAGS); fi
 	@touch $@
 
 $(ROARING): tools/vendor.mjs build/settings/vendor
@@ -150,6 +150,11 @@ test-js: all
 
 run_c_tests = for program in $(C_TESTS); do echo $$program; UBSAN_OPTIONS=print_stacktrace=1 $$program || exit 1; done
 run_js_tests = node --test --test-reporter=spec --test-concurrency=$(JOBS) $(JS_TESTS)
+
+# The lock file lists chdb's binary for Linux x64 alone, which `npm ci` refuses.
+tests/bench/$(NODE_MODULES): tests/bench/package-lock.json
+	cd tests/bench && npm install --no-save $(NPM_FLAGS)
+	@touch $@
 
 bench: all tests/bench/$(NODE_MODULES)
 	node tests/bench/main.mjs --events $(EVENTS) $(BENCH)

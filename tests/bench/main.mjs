@@ -1,0 +1,81 @@
+// Runs parts of the benchmark. Markdown goes to stdout, and progress to stderr.
+import { cpus } from "node:os";
+import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
+import { count, paragraph } from "./support/report.mjs";
+import { Workspace } from "./support/workspace.mjs";
+
+const PARTS = {
+  queries: "the six queries and the analyst's funnel beside native ClickHouse",
+};
+const LARGE_PARTS = {};
+
+const FLAGS = {
+  events: { type: "string", default: "10000000" },
+  runs: { type: "string", default: "7" },
+  only: { type: "string" },
+  work: { type: "string", default: fileURLToPath(new URL("../../build/bench", import.meta.url)) },
+  alone: { type: "boolean", default: false },
+  "keep-datasets": { type: "boolean", default: false },
+  help: { type: "boolean", default: false },
+};
+
+const listParts = (parts) => Object.entries(parts).map(([name, summary]) => `  ${name.padEnd(11)}${summary}`);
+
+const HELP = `usage: node tests/bench/main.mjs [PART...] [FLAG...]
+
+Parts that run when none is named:
+${listParts(PARTS).join("\n")}
+
+Parts that run only when named:
+${listParts(LARGE_PARTS).join("\n")}
+
+Flags:
+  --events N       the size of the workload (default ${FLAGS.events.default})
+  --runs N         timed runs behind each median (default ${FLAGS.runs.default})
+  --only A,B       only these rows of the query tables
+  --work FOLDER    where inputs, datasets and ClickHouse's tables are kept (default build/bench)
+  --alone          in queries and urls, do not time ClickHouse; answers are still checked
+  --keep-datasets  reuse datasets that another build of the engine wrote`;
+
+function refuse(problem) {
+  console.error(`${problem}\n\n${HELP}`);
+  process.exit(2);
+}
+
+function readArguments() {
+  try {
+    return parseArgs({ options: FLAGS, allowPositionals: true });
+  } catch (error) {
+    return refuse(error.message);
+  }
+}
+
+function wholeNumber(flags, name) {
+  const value = Number(flags[name]);
+  return Number.isInteger(value) && value > 0 ? value : refuse(`--${name} takes a whole number above 0.`);
+}
+
+const { values: flags, positionals } = readArguments();
+if (flags.help) {
+  console.log(HELP);
+  process.exit(0);
+}
+const names = positionals.length > 0 ? positionals : Object.keys(PARTS);
+for (const name of names) {
+  if (!Object.hasOwn({ ...PARTS, ...LARGE_PARTS }, name)) refuse(`There is no part named ${name}.`);
+}
+
+const events = wholeNumber(flags, "events");
+const bench = {
+  workspace: new Workspace({ root: flags.work, events, keepDatasets: flags["keep-datasets"] }),
+  runs: wholeNumber(flags, "runs"),
+  alone: flags.alone,
+  wants: (name) => flags.only?.split(",").includes(name) ?? true,
+};
+
+paragraph(`${count(events)} events on ${cpus()[0].model.trim()}, ${cpus().length} cores, Node ${process.version}.`);
+for (const name of names) {
+  const { run } = await import(`./parts/${name}.mjs`);
+  await run(bench);
+}

@@ -1,0 +1,80 @@
+// Native ClickHouse, in this process, on one thread. It allows one data folder to be open at a time.
+import { Session } from "chdb";
+
+const SETTINGS = [
+  "max_threads = 1",
+  "max_insert_threads = 1",
+  "input_format_parallel_parsing = 0",
+  "output_format_parallel_formatting = 0",
+  "use_query_cache = 0",
+  "use_query_condition_cache = 0",
+  "output_format_json_quote_64bit_integers = 0",
+];
+
+export const LAYOUTS = [
+  { name: "by event", table: "by_event", settings: "" },
+  { name: "by user", table: "by_user", settings: "" },
+  { name: "by user, in order", table: "by_user", settings: " SETTINGS optimize_aggregation_in_order = 1" },
+  { name: "memory", table: "in_memory", settings: "" },
+];
+
+export const inLayout = (sql, { table, settings }) => sql.replaceAll("{table}", table) + settings;
+export const literal = (text) => `'${text.replace(/['\\]/g, "\\$&")}'`;
+
+export async function withClickHouse(folder, use) {
+  const session = new Session(folder);
+  const execute = (sql) => session.query(sql, "JSONCompactEachRow");
+  const rows = (sql) => parseRows(execute(sql));
+  try {
+    execute("CREATE DATABASE IF NOT EXISTS bench");
+    execute("USE bench");
+    execute(`SET ${SETTINGS.join(", ")}`);
+    return await use({ execute, rows, version: rows("SELECT version()")[0][0] });
+  } finally {
+    session.close();
+  }
+}
+
+export function parseRows(lines) {
+  return lines
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
+}
+
+export function structureOf(shape) {
+  return Object.entries(shape.columns)
+    .map((column) => column.join(" "))
+    .join(", ");
+}
+
+export function csvTable(shape, csv) {
+  return `file(${literal(csv)}, CSVWithNames, ${literal(`user_id String, ${structureOf(shape)}`)})`;
+}
+
+/** Opens the shape's tables, one for each layout, with dense integers for user ids. */
+export async function withTables(workspace, shape, use) {
+  const folder = await workspace.prepared(`${shape.name}-clickhouse`, [shape.source, shape.columns], async (path) => {
+    const csv = await workspace.csv(shape);
+    await withClickHouse(path, (clickhouse) => loadTables(clickhouse, shape, csv));
+  });
+  return withClickHouse(folder, use);
+}
+
+function loadTables({ execute }, shape, csv) {
+  const source = csvTable(shape, csv);
+  const structure = `(uid UInt32, ${structureOf(shape)})`;
+  const users = `SELECT user_id, row_number() OVER (ORDER BY user_id) AS uid FROM ${source} GROUP BY user_id`;
+  const columns = Object.keys(shape.columns).join(", ");
+  execute(`CREATE TABLE by_event ${structure} ENGINE = MergeTree ORDER BY (event_name, uid, ts)`);
+  execute(`CREATE TABLE by_user ${structure} ENGINE = MergeTree ORDER BY (uid, ts)`);
+  execute(`CREATE TABLE in_memory ${structure} ENGINE = Memory`);
+  execute(`INSERT INTO by_event SELECT uid, ${columns} FROM ${source} AS e JOIN (${users}) AS u USING (user_id)`);
+  execute("INSERT INTO by_user SELECT * FROM by_event");
+  execute("OPTIMIZE TABLE by_event FINAL");
+  execute("OPTIMIZE TABLE by_user FINAL");
+}
+
+export function fillMemoryTable({ execute }) {
+  execute("INSERT INTO in_memory SELECT * FROM by_user");
+}

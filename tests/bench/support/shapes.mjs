@@ -1,0 +1,32 @@
+// A shape is a generator of CSV, the queries to ask of it, and how ClickHouse should store it.
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+
+const pathOf = (name) => fileURLToPath(new URL(`../${name}`, import.meta.url));
+
+function loadShape({ generator, queries, ...rest }) {
+  const text = readFileSync(pathOf(queries), "utf8");
+  const { window } = JSON.parse(text);
+  const filled = JSON.parse(text.replaceAll("{window}", window).replaceAll("{window_less_1}", window - 1));
+  return {
+    ...rest,
+    ...filled,
+    generator: pathOf(generator),
+    source: readFileSync(pathOf(generator), "utf8"),
+    query: (name) => filled.queries.find((query) => query.name === name),
+  };
+}
+
+export const shop = loadShape({
+  name: "shop",
+  generator: "workload.mjs",
+  queries: "queries.json",
+  answeredEvents: 10_000_000,
+  columns: {
+    ts: "UInt64",
+    event_name: "LowCardinality(String)",
+    device: "LowCardinality(String)",
+    city: "LowCardinality(String)",
+    price: "Float64",
+  },
+});
