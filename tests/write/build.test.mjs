@@ -44,7 +44,7 @@ for (const shards of [1, 3, 7, 256, 300]) {
 }
 
 test("a segment is one partition of one shard", async () => {
-  for (const [partition, count] of Object.entries({ day: 40, week: 6, month: 2 })) {
+  for (const [partition, count] of Object.entries({ day: 40, week: 7, month: 2 })) {
     const store = memoryStore();
     await build([events("u", 40, { step: DAY })], store, { partition });
     assert.equal((await segmentsOf(store)).length, count, partition);

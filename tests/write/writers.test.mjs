@@ -14,9 +14,10 @@ Object.assign(process.env, minio.env);
 
 const newS3Url = () => `s3://${minio.bucket}/${randomUUID()}`;
 
-/** Each write waits, so that every attempt to commit outlasts the gap between the other writer's commits. */
+/** Data takes so long to store that every attempt to commit outlasts the gap between the other writer's commits. */
 function slowed(store, delayMs) {
-  return { ...store, write: (...args) => sleep(delayMs).then(() => store.write(...args)) };
+  const write = (key, ...rest) => sleep(key === "manifest.json" ? 0 : delayMs).then(() => store.write(key, ...rest));
+  return { ...store, write };
 }
 
 /** Appends new users until `work` is done, and resolves to all that it appended. */
@@ -28,7 +29,7 @@ async function appendBeside(target, work) {
       const batch = events(`live${rows.length}-`, 6);
       await append([batch], target);
       rows.push(...batch);
-      await sleep(30);
+      await sleep(60);
     }
   }
   const finished = work().finally(() => {
@@ -58,7 +59,7 @@ for (const [kind, newTarget] of Object.entries({ "a folder": tempFolder, MinIO: 
     test("a long append, a compaction and a resharding land beside a writer that never stops", async (t) => {
       const target = await newTarget(t);
       await build([events("old", 50)], target, { shards: 2 });
-      const slow = slowed(await locate(target), 150);
+      const slow = slowed(await locate(target), 120);
       const live = await appendBeside(target, async () => {
         await append([events("long", 500)], slow);
         assert.ok((await compact(slow)).removedSegments >= 4);

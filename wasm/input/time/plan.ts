@@ -30,7 +30,9 @@ export function planTimes(file: string, texts: string[], dates: number, options:
   const existing = options.existing?.timeUnit;
   if (numbers.length <= dates || vendorLayout(options.from)?.mixedUnits) {
     const precision = finer(finer("ms", options.timeUnit ?? "ms"), existing ?? "ms");
-    return { unit: existing ?? precision, precision, numberUnit: undefined, countsFromZero: false };
+    // With no time to go by, the flag alone says what an empty dataset will hold.
+    const ownUnit = texts.length + dates === 0 ? (options.timeUnit ?? precision) : precision;
+    return { unit: existing ?? ownUnit, precision, numberUnit: undefined, countsFromZero: false };
   }
   if (options.timeUnit === undefined) refuseDisguisedDates(file, texts, numbers);
   const sizes = numbers.map((number) => Math.abs(number.approximate)).sort((a, b) => a - b);
