@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { EdgefunnelError } from "../../errors.js";
+import { addDashboardCommands } from "./dashboard-commands.js";
 import { addInfoCommand } from "./info-command.js";
 import { addQueryCommand } from "./query-command.js";
 import { addStateCommands } from "./state-commands.js";
@@ -24,6 +25,7 @@ function makeProgram(): Command {
   addInfoCommand(program);
   addWriteCommands(program);
   addStateCommands(program);
+  addDashboardCommands(program);
   return program;
 }
 
