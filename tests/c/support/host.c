@@ -39,6 +39,7 @@ host *host_new(const char *columns, uint32_t shard_count) {
 
 void host_free(host *self) {
   ef_engine_free(self->engine);
+  ef_arena_clear(&self->replies);
   ef_arena_clear(&self->arena);
   ef_free(self);
 }
@@ -73,7 +74,7 @@ host_object *host_find(const host *self, ef_bytes id) {
 ef_tagged host_parse(host *self, const ef_bytes *reply) {
   if (reply == NULL) check_failed(__FILE__, __LINE__, "%s", host_error(self)->message);
   ef_tagged value;
-  CHECK(ef_tagged_parse(&self->arena, ef_bytes_copy(&self->arena, *reply), &value));
+  CHECK(ef_tagged_parse(&self->replies, ef_bytes_copy(&self->replies, *reply), &value));
   return value;
 }
 
@@ -101,7 +102,7 @@ static void show(ef_buffer *text, const ef_tagged *value) {
 }
 
 ef_bytes host_show(host *self, const ef_tagged *value) {
-  ef_buffer text = {.arena = &self->arena};
+  ef_buffer text = {.arena = &self->replies};
   show(&text, value);
   return ef_buffer_bytes(&text);
 }
@@ -120,13 +121,18 @@ static void hand_in_needs(const host *self, ef_job *job) {
   ef_arena_clear(&scratch);
 }
 
-bool host_run(host *self, ef_job *job) {
-  if (job == NULL) return false;
+ef_job_status host_step(host *self, ef_job *job, uint32_t most_steps) {
   ef_job_status status = EF_JOB_WORKING;
-  while (status != EF_JOB_DONE && status != EF_JOB_FAILED) {
+  for (uint32_t step = 0; step < most_steps && status != EF_JOB_DONE && status != EF_JOB_FAILED; step++) {
     if (status == EF_JOB_NEEDS_BYTES) hand_in_needs(self, job);
     status = ef_job_step(job);
   }
+  return status;
+}
+
+bool host_run(host *self, ef_job *job) {
+  if (job == NULL) return false;
+  ef_job_status status = host_step(self, job, UINT32_MAX);
   ef_job_free(job);
   return status == EF_JOB_DONE;
 }

@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
   ef_arena arena;
+  ef_arena replies;  // may be cleared between calls
   ef_engine *engine; // caches nothing, so a change to an object shows at once
   ef_schema schema;
   EF_LIST(host_object) objects; // an object's id is its place here, in digits
@@ -39,11 +40,13 @@ ef_bytes host_next_id(host *self);
 ef_object host_store(host *self, ef_bytes bytes, uint32_t head_size);
 host_object *host_find(const host *self, ef_bytes id);
 
-// A copy of a reply, which lasts as long as the host.
+// A copy of a reply, in `replies`.
 ef_tagged host_parse(host *self, const ef_bytes *reply);
-// Like `[1,"a",null]`.
+// Like `[1,"a",null]`, in `replies`.
 ef_bytes host_show(host *self, const ef_tagged *value);
-// Steps a job, which may be NULL, to its end and frees it. Bytes past the end of an object read as zeros.
+// Steps a new job. Bytes past the end of an object read as zeros.
+ef_job_status host_step(host *self, ef_job *job, uint32_t most_steps);
+// Steps a job, which may be NULL, to its end and frees it.
 bool host_run(host *self, ef_job *job);
 bool host_verify(host *self);
 

@@ -1,0 +1,69 @@
+#include "support/querying.h"
+
+#include "support/check.h"
+
+static const ef_bytes NOTHING = {0};
+
+ef_query *sql_query(host *self, ef_bytes sql) {
+  static const uint8_t empty_list[5] = {EF_TAG_LIST};
+  return ef_query_new(self->engine, &self->schema, &sql, &(ef_bytes){empty_list, sizeof empty_list});
+}
+
+static bool run_on_shards(host *self, ef_query *query, ef_job *(*begin)(ef_query *, const ef_shard *)) {
+  for (uint32_t index = 0; index < self->schema.shard_count; index++) {
+    ef_shard shard = host_shard_at(self, index);
+    if (!host_run(self, begin(query, &shard))) return false;
+  }
+  return true;
+}
+
+// Both of these free the query.
+static ef_bytes finish(host *self, ef_query *query, bool is_sound) {
+  const ef_bytes *reply = is_sound ? ef_query_finish(query) : NULL;
+  ef_bytes rows = reply != NULL ? host_show(self, &host_parse(self, reply).items[1]) : NOTHING;
+  ef_query_free(query);
+  return rows;
+}
+
+static ef_bytes save(host *self, ef_query *query, bool is_sound) {
+  ef_bytes label = ef_string("label");
+  ef_bytes state = is_sound ? host_parse(self, ef_query_save(query, &label)).bytes : NOTHING;
+  ef_query_free(query);
+  return state;
+}
+
+ef_bytes answer(host *self, query_maker make, ef_bytes source) {
+  ef_query *query = make(self, source);
+  if (query == NULL) return NOTHING;
+  host_parse(self, ef_query_describe(query));
+  return finish(self, query, run_on_shards(self, query, ef_query_scan));
+}
+
+ef_bytes state_of(host *self, query_maker make, ef_bytes source, bool is_whole) {
+  ef_query *query = make(self, source);
+  if (query == NULL) return NOTHING;
+  return save(self, query, run_on_shards(self, query, is_whole ? ef_query_scan : ef_query_scan_part));
+}
+
+ef_bytes answer_of_states(host *self, query_maker make, ef_bytes source, const ef_bytes *states, uint32_t count) {
+  ef_query *query = make(self, source);
+  if (query == NULL) return NOTHING;
+  bool is_sound = true;
+  for (uint32_t i = 0; i < count && is_sound; i++) is_sound = ef_query_merge(query, &states[i]);
+  return finish(self, query, is_sound && run_on_shards(self, query, ef_query_seal));
+}
+
+ef_bytes answer_by_states(host *self, query_maker make, ef_bytes source) {
+  EF_LIST(ef_bytes) states = {0};
+  for (uint32_t index = 0; index < self->schema.shard_count; index++) {
+    ef_shard part = host_shard_at(self, index);
+    part.segment_count = 1;
+    for (uint32_t i = 0; i < self->shards[index].segments.count; i++, part.segments++) {
+      ef_query *query = make(self, source);
+      ef_bytes state = query != NULL ? save(self, query, host_run(self, ef_query_scan_part(query, &part))) : NOTHING;
+      if (state.size == 0) return NOTHING;
+      EF_APPEND(&self->replies, states, state);
+    }
+  }
+  return answer_of_states(self, make, source, states.items, states.count);
+}

@@ -1,0 +1,94 @@
+#include "support/sample.h"
+
+#include "support/writing.h"
+
+enum {
+  ROWS = 420,
+  USERS = 24,
+  WRITES = 2
+};
+
+#define STEPS "event = 'view', event = 'cart', event = 'buy'"
+
+const char *const SAMPLE_QUERIES[] = {
+    "SELECT * FROM events",
+    "SELECT user, ts, n FROM events WHERE user IN ('u1', 'u2') AND city IS NOT NULL ORDER BY n DESC LIMIT 5 OFFSET 1",
+    "SELECT city, COUNT(*), COUNT(price), SUM(n % 100), AVG(price), MIN(event), MAX(ts) FROM events GROUP BY city "
+    "HAVING COUNT(*) > 1",
+    "SELECT city, COUNT(DISTINCT user) AS users FROM events GROUP BY city ORDER BY users DESC",
+    "SELECT COUNT(DISTINCT price), DISTINCTCOUNT(city) FROM events WHERE ts BETWEEN 1000 AND '1970-01-01 00:00:40' "
+    "AND NOT flag OR city LIKE 'b%'",
+    "SELECT DATETRUNC('minute', ts), CASE WHEN price > 2.5 THEN 'dear' ELSE city END, SUM(price * 2 - 1) FROM events "
+    "WHERE user <> 'u3' GROUP BY 1, 2",
+    "SELECT FUNNEL_COUNT(STEPS(" STEPS "), CORRELATE_BY(user)) FROM events WHERE city = 'bern'",
+    "SELECT flag, FUNNEL_COUNT(STEPS(" STEPS "), CORRELATE_BY(city, price), SETTINGS('set')) FROM events GROUP BY flag",
+    "SELECT FUNNEL_COUNT(STEPS(" STEPS
+    "), CORRELATE_BY(user), SETTINGS('theta_sketch', 'nominalEntries=16')) FROM events",
+    "SELECT FUNNEL_COUNT(STEPS(" STEPS "), CORRELATE_BY(user), SETTINGS('partitioned', 'sorted')) FROM events",
+    "WITH t AS (SELECT FunnelMatchStep(ts, '20s', 3, " STEPS ") AS s FROM events GROUP BY user) "
+    "SELECT sumArrayLong(s) FROM t",
+    "SELECT user, FunnelMaxStep(ts, 30000, 3, " STEPS ", 'STRICT_ORDER', 'KEEP_ALL') FROM events GROUP BY user",
+    "SELECT city, sumArrayLong(s) FROM (SELECT city, FunnelMatchStep(ts, INTERVAL '1' MINUTE, 2, event = 'view' AND "
+    "price > 1, flag) AS s FROM events GROUP BY city, user) GROUP BY city",
+    "SELECT city, FunnelCompleteCount(ts, 9000, 3, " STEPS
+    ", 'mode=STRICT_DEDUPLICATION, STRICT_INCREASE') FROM events "
+    "GROUP BY city",
+    "SELECT user, arrayElementAtDouble(FunnelStepDurationStats(ts, '1h', 3, " STEPS ", 'maxStepDuration=20000', "
+    "'durationFunctions=avg,count,median,percentile95'), 1) FROM events GROUP BY user",
+    "SET a=1; SELECT FunnelEventsFunctionEval(ts, 50000, 2, n < 0, event = 'buy', 2, user, \"price\") FROM events "
+    "GROUP BY user -- end",
+};
+
+const uint32_t SAMPLE_QUERY_COUNT = EF_COUNT_OF(SAMPLE_QUERIES);
+
+static uint32_t draw(uint32_t row, uint32_t field, uint32_t end) {
+  return ef_hash_range(ef_hash(ef_string(""), row * 8 + field), end);
+}
+
+static void put_row(ef_buffer *rows, uint32_t row) {
+  static const char *const rare_events[] = {"cart", "cart", "buy", "buy", "help", ""};
+  static const char *const cities[] = {"bern", "bonn", "oslo", ""};
+  static const char *const flags[] = {"true", "false", ""};
+  const char *event = draw(row, 0, 3) > 0 ? "view" : rare_events[draw(row, 1, EF_COUNT_OF(rare_events))];
+  ef_put_format(rows, "u%u,%u,%s,%s,", draw(row, 2, USERS), draw(row, 3, 90) * 1000, event, cities[draw(row, 4, 4)]);
+  if (row % 3 == 0) ef_put_format(rows, "%u.25", draw(row, 5, 8));
+  ef_put_format(rows, ",%s,", flags[draw(row, 6, 3)]);
+  if (row % 5 == 0) ef_put_format(rows, "%lld", ((long long)draw(row, 7, 1000) - 500) * 1000000007);
+  ef_put_u8(rows, '\n');
+}
+
+static ef_bytes some_rows(ef_arena *arena, uint32_t first, uint32_t end) {
+  ef_buffer rows = {.arena = arena};
+  for (uint32_t row = first; row < end; row++) put_row(&rows, row);
+  return ef_buffer_bytes(&rows);
+}
+
+ef_bytes sample_rows(ef_arena *arena) {
+  return some_rows(arena, 0, ROWS);
+}
+
+static void write_in_a_race(host *self) {
+  static const uint32_t bounds[WRITES + 1] = {0, 20, ROWS};
+  for (uint32_t shard = 0; shard < self->schema.shard_count; shard++) {
+    pending_write writes[WRITES];
+    for (uint32_t i = 0; i < WRITES; i++) {
+      ef_sorter *sorter = sort_rows(self, some_rows(&self->arena, bounds[i], bounds[i + 1]));
+      writes[i] = begin_write(self, take_buckets(self, sorter), shard);
+    }
+    for (uint32_t i = 0; i < WRITES; i++) commit_write(self, &writes[i]);
+  }
+}
+
+host *sample_new(sample_layout layout) {
+  const char *columns =
+      layout == SAMPLE_PLAIN
+          ? "user:text,ts:integer,event:text,city:text,price:float,flag:boolean,n:integer"
+          : "user:text,ts:integer,event:text,city:text:indexed,price:float,flag:boolean:indexed,n:integer";
+  host *self = host_new(columns, layout == SAMPLE_SCATTERED ? 2 : 1);
+  if (layout == SAMPLE_SCATTERED) {
+    write_in_a_race(self);
+  } else {
+    append_rows(self, sample_rows(&self->arena));
+  }
+  return self;
+}
