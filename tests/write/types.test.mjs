@@ -84,6 +84,35 @@ test("--type sets a type, and names the value that does not fit it", async () =>
   await refuses(built(csvOf("n", ["1", "two"]), { type: { n: "integer" } }), "input", /--type n=integer: .*"two"/);
 });
 
+test("--type float rounds digits that a float cannot hold", async () => {
+  const thirds = ["33.3333333333333333333"];
+  await assertColumn(await built(csvOf("share", thirds)), "share", "text", thirds);
+  await assertColumn(await built(csvOf("share", thirds), { type: { share: "float" } }), "share", "float", [100 / 3]);
+});
+
+test("a column of numbers never turns to text unexplained", async () => {
+  const noticesOf = async (input) => (await build([input], memoryStore())).notices;
+  for (const odd of ["n/a", "NaN", "#DIV/0!", "(0.75)", "0.75-", "−0.75", "１９.９９", "about 20"]) {
+    assert.deepEqual(await noticesOf(csvOf("price", [odd, "1.5", "2"])), [
+      `"price" is text and not a number, because of "${odd}". If that means no value, name it with --null.`,
+    ]);
+  }
+  assert.deepEqual(await noticesOf(csvOf("zip", ["10115", "01067"])), [
+    '"zip" is text and not a number, because of "01067".',
+  ]);
+  assert.deepEqual(await noticesOf(objectsOf(["1.5", 2])), [
+    '"value" is text, as the input has it. --type value=float makes it a number.',
+  ]);
+  assert.deepEqual(await noticesOf(csvOf("city", ["oslo", "lima", "3"])), []);
+});
+
+test("--null makes markers NULL, in CSV and JSON, but leaves users alone", async () => {
+  const options = { null: "NA,\\N" };
+  await assertColumn(await built(csvOf("n", ["1", "NA", "\\N"]), options), "n", "integer", [1, null, null]);
+  await assertColumn(await built(objectsOf([1.5, "NA"]), options), "value", "float", [1.5, null]);
+  await assertColumn(await built(csvOf("user_id", ["NA"]), options), "user_id", "text", ["NA"]);
+});
+
 describe("an append widens a column where nothing is lost", () => {
   const cases = [
     ["value", [[""], ["1"]], "integer", [null, 1]],

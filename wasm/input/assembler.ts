@@ -4,11 +4,14 @@ import { ColumnList } from "./column-list.js";
 import { DecimalMarks } from "./csv/decimals.js";
 import { Duplicates } from "./duplicates.js";
 import type { CellColumn, EventBatch, SourceSummary } from "./events.js";
+import { toNames } from "./options.js";
 import { checkUsers, findStraySpace, type RoleColumn, takeRole } from "./role-columns.js";
 import { planRoles, type RolePlan } from "./roles.js";
 import {
   type BadRow,
+  type Cell,
   describePlace,
+  firstNotices,
   quote,
   quoteAll,
   type ReadContext,
@@ -18,8 +21,6 @@ import {
 import { TimeReader } from "./time/time-reader.js";
 import { vendorLayout } from "./vendors.js";
 
-const MAX_NOTICES = 30;
-
 /** Makes batches of good events out of the tables of any reader. */
 export class Assembler {
   private readonly context: ReadContext;
@@ -27,6 +28,7 @@ export class Assembler {
   private readonly plan: RolePlan;
   private readonly times: TimeReader;
   private readonly duplicates: Duplicates;
+  private readonly nullTexts: ReadonlySet<Cell>;
   private readonly spacedColumns = new Set<string>();
   private decimals: { file: string; marks: DecimalMarks } | undefined;
   private skippedRows = 0;
@@ -37,6 +39,7 @@ export class Assembler {
     const { options, notices } = context;
     this.context = context;
     this.columns = new ColumnList(options);
+    this.nullTexts = new Set(toNames(options.null));
     for (const table of sample) this.columns.respell(table);
     if (sample.every((table) => table.columns.length === 0)) this.checkEmptyStart(sample);
     this.plan = planRoles(sample, options);
@@ -70,8 +73,9 @@ export class Assembler {
     const keys = event === undefined ? [user.column] : [user.column, event.column];
     const kept = this.keepColumns(table, event === undefined ? [user, time] : [user, time, event]);
     const columns = kept.filter((column) => column !== time.column);
+    const properties = columns.filter((column) => !keys.includes(column));
+    if (this.nullTexts.size > 0) for (const column of properties) clearNulls(column, this.nullTexts);
     if (table.format === "csv") {
-      const properties = columns.filter((column) => !keys.includes(column));
       this.decimalsOf(table).rewrite(table, properties);
       this.decimalsOf(table).rewriteUsers(table, user.column);
       for (const column of keys) this.noteStraySpace(table, column);
@@ -86,9 +90,7 @@ export class Assembler {
 
   summary(): SourceSummary {
     const { user, time, event } = this.roles;
-    const all = [...this.context.notices];
-    const notices = all.slice(0, MAX_NOTICES);
-    if (all.length > MAX_NOTICES) notices.push(`${all.length - MAX_NOTICES} more notices are not shown.`);
+    const notices = firstNotices([...this.context.notices]);
     if (this.duplicates.count > 0) notices.push(`Duplicate events dropped by their id: ${this.duplicates.count}.`);
     if (this.skippedRows > 0) notices.push(`The first row skipped was ${this.firstSkipped}.`);
     const columns = [...new Set([...this.columns.names, user, time, event ?? user])];
@@ -139,6 +141,10 @@ export class Assembler {
 function describeFirst(table: Table, badRows: BadRow[]): string {
   const { place, cause } = badRows.reduce((first, row) => (row.place < first.place ? row : first));
   return `${describePlace(table, place)}: ${cause}`;
+}
+
+function clearNulls(column: TableColumn, nullTexts: ReadonlySet<Cell>): void {
+  column.cells = column.cells.map((cell) => (nullTexts.has(cell) ? null : cell));
 }
 
 function toCellColumn({ name, cells, declared, unit }: TableColumn): CellColumn {

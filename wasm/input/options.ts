@@ -41,6 +41,8 @@ export interface InputOptions {
   delimiter?: string;
   /** The decimal mark of numbers in CSV. */
   decimal?: "." | ",";
+  /** Texts that stand for NULL outside the user, time and event columns, such as "NA". */
+  null?: NameList;
   skipBadRows?: boolean;
   signal?: AbortSignal;
   onProgress?: (progress: InputProgress) => void;

@@ -4,6 +4,8 @@ import type { ReadOptions } from "./options.js";
 /** The longest CSV row or JSON record, in UTF-16 units. It bounds what an unclosed quote can swallow. */
 export const MAX_ROW_LENGTH = 64 * 1024 * 1024;
 
+const MAX_NOTICES = 30;
+
 export type Cell = string | null;
 
 export interface TableColumn extends CellColumn {
@@ -53,6 +55,11 @@ export function printable(text: string): string {
 export function quoteAll(names: readonly string[]): string {
   const shown = names.slice(0, 30).map(quote).join(", ");
   return names.length > 30 ? `${shown} and ${names.length - 30} more` : shown;
+}
+
+export function firstNotices(all: readonly string[]): string[] {
+  const shown = all.slice(0, MAX_NOTICES);
+  return all.length > MAX_NOTICES ? [...shown, `${all.length - MAX_NOTICES} more notices are not shown.`] : shown;
 }
 
 export function countLineBreaks(text: string): number {

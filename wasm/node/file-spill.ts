@@ -12,6 +12,17 @@ export function fileSpill(memoryBytes = MEMORY_BYTES): Spill {
   let held = 0;
   let file: number | undefined;
   let fileBytes = 0;
+  let loan = new Uint8Array(0);
+
+  // Made outside `keep`, where the closure would keep the bytes alive.
+  const reader = (descriptor: number, offset: number, length: number) => () => {
+    if (loan.length < length) loan = new Uint8Array(2 * length);
+    onDisk(() => {
+      if (readSync(descriptor, loan, 0, length, offset) !== length) throw new Error("it ends early");
+    });
+    return loan.subarray(0, length);
+  };
+
   return {
     keep(bytes) {
       if (held + bytes.length <= memoryBytes) {
@@ -30,16 +41,6 @@ export function fileSpill(memoryBytes = MEMORY_BYTES): Spill {
       file = undefined;
     },
   };
-}
-
-/** Made outside `keep`, where the closure would keep the bytes alive. */
-function reader(descriptor: number, offset: number, length: number): () => Uint8Array {
-  return () =>
-    onDisk(() => {
-      const bytes = new Uint8Array(length);
-      if (readSync(descriptor, bytes, 0, length, offset) !== length) throw new Error("it ends early");
-      return bytes;
-    });
 }
 
 /** A file with no name is gone with the process, however that ends. */

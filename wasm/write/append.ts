@@ -1,11 +1,10 @@
-import { quote } from "../input/table.js";
 import { checkBatchId } from "../manifest/change.js";
 import type { Layout } from "../manifest/entries.js";
 import { findSnapshot, noDataset, type Snapshot } from "../manifest/snapshot.js";
 import { mapConcurrently } from "../store/waiting.js";
 import { type BuildResult, describeAddition } from "./build.js";
 import { type Intake, type IntakeOptions, takeIn } from "./intake.js";
-import { checkLayoutOptions, extendLayout, type LayoutOptions, newLayout } from "./layouts.js";
+import { checkLayoutOptions, describeColumns, extendLayout, type LayoutOptions, newLayout } from "./layouts.js";
 import { additionsOf, NO_USERS, packRows, type Slice } from "./pack-rows.js";
 import { type Dictionary, type Roster, withChunk } from "./roster.js";
 import { CONCURRENCY, type Session, type Source } from "./session.js";
@@ -71,7 +70,7 @@ export async function append(
   });
 
   if (draft === undefined && isRepeat(latest)) return repeatOf(latest);
-  const notices = [...intake.notices, ...describeChanges(draft?.basis?.layout, latest.layout)];
+  const notices = [...intake.notices, ...(draft ? describeColumns(draft.basis?.layout, draft.layout, intake) : [])];
   return { ...describeAddition(latest.layout, draft?.slices ?? [], { ...intake, notices }), repeated: false };
 }
 
@@ -131,13 +130,4 @@ async function dictionariesOf(
   const shards = all.filter((shard) => rows.sorter.piecesOf(shard, layout.shards).length > 0);
   const chunks = await current.chunks({ shards }, session.io);
   return (shard) => ({ chunks: chunks.filter((chunk) => chunk.shard === shard), nextUser: current.nextUser(shard) });
-}
-
-function describeChanges(before: Layout | undefined, after: Layout): string[] {
-  if (before === undefined) return [];
-  return after.columns.flatMap(({ name, type }, place) => {
-    const was = before.columns[place]?.type;
-    if (was === undefined) return [`New column ${quote(name)}: ${type}.`];
-    return was === type || was === "null" ? [] : [`The column ${quote(name)} was ${was}, and is now ${type}.`];
-  });
 }

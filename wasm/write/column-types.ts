@@ -2,6 +2,7 @@
 
 import { EdgefunnelError } from "../errors.js";
 import { printable, quote } from "../input/table.js";
+import { parseNumber } from "../input/time/numbers.js";
 import type { StoredColumn } from "../manifest/entries.js";
 import type { ColumnType, Roles, TimeUnit } from "../schema.js";
 
@@ -37,6 +38,8 @@ export interface IncomingColumn {
   fits: Fits;
   declared?: "text" | "float";
   unit?: TimeUnit;
+  /** Some of its first values. */
+  sample?: string[];
   /** The type that `--type` asks for. */
   forced?: ValueType;
 }
@@ -63,18 +66,30 @@ export function settleColumn(stored: StoredColumn | undefined, incoming: Incomin
   return { name, type, ...(unit && { unit }), widensTo };
 }
 
+/** Says why a column that looks like numbers is text, which would else show only in the answers. */
+export function explainText(incoming: IncomingColumn, roles: Roles): string[] {
+  const { name, fits, forced, sample = [] } = incoming;
+  const numbers = sample.filter((cell) => parseNumber(cell) !== undefined);
+  if (fits === null || forced || isLabel(name, roles) || 2 * numbers.length < sample.length) return [];
+  const type = (["integer", "float"] as const).find((candidate) => fits[candidate].fits);
+  if (type) return [`${quote(name)} is text, as the input has it. ${typeFlag(name, type)} makes it a number.`];
+  const misfit = fits.float.misfit ?? "";
+  const cure = parseNumber(misfit) === undefined ? " If that means no value, name it with --null." : "";
+  return [`${quote(name)} is text and not a number, because of ${quote(misfit)}.${cure}`];
+}
+
 /** Narrowest first, and text at the least. */
 function typesThatHold({ name, fits, declared }: IncomingColumn, roles: Roles): ValueType[] {
-  const isLabel = name === roles.user || name === roles.event || isNamedLikeLabel(name);
   return VALUE_TYPES.filter((type) => {
     if (type === "text") return true;
     if (declared === "text" || (name === roles.user && type !== "integer")) return false;
-    if (isLabel) return type !== "float" && (fits === null || (fits[type].fits && fits[type].printsAlike));
+    if (isLabel(name, roles)) return type !== "float" && (fits === null || (fits[type].fits && fits[type].printsAlike));
     return (declared !== "float" || type === "float") && (fits?.[type].fits ?? true);
   });
 }
 
-function isNamedLikeLabel(name: string): boolean {
+function isLabel(name: string, roles: Roles): boolean {
+  if (name === roles.user || name === roles.event) return true;
   const spaced = name.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2");
   const words: string[] = spaced.toLowerCase().match(/\p{L}+/gu) ?? [];
   return LABEL_WORDS.has(words.at(-1) ?? "") || words[0] === "id" || words.includes("version");

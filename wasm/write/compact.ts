@@ -13,6 +13,8 @@ import { groupBy, rowsOf, sum } from "./sizes.js";
 import { checkAllRows, repack } from "./stored-rows.js";
 
 const TARGET_ROWS = 2_000_000;
+/** The packer cuts segments at this size, so a higher target would have them merged again and again. */
+const MAX_TARGET_ROWS = 2 ** 22;
 /** Merges of fewer rows than this wait mostly on the store, so they go side by side. */
 const SMALL_MERGE_ROWS = 20_000;
 
@@ -35,8 +37,8 @@ export interface CompactResult {
 export async function compact(session: Session, options: CompactOptions): Promise<CompactResult> {
   checkLayoutOptions(options);
   const { targetRows = TARGET_ROWS, incremental = false } = options;
-  if (!Number.isInteger(targetRows) || targetRows < 1) {
-    throw new EdgefunnelError("usage", "--target-rows must be a whole number above 0.");
+  if (!Number.isInteger(targetRows) || targetRows < 1 || targetRows > MAX_TARGET_ROWS) {
+    throw new EdgefunnelError("usage", `--target-rows must be a whole number from 1 to ${MAX_TARGET_ROWS}.`);
   }
   const base = await readSnapshot(session.store, session.io);
   const indexes = options.index === undefined ? undefined : resolveIndexes(options.index, base.layout.columns);

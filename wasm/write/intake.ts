@@ -27,12 +27,13 @@ export interface Intake extends Omit<SourceSummary, "columns"> {
 }
 
 /** A column that has had a value. */
-interface MetColumn extends Pick<IncomingColumn, "declared" | "forced"> {
+interface MetColumn extends Pick<IncomingColumn, "declared" | "forced" | "sample"> {
   number: number;
   clock: Clock;
 }
 
 const USER_NUMBER = 0;
+const SAMPLE_CELLS = 20;
 
 export async function takeIn(
   session: Session,
@@ -64,7 +65,9 @@ export async function takeIn(
     met.set(name, known);
     const cells = alignInstants(column, known.clock, known.forced);
     if (known.declared !== "text") known.declared = column.declared ?? known.declared;
-    return { number: known.number, cells, knownFloats: column.declared === "float" };
+    known.sample ??= cells.filter((cell) => cell !== null).slice(0, SAMPLE_CELLS);
+    // Whoever asks for floats accepts their rounding.
+    return { number: known.number, cells, knownFloats: column.declared === "float" || known.forced === "float" };
   }
 
   function clockOf({ name, unit }: CellColumn): Clock {
@@ -84,8 +87,8 @@ export async function takeIn(
   const columns = summary.columns.map((name): IncomingColumn => {
     const known = met.get(name);
     if (known === undefined) return { name, fits: null, forced: forcedType(name) };
-    const { number, clock, declared, forced } = known;
-    return { name, fits: fits[number] ?? null, declared, forced, unit: clock === "none" ? undefined : clock };
+    const { number, clock, ...findings } = known;
+    return { name, fits: fits[number] ?? null, ...findings, unit: clock === "none" ? undefined : clock };
   });
   return { ...summary, roles: source.roles, columns, rows: { sorter, names: [...met.keys()], count } };
 }

@@ -3,10 +3,10 @@
 import { EdgefunnelError } from "../errors.js";
 import { looseName, matchName } from "../input/names.js";
 import { type NameList, toNames } from "../input/options.js";
-import { quote, quoteAll } from "../input/table.js";
+import { firstNotices, quote, quoteAll } from "../input/table.js";
 import type { Layout, StoredColumn } from "../manifest/entries.js";
 import type { Partition } from "../schema.js";
-import { settleColumn } from "./column-types.js";
+import { explainText, settleColumn } from "./column-types.js";
 import { type Intake, timeUnitOf } from "./intake.js";
 
 /** With many more shards than this gives, bitmaps lose density. */
@@ -57,6 +57,23 @@ export function extendLayout(layout: Layout, intake: Intake): Layout {
     throw new EdgefunnelError("conflict", `${problem}, so nothing was appended. Try again.`);
   }
   return { ...layout, columns: settleColumns(layout.columns, intake) };
+}
+
+/** What a person should know of how the input changed the columns. */
+export function describeColumns(before: Layout | undefined, after: Layout, intake: Intake): string[] {
+  const incoming = new Map(intake.columns.map((column) => [column.name, column]));
+  const notices = after.columns.flatMap(({ name, type }, place) => {
+    const was = before?.columns[place]?.type;
+    const column = incoming.get(name);
+    if (was === type || column === undefined) return [];
+    const reasons = type === "text" ? explainText(column, after.roles) : [];
+    if (before === undefined || was === "null") return reasons;
+    const change = was
+      ? `The column ${quote(name)} was ${was}, and is now ${type}.`
+      : `New column ${quote(name)}: ${type}.`;
+    return [change, ...reasons];
+  });
+  return firstNotices(notices);
 }
 
 export function resolveIndexes(index: NameList | undefined, columns: readonly StoredColumn[]): string[] {

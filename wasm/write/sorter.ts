@@ -1,6 +1,6 @@
 import type { Struct } from "../engine/structs.js";
+import { CellEncoder } from "./cell-encoder.js";
 import type { Fit, Fits } from "./column-types.js";
-import { encodeCells } from "./encode-cells.js";
 import type { Session } from "./session.js";
 
 const BUCKET_COUNT = 256;
@@ -19,6 +19,7 @@ export interface SorterColumn {
 /** Some rows of one bucket. */
 export interface Piece {
   size: number;
+  /** The bytes last until another piece is read. */
   read(): Uint8Array;
 }
 
@@ -27,6 +28,7 @@ export class Sorter {
   readonly #session: Session;
   readonly #pointer: number;
   readonly #buckets: Piece[][] = Array.from({ length: BUCKET_COUNT }, () => []);
+  readonly #encoders: CellEncoder[] = [];
   #heldBytes = 0;
 
   constructor(session: Session, userColumn: number) {
@@ -36,8 +38,9 @@ export class Sorter {
 
   add(times: BigInt64Array, columns: readonly SorterColumn[]): void {
     this.#heldBytes += times.byteLength;
-    const fields = columns.flatMap(({ number, cells, knownFloats }) => {
-      const { lengths, text } = encodeCells(cells);
+    const fields = columns.flatMap(({ number, cells, knownFloats }, index) => {
+      this.#encoders[index] ??= new CellEncoder();
+      const { lengths, text } = this.#encoders[index].encode(cells);
       this.#heldBytes += text.length + cells.length;
       return [number, lengths, text, Number(knownFloats)];
     });

@@ -1,6 +1,6 @@
 /** Where rows wait between being read and being packed. */
 export interface Spill {
-  /** Takes the bytes over, and returns what gives them back. */
+  /** Takes the bytes over, and returns what lends them back until the next such loan. */
   keep(bytes: Uint8Array): () => Uint8Array;
   close(): void;
 }

@@ -30,6 +30,7 @@ export class Flattener {
   private readonly context: ReadContext;
   private readonly vendor: VendorLayout | undefined;
   private readonly selected: string[];
+  private readonly nullTexts: string[];
   /** The field to expand: null for none, undefined until a record has shown which. */
   private eventArray: string | null | undefined;
   /** The records that came before that was known. */
@@ -45,6 +46,7 @@ export class Flattener {
     this.context = context;
     this.vendor = vendorLayout(context.options.from);
     this.selected = toNames(context.options.select);
+    this.nullTexts = toNames(context.options.null);
     this.eventArray = context.options.expand?.replace(/\[\]$/, "");
     this.root = this.newField("", 0);
   }
@@ -130,7 +132,8 @@ export class Flattener {
   private putString(field: Field, text: string): void {
     const fields = field.holdsJson ? tryParseJson(text) : undefined;
     if (isFields(fields)) this.putFields(field, fields);
-    else this.set(field, text, field.holdsQuotedNumber ? undefined : "text");
+    // A string that stands for NULL must not make a column of numbers text.
+    else this.set(field, text, field.holdsQuotedNumber || this.nullTexts.includes(text) ? undefined : "text");
   }
 
   private putNumber(field: Field, value: number): void {

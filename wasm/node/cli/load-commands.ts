@@ -50,6 +50,7 @@ function addInputFlags(command: Command): Command {
       addType,
     )
     .option("--select <columns>", "keep only these, besides user, time and event", commaList)
+    .option("--null <texts>", "read these as NULL, such as NA, outside the user, time and event", commaList)
     .optionsGroup("Times:")
     .addOption(new Option("--time-unit <unit>", "the unit of numbers, or the precision kept of dates").choices(UNITS))
     .option("--time-zone <zone>", "the zone of times that name none, such as Europe/Berlin (default: UTC)")

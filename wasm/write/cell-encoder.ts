@@ -1,0 +1,46 @@
+const utf8 = new TextEncoder();
+
+export interface EncodedCells {
+  /** In bytes, or -1 for NULL. */
+  lengths: Int32Array;
+  /** The cells end to end, in UTF-8. */
+  text: Uint8Array;
+}
+
+/** Encodes one column after another into the same memory, so each result lasts until the next. */
+export class CellEncoder {
+  #lengths = new Int32Array(0);
+  #text = new Uint8Array(0);
+
+  encode(cells: readonly (string | null)[]): EncodedCells {
+    const joined = cells.join("");
+    if (this.#lengths.length < cells.length) this.#lengths = new Int32Array(2 * cells.length);
+    // A code unit takes three bytes at most.
+    if (this.#text.length < 3 * joined.length) this.#text = new Uint8Array(4 * joined.length);
+    const lengths = this.#lengths.subarray(0, cells.length);
+
+    const isAscii = utf8.encodeInto(joined, this.#text).written === joined.length;
+    let end = 0;
+    for (let row = 0; row < cells.length; row++) {
+      const cell = cells[row] ?? null;
+      if (cell === null) {
+        lengths[row] = -1;
+        continue;
+      }
+      const length = isAscii ? cell.length : encodeCell(cell, this.#text, end);
+      lengths[row] = length;
+      end += length;
+    }
+    return { lengths, text: this.#text.subarray(0, end) };
+  }
+}
+
+/** Most cells are short and ASCII even so, and copying those costs less than a call to the encoder. */
+function encodeCell(cell: string, text: Uint8Array, start: number): number {
+  for (let at = 0; at < cell.length; at++) {
+    const code = cell.charCodeAt(at);
+    if (code > 0x7f) return utf8.encodeInto(cell, text.subarray(start)).written;
+    text[start + at] = code;
+  }
+  return cell.length;
+}
