@@ -2,10 +2,14 @@
 
 export type { Parameter } from "./engine/tagged.js";
 export { EdgefunnelError, type ErrorCode, type SqlPosition } from "./errors.js";
+export { type CheckedSpec, checkSpec } from "./funnel/spec.js";
+export { funnelTable } from "./funnel/table.js";
+export { formatDuration } from "./funnel/times.js";
 export type * from "./funnel/types.js";
 export type { OpenOptions } from "./query/connection.js";
 export type { Dataset, QueryOptions } from "./query/dataset.js";
 export type { DatasetInfo, SegmentInfo } from "./query/info.js";
+export type { QueryPlan } from "./query/plan.js";
 export type { Explanation, Progress, QueryResult, Stats, Value } from "./query/results.js";
 export type { MergeOptions, MergeResult, StateInput } from "./query/states/merge.js";
 export type { PartialOptions, StateOptions, StateResult } from "./query/states/partial.js";

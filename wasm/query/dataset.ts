@@ -1,15 +1,43 @@
 import { EdgefunnelError } from "../errors.js";
+import { findCohort, readCohort } from "../funnel/cohort-objects.js";
+import { explainUser } from "../funnel/explain-user.js";
+import { exportUsers } from "../funnel/export.js";
+import { nextEvents } from "../funnel/next-events.js";
+import { answerFunnel, funnelReport } from "../funnel/report.js";
+import { type Funnel, funnelSource, runFunnel } from "../funnel/source.js";
+import { checkSpec } from "../funnel/spec.js";
+import type {
+  CohortExpression,
+  CohortInfo,
+  ColumnValues,
+  ExportOptions,
+  FunnelReport,
+  FunnelSpec,
+  FunnelUser,
+  NextEvents,
+  SaveCohortOptions,
+  Selection,
+  UserExplanation,
+  ValuesOptions,
+} from "../funnel/types.js";
+import { userPages } from "../funnel/users.js";
+import { columnValues } from "../funnel/values.js";
+import { encodeDocument } from "../manifest/format.js";
 import { answer } from "./answer.js";
 import type { Connection } from "./connection.js";
 import { type DatasetInfo, describeDataset } from "./info.js";
+import { planQuery, type QueryPlan } from "./plan.js";
 import type { Explanation, QueryResult, RunOptions, ScanOptions } from "./results.js";
 import { type Run, withRun } from "./run.js";
-import { type SqlOptions, sqlSource } from "./source.js";
+import { type QuerySource, type SqlOptions, sqlSource } from "./source.js";
 import { combine, type MergeOptions, type MergeResult, merge, type StateInput } from "./states/merge.js";
 import { type PartialOptions, partial, type StateOptions, type StateResult } from "./states/partial.js";
 import type { PrecomputeOptions, PrecomputeResult } from "./states/precompute.js";
 
 export interface QueryOptions extends SqlOptions, ScanOptions {}
+
+/** SQL, or a funnel. */
+type Query = string | FunnelSpec;
 
 /** An open dataset, as of one commit. Any number of calls may be under way at once. */
 export class Dataset {
@@ -29,35 +57,118 @@ export class Dataset {
     return this.#runSql(sql, options, async (run) => ({ ...(await answer(run, options)), plan: run.plan }));
   }
 
+  async funnel(spec: FunnelSpec, options: ScanOptions = {}): Promise<FunnelReport> {
+    return answerFunnel(this.#funnel(spec), options);
+  }
+
+  /** The chains behind one of a funnel's numbers. They are read a shard at a time, as they are asked for. */
+  async *funnelUsers(spec: FunnelSpec, selection: Selection, options: RunOptions = {}): AsyncIterable<FunnelUser> {
+    for await (const page of userPages(this.#funnel(spec), selection, options)) yield* page;
+  }
+
+  /** The same, as the pieces of a file. */
+  async *exportUsers(spec: FunnelSpec, selection: Selection, options: ExportOptions = {}): AsyncIterable<Uint8Array> {
+    yield* exportUsers(this.#funnel(spec), selection, options);
+  }
+
+  /** What those who reached a step did right after it. */
+  async nextEvents(
+    spec: FunnelSpec,
+    selection: Pick<Selection, "step" | "bucket" | "period">,
+    options: RunOptions = {},
+  ): Promise<NextEvents> {
+    return nextEvents(this.#funnel(spec), selection, options);
+  }
+
+  /** One user's timeline, with their chain marked and the reason that it stopped. */
+  async explainUser(spec: FunnelSpec, user: FunnelUser["user"], options: RunOptions = {}): Promise<UserExplanation> {
+    return explainUser(this.#funnel(spec), user, options);
+  }
+
+  async values(column: string, options: ValuesOptions = {}): Promise<ColumnValues> {
+    return columnValues(this.#connected(), column, options);
+  }
+
+  /** In order of name. */
+  async cohorts(): Promise<CohortInfo[]> {
+    const cohorts = Object.entries(this.#connected().catalog.snapshot.cohorts);
+    return cohorts.map(([name, { users }]) => ({ name, users })).sort((a, b) => (a.name < b.name ? -1 : 1));
+  }
+
+  /** The keys of a cohort's users, as text. */
+  async cohortUsers(name: string, { signal }: { signal?: AbortSignal } = {}): Promise<string[]> {
+    const { store, catalog } = this.#connected();
+    return readCohort({ store, io: { signal } }, findCohort(catalog.snapshot, name));
+  }
+
+  /** Saves the users behind a number. Like the next two, it refreshes this handle before and after. */
+  async saveCohort(
+    name: string,
+    spec: FunnelSpec,
+    selection: Selection,
+    options: SaveCohortOptions = {},
+  ): Promise<CohortInfo> {
+    const funnel = this.#funnel(spec);
+    const { saveCohort } = await import("../funnel/cohorts.js");
+    return saveCohort(funnel.connection, name, funnel.spec, selection, options);
+  }
+
+  async combineCohorts(
+    name: string,
+    expression: CohortExpression,
+    options: SaveCohortOptions = {},
+  ): Promise<CohortInfo> {
+    const connection = this.#connected();
+    const { combineCohorts } = await import("../funnel/cohorts.js");
+    return combineCohorts(connection, name, expression, options);
+  }
+
+  async deleteCohort(name: string, options: { signal?: AbortSignal } = {}): Promise<void> {
+    const connection = this.#connected();
+    const { deleteCohort } = await import("../funnel/cohorts.js");
+    return deleteCohort(connection, name, options);
+  }
+
+  /** Checks the query and tells which segments it needs. It reads none of them. */
+  async plan(sql: string, options: SqlOptions & { signal?: AbortSignal } = {}): Promise<QueryPlan> {
+    return this.#runSql(sql, options, planQuery);
+  }
+
   /** Computes the query's state over some segments or shards. */
-  async partial(sql: string, options: SqlOptions & PartialOptions = {}): Promise<StateResult> {
-    return this.#runSql(sql, options, (run) => partial(run, options));
+  async partial(query: Query, options: SqlOptions & PartialOptions = {}): Promise<StateResult> {
+    return withRun(this.#connected(), sourceOf(query, options), options, (run) => partial(run, options));
   }
 
   /** Merges states into one state. */
   async combine(
-    sql: string,
+    query: Query,
     states: readonly StateInput[],
     options: SqlOptions & StateOptions = {},
   ): Promise<StateResult> {
-    return this.#runSql(sql, options, (run) => combine(run, states, options));
+    return withRun(this.#connected(), sourceOf(query, options), options, (run) => combine(run, states, options));
   }
 
   /** Merges states into the query's answer. */
+  merge(sql: string, states: readonly StateInput[], options?: SqlOptions & MergeOptions): Promise<MergeResult>;
+  merge(spec: FunnelSpec, states: readonly StateInput[], options?: MergeOptions): Promise<FunnelReport>;
   async merge(
-    sql: string,
+    query: Query,
     states: readonly StateInput[],
     options: SqlOptions & MergeOptions = {},
-  ): Promise<MergeResult> {
-    return this.#runSql(sql, options, (run) => merge(run, states, options));
+  ): Promise<MergeResult | FunnelReport> {
+    if (typeof query === "string") return this.#runSql(query, options, (run) => merge(run, states, options));
+    const funnel = this.#funnel(query);
+    return runFunnel(funnel, null, options, async (run) =>
+      funnelReport(funnel.spec, run, await merge(run, states, options)),
+    );
   }
 
   /** Stores the query's state for each shard beside the dataset. It refreshes this handle before and after. */
-  async precompute(sql: string, options: SqlOptions & PrecomputeOptions = {}): Promise<PrecomputeResult> {
+  async precompute(query: Query, options: SqlOptions & PrecomputeOptions = {}): Promise<PrecomputeResult> {
     const connection = this.#connected();
     // The code that commits is of no use to a reader.
     const { precompute } = await import("./states/precompute.js");
-    return precompute(connection, sqlSource(sql, options), options);
+    return precompute(connection, sourceOf(query, options), options);
   }
 
   async info({ signal }: { signal?: AbortSignal } = {}): Promise<DatasetInfo> {
@@ -69,6 +180,16 @@ export class Dataset {
     return this.#connected().refresh(signal);
   }
 
+  /** This handle's commit as bytes, for `at` on any handle of the dataset. */
+  snapshot(): Uint8Array {
+    return encodeDocument(this.#connected().catalog.snapshot.manifest);
+  }
+
+  /** Another handle, at an older or newer commit. It shares this one's engine and cache, and reads nothing to open. */
+  at(snapshot: Uint8Array): Dataset {
+    return new Dataset(this.#connected().at(snapshot));
+  }
+
   /** Refuses further calls. The memory is released when those under way have ended. */
   async close(): Promise<void> {
     this.#connection = undefined;
@@ -78,8 +199,17 @@ export class Dataset {
     return withRun(this.#connected(), sqlSource(sql, options), options, use);
   }
 
+  #funnel(spec: FunnelSpec): Funnel {
+    const connection = this.#connected();
+    return { connection, catalog: connection.catalog, spec: checkSpec(spec) };
+  }
+
   #connected(): Connection {
     if (!this.#connection) throw new EdgefunnelError("closed", "The dataset has been closed. Open it again");
     return this.#connection;
   }
+}
+
+function sourceOf(query: Query, options: SqlOptions): QuerySource {
+  return typeof query === "string" ? sqlSource(query, options) : funnelSource(checkSpec(query));
 }

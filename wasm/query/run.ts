@@ -32,9 +32,10 @@ export async function withRun<Result>(
   source: QuerySource,
   options: RunOptions,
   use: (run: Run) => Promise<Result>,
+  catalog = connection.catalog,
 ): Promise<Result> {
   const tally = newTally();
-  const { catalog } = connection;
+  if (source.prepare) await source.prepare(connection, catalog.snapshot, { signal: options.signal, tally });
   for (;;) {
     options.signal?.throwIfAborted();
     if (connection.engine.isRuined) await connection.replaceRuinedEngine();

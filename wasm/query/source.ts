@@ -3,9 +3,14 @@ import { pointIntoSql } from "../engine/errors.js";
 import { bytesStruct, type Struct } from "../engine/structs.js";
 import { encodeTagged, type Parameter } from "../engine/tagged.js";
 import { EdgefunnelError } from "../errors.js";
+import type { Snapshot } from "../manifest/snapshot.js";
+import type { Io } from "../store/io.js";
+import type { Connection } from "./connection.js";
 
 /** A way to make an ef_query. All that runs, saves or merges a query takes one, whatever the query was written in. */
 export interface QuerySource {
+  /** Reads what `make` needs of the dataset. It is called once, first. */
+  prepare?(connection: Connection, snapshot: Snapshot, io: Io): Promise<void>;
   /** Returns the `ef_query *`. May be called many times, on any instance. */
   make(engine: Engine, schema: Struct): number;
   /** Gives the error that the caller should see. */

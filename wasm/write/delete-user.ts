@@ -1,7 +1,7 @@
 import { EdgefunnelError } from "../errors.js";
+import { readCohort, storeCohort } from "../funnel/cohort-objects.js";
 import type { ChunkEntry, CohortEntry, Layout, SegmentEntry } from "../manifest/entries.js";
 import { noDataset, readSnapshot, type Snapshot } from "../manifest/snapshot.js";
-import { readCohort, storeCohort } from "./cohorts.js";
 import { storeSegments } from "./packer.js";
 import { rewriter, toChange } from "./replacements.js";
 import { Roster } from "./roster.js";

@@ -1,6 +1,6 @@
 import { schemaStruct, shardStruct } from "../engine/structs.js";
+import { readCohort } from "../funnel/cohort-objects.js";
 import { readSnapshot } from "../manifest/snapshot.js";
-import { readCohort } from "./cohorts.js";
 import type { Session } from "./session.js";
 import { rowsOf } from "./sizes.js";
 

@@ -1,0 +1,100 @@
+// Hands a spec to the engine, in the encoding of "The analyst's funnel" in engine/edgefunnel.h.
+
+import { bytesStruct, type Struct } from "../engine/structs.js";
+import { encodeTagged, type Parameter } from "../engine/tagged.js";
+import type { Snapshot } from "../manifest/snapshot.js";
+import type { Catalog } from "../query/catalog.js";
+import type { Connection } from "../query/connection.js";
+import type { RunOptions } from "../query/results.js";
+import { type Run, withRun } from "../query/run.js";
+import type { QuerySource } from "../query/source.js";
+import type { Io } from "../store/io.js";
+import { findCohort, readCohort } from "./cohort-objects.js";
+import type { CheckedSpec } from "./spec.js";
+
+/** A funnel on one snapshot, since some work takes several queries. */
+export interface Funnel {
+  connection: Connection;
+  catalog: Catalog;
+  spec: CheckedSpec;
+}
+
+/** SQL over one of the funnel's tables, in place of its report. */
+export interface View {
+  table: "chains" | "events";
+  /** The step whose next row the chains carry, or 0. */
+  nextAfter: number;
+  sql: string;
+  params: readonly Parameter[];
+  /** The key of the only user to look at, in place of the spec's cohort. */
+  user?: string;
+}
+
+type Users = [areExcluded: boolean, keys: string[]];
+
+/** A cohort's object never changes, so the last one read serves the queries that follow. */
+const lastCohorts = new WeakMap<Connection, { id: string; keys: string[] }>();
+
+/** With no view, the query is that of the report. */
+export function runFunnel<Result>(
+  { connection, catalog, spec }: Funnel,
+  view: View | null,
+  options: RunOptions,
+  use: (run: Run) => Promise<Result>,
+): Promise<Result> {
+  return withRun(connection, funnelSource(spec, view), options, use, catalog);
+}
+
+export function funnelSource(spec: CheckedSpec, view: View | null = null): QuerySource {
+  let specStruct: Struct;
+  let viewStruct: Struct;
+  return {
+    async prepare(connection, snapshot, io) {
+      const users: Users | null =
+        view?.user === undefined ? await cohortOf(spec, connection, snapshot, io) : [false, [view.user]];
+      const select = view ? [view.table, view.nextAfter, view.sql, view.params] : null;
+      specStruct = bytesStruct(encodeSpec(spec, users));
+      viewStruct = bytesStruct(encodeTagged([snapshot.totals.maxTime, select]));
+    },
+    make: (engine, schema) => engine.checked("ef_funnel_new", engine.pointer, schema, specStruct, viewStruct),
+    explainError: (error) => error,
+  };
+}
+
+export async function cohortOf(
+  { cohort }: CheckedSpec,
+  connection: Connection,
+  snapshot: Snapshot,
+  io: Io,
+): Promise<Users | null> {
+  if (cohort === undefined) return null;
+  const areExcluded = typeof cohort !== "string";
+  const entry = findCohort(snapshot, areExcluded ? cohort.not : cohort);
+  let last = lastCohorts.get(connection);
+  if (last?.id !== entry.id) {
+    last = { id: entry.id, keys: await readCohort({ store: connection.store, io }, entry) };
+    lastCohorts.set(connection, last);
+  }
+  return [areExcluded, last.keys];
+}
+
+function encodeSpec(spec: CheckedSpec, users: Users | null): Uint8Array {
+  const { breakdown, trend } = spec;
+  return encodeTagged([
+    spec.steps.map(({ event = [], where = null }) => [event, where]),
+    spec.window,
+    spec.where ?? null,
+    spec.from ?? null,
+    spec.to ?? null,
+    spec.asOf ?? null,
+    spec.order,
+    spec.maxStepDuration ?? null,
+    spec.strictIncrease,
+    spec.exclude.map(({ event = [], where = null, after, before }) => [event, where, after, before]),
+    spec.holdConstant,
+    spec.count === "attempts",
+    breakdown ? [breakdown.column, breakdown.step, breakdown.limit] : null,
+    trend ? [trend.interval, trend.timeZone] : null,
+    users,
+  ]);
+}
