@@ -151,6 +151,27 @@ test("a handle keeps its snapshot until refresh, and a query its own even then",
   assert.deepEqual((await reader.query(COUNT)).rows, [[5]]);
 });
 
+test("plan lists the segments that a query needs", async () => {
+  const sql = `${COUNT} WHERE ts >= ?`;
+  const { fingerprint, shards } = await dataset.plan(sql, { params: [new Date("2026-01-03")] });
+  const { id, shard } = (await dataset.info()).segments.at(-1);
+  assert.deepEqual(shards, [{ shard, rows: 1, segments: [id] }]);
+  assert.notEqual(fingerprint, (await dataset.plan(sql, { params: [0] })).fingerprint);
+});
+
+test("handles agree on a commit through its snapshot, and share their cache", async () => {
+  const growing = await buildStore(CSV);
+  const older = await open(growing);
+  await append([LATER], growing);
+  const newer = await open(growing);
+  assert.deepEqual((await older.at(newer.snapshot()).query(COUNT)).rows, [[5]]);
+  assert.deepEqual((await newer.at(older.snapshot()).query(COUNT)).rows, [[4]]);
+  const { rows, stats } = await older.query(COUNT);
+  assert.deepEqual([rows, stats.requests], [[[4]], 0]);
+  assert.throws(() => older.at(dataset.snapshot()), { code: "state" });
+  assert.throws(() => older.at(older.snapshot().subarray(1)), { code: "corrupt" });
+});
+
 test("close lets a query end, and refuses the next", async () => {
   const closing = await open(store);
   const running = closing.query(COUNT);
@@ -175,7 +196,7 @@ test("the entry for browsers and Workers takes a compiled module, and says when 
   assert.deepEqual((await (await web.open(store, { wasm })).query(COUNT)).rows, [[4]]);
 });
 
-test("that entry loads no package, and nothing of Node, input or writing", async () => {
+test("that entry loads no package, and no code for Node, for reading input or for writing", async () => {
   const loaded = new Set([new URL("../../dist/index.js", import.meta.url).href]);
   for (const url of loaded) {
     const source = await readFile(new URL(url), "utf8");
@@ -186,7 +207,7 @@ test("that entry loads no package, and nothing of Node, input or writing", async
   }
   assert.ok(loaded.size > 20);
   assert.deepEqual(
-    [...loaded].filter((url) => /\/dist\/(node|input|write)\/|\/commit\.js$/.test(url)),
+    [...loaded].filter((url) => /\/dist\/(node\/|write\/|input\/(read-|csv|records|bytes)|manifest\/commit)/.test(url)),
     [],
   );
 });

@@ -122,8 +122,16 @@ export async function findSnapshot(store: Store, options: SnapshotOptions = {}):
   const { signal, tally, previous } = options;
   const object = await store.read(MANIFEST_KEY, { signal });
   countRead(tally, object);
-  if (!object) return null;
-  const manifest = decodeDocument<Manifest>(object.bytes, manifestShape, describeObject(store, MANIFEST_KEY));
+  return object && decodeSnapshot(store, object, describeObject(store, MANIFEST_KEY), previous);
+}
+
+export function decodeSnapshot(
+  store: Store,
+  object: { bytes: Uint8Array; version: string | null },
+  name: string,
+  previous?: Snapshot | null,
+): Snapshot {
+  const manifest = decodeDocument<Manifest>(object.bytes, manifestShape, name);
   const known = { segments: previous?.segmentTree.known, chunks: previous?.chunkTree.known };
   return new Snapshot(store, manifest, object.version, known);
 }

@@ -1,6 +1,7 @@
 import { Engine, type EngineOptions } from "../engine/engine.js";
 import { memoryLimits } from "../engine/memory-limits.js";
-import { readSnapshot, type Snapshot } from "../manifest/snapshot.js";
+import { EdgefunnelError } from "../errors.js";
+import { decodeSnapshot, readSnapshot, type Snapshot } from "../manifest/snapshot.js";
 import type { Platform } from "../platform.js";
 import type { LocateOptions } from "../store/locate.js";
 import { RangeReader } from "../store/range-reader.js";
@@ -13,39 +14,51 @@ export interface OpenOptions extends EngineOptions, LocateOptions {
   signal?: AbortSignal;
 }
 
-/** What the queries of one open dataset share. Each takes the engine and catalog of its start, and keeps them. */
-export class Connection {
+/** What connections to one dataset can share, whatever their commits. */
+interface Shared {
   readonly platform: Platform;
   readonly options: OpenOptions;
   readonly store: Store;
   readonly reader: RangeReader;
   readonly states: StateCache;
-  #engine: Engine;
+  readonly current: { engine: Engine };
+}
+
+/** What the queries of one open dataset share. Each takes the engine and catalog of its start, and keeps them. */
+export class Connection implements Shared {
+  readonly platform: Platform;
+  readonly options: OpenOptions;
+  readonly store: Store;
+  readonly reader: RangeReader;
+  readonly states: StateCache;
+  readonly current: { engine: Engine };
   #catalog: Catalog;
   /** Numbers the refreshes, so that a slow one cannot undo a later one. */
   #refreshes = { started: 0, applied: 0 };
 
-  private constructor(platform: Platform, options: OpenOptions, store: Store, engine: Engine, snapshot: Snapshot) {
-    this.platform = platform;
-    this.options = options;
-    this.store = store;
-    this.reader = new RangeReader(store, { maxHeldBytes: engine.limits.memoryBytes / 2 });
-    this.states = new StateCache(engine.limits.cacheBytes / 8);
-    this.#engine = engine;
-    this.#catalog = new Catalog(snapshot);
+  private constructor(shared: Shared, catalog: Catalog) {
+    this.platform = shared.platform;
+    this.options = shared.options;
+    this.store = shared.store;
+    this.reader = shared.reader;
+    this.states = shared.states;
+    this.current = shared.current;
+    this.#catalog = catalog;
   }
 
   static async open(platform: Platform, location: string | URL | Store, options: OpenOptions): Promise<Connection> {
     const { signal, ...kept } = options;
-    // Refuses a wrong limit before anything is fetched.
-    memoryLimits(kept);
+    const limits = memoryLimits(kept);
     const store = await platform.locate(location, kept);
     const [engine, snapshot] = await Promise.all([startEngine(platform, kept), readSnapshot(store, { signal })]);
-    return new Connection(platform, kept, store, engine, snapshot);
+    const reader = new RangeReader(store, { maxHeldBytes: limits.memoryBytes / 2 });
+    const states = new StateCache(limits.cacheBytes / 8);
+    const shared = { platform, options: kept, store, reader, states, current: { engine } };
+    return new Connection(shared, new Catalog(snapshot));
   }
 
   get engine(): Engine {
-    return this.#engine;
+    return this.current.engine;
   }
 
   get catalog(): Catalog {
@@ -54,7 +67,16 @@ export class Connection {
 
   async replaceRuinedEngine(): Promise<void> {
     const fresh = await startEngine(this.platform, this.options);
-    if (this.#engine.isRuined) this.#engine = fresh;
+    if (this.engine.isRuined) this.current.engine = fresh;
+  }
+
+  /** A connection at the commit of a manifest's bytes, with this one's engine and caches. */
+  at(manifest: Uint8Array): Connection {
+    if (!(manifest instanceof Uint8Array)) throw new EdgefunnelError("usage", "Pass the bytes that snapshot() gave");
+    const previous = this.#catalog.snapshot;
+    const snapshot = decodeSnapshot(this.store, { bytes: manifest, version: null }, "The snapshot", previous);
+    if (snapshot.id !== previous.id) throw new EdgefunnelError("state", "The snapshot is of another dataset");
+    return new Connection(this, this.#catalogOf(snapshot));
   }
 
   /** Resolves to whether the dataset had changed. */
@@ -64,9 +86,13 @@ export class Connection {
     const latest = await readSnapshot(this.store, { signal, previous });
     if (number > this.#refreshes.applied) {
       this.#refreshes.applied = number;
-      if (lastCommit(latest) !== lastCommit(this.#catalog.snapshot)) this.#catalog = new Catalog(latest);
+      this.#catalog = this.#catalogOf(latest);
     }
     return this.#catalog.snapshot !== previous;
+  }
+
+  #catalogOf(snapshot: Snapshot): Catalog {
+    return lastCommit(snapshot) === lastCommit(this.#catalog.snapshot) ? this.#catalog : new Catalog(snapshot);
   }
 }
 

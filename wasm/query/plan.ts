@@ -1,0 +1,16 @@
+import type { Run } from "./run.js";
+
+/** What a query would read. */
+export interface QueryPlan {
+  /** Equal for queries whose states may be merged. */
+  fingerprint: string;
+  /** The shards that have segments which the answer depends on, with those segments' ids and rows. */
+  shards: { shard: number; rows: number; segments: string[] }[];
+}
+
+export async function planQuery(run: Run): Promise<QueryPlan> {
+  const shards = (await run.work()).map(({ shard, segments }) => {
+    return { shard, rows: segments.reduce((sum, { rows }) => sum + rows, 0), segments: segments.map(({ id }) => id) };
+  });
+  return { fingerprint: run.fingerprint, shards };
+}
