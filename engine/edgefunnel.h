@@ -170,8 +170,8 @@ typedef struct ef_query ef_query;
 // `parameters` is an encoded list with a value for each "?".
 ef_query *ef_query_new(ef_engine *engine, const ef_schema *schema, const ef_bytes *sql, const ef_bytes *parameters);
 void ef_query_free(ef_query *query);
-// Replies [least time, greatest time, shards or null for all, reads keys, fingerprint, [line of the plan...]].
-// Segments outside those times and shards need not be scanned.
+// Replies [least time, greatest time, shards or null for all, reads keys, fingerprint, [line of the plan...],
+// [each column that the query's own text names...]]. Segments outside those times and shards need not be scanned.
 const ef_bytes *ef_query_describe(ef_query *query);
 // Adds a whole shard to the query's state. Jobs of one query may be interleaved. If one fails, the query is spoiled.
 ef_job *ef_query_scan(ef_query *query, const ef_shard *shard);
@@ -189,9 +189,10 @@ const ef_bytes *ef_query_finish(ef_query *query);
 //   breakdown = [column, step, limit]     trend = [interval, time zone]     users = [are excluded, [key text...]]
 //
 // `view` is [the dataset's newest time, null] for the report. Its states stay good as that time moves. Its one row is
-//   [counts, pending, [time...], [bucket...], [period...]], with a count for each step in `counts` and `pending`
+//   [counts, pending, [time...], [bucket...], [period...], asOf], with a count for each step in `counts` and `pending`
 //   time = [count, mean, median, p90, relative error of those two, [[least, end, count]...]], in the time's unit,
-//          for the whole funnel and then for each later step from the one before; null where nobody got that far
+//          for the whole funnel and then for each later step from the one before; null where nobody got that far.
+//          The last possible bin's end is null.
 //   bucket = ["value" | "other" | "unreached", value, counts, pending]       period = [start, counts, pending]
 //
 // Or it is [newest time, [table, step, SQL, parameters]], to select from one of two tables instead:

@@ -79,3 +79,8 @@ bool ef_tagged_parse(ef_arena *arena, ef_bytes encoded, ef_tagged *value) {
   parse_value(arena, &cursor, 0, value);
   return ef_expect_end(&cursor);
 }
+
+const ef_tagged *ef_tagged_item(const ef_tagged *list, uint32_t index) {
+  static const ef_tagged null = {.tag = EF_TAG_NULL};
+  return index < list->count ? &list->items[index] : &null;
+}

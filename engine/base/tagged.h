@@ -24,5 +24,7 @@ struct ef_tagged {
 };
 
 bool ef_tagged_parse(ef_arena *arena, ef_bytes encoded, ef_tagged *value);
+// The item of a list, or a null if there is none.
+const ef_tagged *ef_tagged_item(const ef_tagged *list, uint32_t index);
 
 #endif

@@ -29,6 +29,10 @@ static inline uint64_t ended_depths(const ef_rules *rules, uint64_t steps) {
   return rules->strict_order ? not_advanced : rules->strict_deduplication ? steps & not_advanced : 0;
 }
 
+static inline uint64_t ends_before(const ef_timeline *timeline, uint32_t event) {
+  return timeline->ends_before != NULL ? timeline->ends_before[event] : 0;
+}
+
 // Outside the strict modes an attempt may pass over a matching row, so it also stays where it was.
 static inline bool must_take_matches(const ef_rules *rules) {
   return rules->strict_order || rules->strict_deduplication;
@@ -61,13 +65,13 @@ static inline bool advance(const ef_rules *rules, attempts *open, uint32_t index
 }
 
 ef_reach ef_match(const ef_rules *rules, const ef_timeline *timeline, uint32_t first) {
-  ef_reach reach = {0, first};
+  ef_reach reach = {0, first, EF_NO_DEADLINE};
   attempts open;
   open.has_latest = 0;
   open.has_earlier = 0;
   for (uint32_t i = first; i < timeline->count && reach.depth < rules->steps; i++) {
     const ef_event *event = &timeline->events[i];
-    uint64_t surviving = ~ended_depths(rules, event->steps);
+    uint64_t surviving = ~(ended_depths(rules, event->steps) | ends_before(timeline, i));
     open.has_latest &= surviving;
     open.has_earlier &= surviving;
     // Deepest first, so that a row fills one step of an attempt.
@@ -75,13 +79,19 @@ ef_reach ef_match(const ef_rules *rules, const ef_timeline *timeline, uint32_t f
       uint32_t index = 63 - (uint32_t)__builtin_clzll(waiting);
       waiting &= ~bit(index);
       if (advance(rules, &open, index, event->time) && index + 2 > reach.depth) {
-        reach = (ef_reach){index + 2, i};
+        reach = (ef_reach){index + 2, i, EF_NO_DEADLINE};
       }
     }
     if ((event->steps & 1) != 0) {
       arrive(&open, 0, (attempt){event->time, event->time});
-      reach = reach.depth == 0 ? (ef_reach){1, i} : reach;
+      reach = reach.depth == 0 ? (ef_reach){1, i, EF_NO_DEADLINE} : reach;
     }
+  }
+  uint64_t still_open = open.has_latest & ~timeline->ends_after;
+  if (reach.depth > 0 && reach.depth < rules->steps && (still_open & bit(reach.depth - 1)) != 0) {
+    attempt best = open.latest[reach.depth - 1];
+    reach.deadline =
+        EF_MIN(ef_time_after(best.start, rules->window - 1), ef_time_after(best.last, rules->longest_step));
   }
   return reach;
 }
@@ -144,6 +154,8 @@ static uint32_t mark_viable(const ef_rules *rules, const ef_timeline *timeline, 
       uint32_t index = ef_lowest_bit(rest);
       offer(&ahead, index, (successor){event->time, (viable & bit(index + 1)) != 0});
     }
+    ahead.has_nearest &= ~ends_before(timeline, i);
+    ahead.has_later &= ~ends_before(timeline, i);
   }
   return i;
 }

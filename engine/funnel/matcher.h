@@ -26,6 +26,9 @@ typedef struct {
   const ef_event *events;
   uint32_t count;
   uint64_t *scratch; // a word for each event
+  // Where something outside the events ends attempts, bit k ends those that have filled k + 1 steps.
+  const uint64_t *ends_before; // each event; may be NULL
+  uint64_t ends_after;         // the last event
 } ef_timeline;
 
 // Exact for any two times in order.
@@ -33,9 +36,18 @@ static inline uint64_t ef_elapsed(int64_t from, int64_t to) {
   return (uint64_t)to - (uint64_t)from;
 }
 
+// The time `span` after `from`, or the latest there is.
+static inline int64_t ef_time_after(int64_t from, uint64_t span) {
+  return span >= ef_elapsed(from, INT64_MAX) ? INT64_MAX : (int64_t)((uint64_t)from + span);
+}
+
+#define EF_NO_DEADLINE INT64_MIN
+
 typedef struct {
   uint32_t depth;
   uint32_t last; // the earliest event at which an attempt reaches that depth
+  // The latest time at which a row after the timeline could take an attempt of that depth further, or EF_NO_DEADLINE.
+  int64_t deadline;
 } ef_reach;
 
 // How far any attempt gets in the events from `first` on. It stops at the first completion.

@@ -105,5 +105,5 @@ ef_timeline ef_timelines_get(ef_timelines *timelines, uint32_t group) {
     count = restore_unread_rows(sorted, count, other);
     sorted = other;
   }
-  return (ef_timeline){sorted, count, (uint64_t *)timelines->words.items};
+  return (ef_timeline){.events = sorted, .count = count, .scratch = (uint64_t *)timelines->words.items};
 }

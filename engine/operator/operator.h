@@ -45,6 +45,8 @@ struct ef_operator_kind {
   void (*finish)(ef_operator *self);
   void (*save)(ef_operator *self, ef_buffer *state);
   void (*load)(ef_operator *self, ef_cursor *state);
+  // The last operator appends the list of names and the list of rows, in place of `finish`.
+  void (*reply)(ef_operator *self, ef_buffer *reply);
 };
 
 // Each kind is a struct that starts with this one, and is zeros otherwise when new.

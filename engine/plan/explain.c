@@ -36,7 +36,7 @@ static void describe_stage(const ef_plan *plan, uint32_t index, ef_buffer *line)
   } else if (stage->kind == EF_STAGE_SORT) {
     ef_put_string(line, stage->limit != UINT64_MAX ? "sort, keeping the first rows" : "sort");
   } else {
-    ef_put_string(line, "filter");
+    ef_put_string(line, stage->kind == EF_STAGE_CUSTOM ? stage->custom.description : "filter");
   }
 }
 

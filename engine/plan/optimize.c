@@ -84,9 +84,7 @@ static void expect_texts(ef_plan *plan, uint32_t step, const ef_expr *test) {
   }
 }
 
-// The scan finds steps on packed pages, and passes them on as a column.
-static void move_steps_to_scan(ef_plan *plan, ef_call *call) {
-  const ef_expr *steps = call->args.items[0];
+const ef_expr *ef_plan_scan_steps(ef_plan *plan, const ef_expr *steps, bool warns_of_absent_texts) {
   ef_expr_list *lists = &plan->scan.steps;
   uint32_t list = 0;
   while (list < lists->count && !ef_expr_equal(lists->items[list], steps)) {
@@ -94,11 +92,11 @@ static void move_steps_to_scan(ef_plan *plan, ef_call *call) {
   }
   if (list == lists->count) {
     EF_APPEND(plan->arena, *lists, steps);
-    for (uint32_t i = 0; i < steps->count && call->kind != EF_CALL_COUNT_DISTINCT; i++) {
+    for (uint32_t i = 0; i < steps->count && warns_of_absent_texts; i++) {
       expect_texts(plan, i, steps->args[i]);
     }
   }
-  call->args.items[0] = ef_expr_column(plan->arena, EF_TYPE_INTEGER, EF_UNIT_NONE, plan->schema->column_count + list);
+  return ef_expr_column(plan->arena, EF_TYPE_INTEGER, EF_UNIT_NONE, plan->schema->column_count + list);
 }
 
 // Returns whether all the calls have steps.
@@ -112,7 +110,7 @@ static bool analyse_calls(ef_plan *plan, ef_stage *stage, bool where_is_unbroken
     all_have_steps &= ef_call_has_steps(call);
     plan->scan.suits_bitmaps &= ef_call_counts_users(call) && call->args.count == 2;
     if (ef_call_has_steps(call)) {
-      move_steps_to_scan(plan, call);
+      call->args.items[0] = ef_plan_scan_steps(plan, call->args.items[0], call->kind != EF_CALL_COUNT_DISTINCT);
     }
     for (uint32_t arg = ef_call_has_steps(call); arg < call->args.count; arg++) {
       ef_expr_list_slots(call->args.items[arg], plan->arena, &plan->scan.columns);
@@ -139,16 +137,27 @@ static bool any_names_users(const ef_expr_list *exprs) {
 }
 
 static void analyse_users(ef_plan *plan) {
-  plan->scan.names_users = plan->scan.where != NULL && ef_expr_contains(plan->scan.where, EF_OP_USER_KEY);
+  plan->scan.names_users |= plan->scan.where != NULL && ef_expr_contains(plan->scan.where, EF_OP_USER_KEY);
+  plan->scan.names_users |= any_names_users(&plan->scan.steps);
   for (uint32_t i = 0; i <= plan->gathering_stage; i++) {
     const ef_stage *stage = &plan->stages.items[i];
     plan->scan.names_users |= any_names_users(&stage->values);
-    plan->needs_whole_users |= stage->kind == EF_STAGE_AGGREGATE && ef_stage_is_local(stage);
+    plan->needs_whole_users |= stage->kind != EF_STAGE_FILTER && ef_stage_is_local(stage);
     for (uint32_t call = 0; call < stage->calls.count; call++) {
       plan->scan.names_users |= any_names_users(&stage->calls.items[call].args);
       plan->needs_whole_users |= ef_call_counts_users(&stage->calls.items[call]);
     }
   }
+}
+
+void ef_plan_add_stage(ef_plan *plan, ef_stage stage) {
+  if (plan->stages.count > 0) {
+    const ef_stage *last = &plan->stages.items[plan->stages.count - 1];
+    stage.input_width = last->kind == EF_STAGE_FILTER   ? last->input_width
+                        : last->kind == EF_STAGE_CUSTOM ? last->custom.output_width
+                                                        : last->values.count + last->calls.count;
+  }
+  EF_APPEND(plan->arena, plan->stages, stage);
 }
 
 void ef_plan_optimize(ef_plan *plan) {

@@ -80,9 +80,17 @@ typedef enum {
   EF_STAGE_FILTER,    // passes on the rows where its one value is true
   EF_STAGE_AGGREGATE, // gives a row for each group: its values, which are the keys, then the results of the calls
   EF_STAGE_SORT,      // gives its values
+  EF_STAGE_CUSTOM,    // does what its `custom` part says; it is local if a value is the user
 } ef_stage_kind;
 
 typedef struct ef_operator_kind ef_operator_kind;
+
+typedef struct {
+  const ef_operator_kind *operator_kind;
+  const void *settings;
+  uint32_t output_width;
+  const char *description;
+} ef_custom_stage;
 
 typedef struct {
   ef_stage_kind kind;
@@ -92,6 +100,7 @@ typedef struct {
   EF_LIST(ef_ordering) order; // covers every value, so that ties cannot show the order of the input
   uint64_t offset;
   uint64_t limit;
+  ef_custom_stage custom;
 } ef_stage;
 
 // What becomes of silent rows: those that pass WHERE but match no step. Where every call has steps, such a row can do
@@ -136,12 +145,13 @@ typedef struct {
   uint32_t gathering_stage; // set by ef_plan_optimize
   bool needs_whole_users;
   EF_LIST(ef_expected_text) expected;
-  EF_LIST(ef_bytes) names; // of the result's columns, which are the first of the last stage's
+  EF_LIST(ef_bytes) names;     // of the result's columns, which are the first of the last stage's
+  ef_index_list named_columns; // of the dataset, wherever the query's text has them, even to no effect
   uint64_t fingerprint;
 } ef_plan;
 
 static inline bool ef_stage_is_local(const ef_stage *stage) {
-  for (uint32_t i = 0; i < stage->values.count && stage->kind == EF_STAGE_AGGREGATE; i++) {
+  for (uint32_t i = 0; i < stage->values.count && stage->kind != EF_STAGE_SORT; i++) {
     if (stage->values.items[i]->type == EF_TYPE_USER) {
       return true;
     }
@@ -155,6 +165,9 @@ static inline uint32_t ef_plan_scan_slot(const ef_plan *plan, uint32_t number) {
   return number < columns->count ? columns->items[number] : plan->schema->column_count + number - columns->count;
 }
 
+void ef_plan_add_stage(ef_plan *plan, ef_stage stage);
+// Has the scan find a list of steps on packed pages, and returns the column of their masks.
+const ef_expr *ef_plan_scan_steps(ef_plan *plan, const ef_expr *steps, bool warns_of_absent_texts);
 // Decides what the scan reads, once the stages are bound.
 void ef_plan_optimize(ef_plan *plan);
 // Adds the columns that WHERE and the steps read.

@@ -17,7 +17,30 @@ ef_query *ef_query_begin(ef_engine *engine, const ef_schema *schema) {
   return query;
 }
 
+ef_binder ef_query_binder(ef_query *query) {
+  return (ef_binder){.plan = &query->plan,
+                     .arena = &query->arena,
+                     .error = &query->engine->error,
+                     .zones = query->engine->zones,
+                     .table = ef_dataset_relation(&query->plan)};
+}
+
+ef_query *ef_query_new(ef_engine *engine, const ef_schema *schema, const ef_bytes *sql, const ef_bytes *parameters) {
+  ef_query *query = ef_query_begin(engine, schema);
+  ef_tagged list;
+  if (!ef_tagged_parse(&query->arena, *parameters, &list) || list.tag != EF_TAG_LIST) {
+    ef_set_error(&engine->error, EF_ERROR_USAGE, EF_NO_POSITION, "the parameters are not an encoded list");
+    return ef_query_ready(query, 0);
+  }
+  ef_binder binder = ef_query_binder(query);
+  uint64_t hash = ef_bind_sql(&binder, ef_bytes_copy(&query->arena, *sql), &list);
+  return ef_query_ready(query, ef_hash(*parameters, hash));
+}
+
 static const ef_operator_kind *operator_for(const ef_stage *stage) {
+  if (stage->kind == EF_STAGE_CUSTOM) {
+    return stage->custom.operator_kind;
+  }
   if (stage->kind == EF_STAGE_AGGREGATE) {
     return &ef_aggregate_operator;
   }
@@ -32,7 +55,9 @@ ef_query *ef_query_ready(ef_query *query, uint64_t source_hash) {
   ef_plan *plan = &query->plan;
   ef_plan_optimize(plan);
   plan->fingerprint = ef_plan_fingerprint(plan, source_hash);
-  query->first = ef_result_new(plan, &query->execution);
+  if (operator_for(&plan->stages.items[plan->stages.count - 1])->reply == NULL) {
+    query->first = ef_result_new(plan, &query->execution);
+  }
   for (uint32_t i = plan->stages.count; i-- > 0;) {
     ef_operator *made = ef_operator_new(&query->arena, operator_for(&plan->stages.items[i]), &query->execution);
     made->stage = &plan->stages.items[i];
@@ -79,13 +104,17 @@ static void describe_shards(const ef_plan *plan, ef_buffer *reply) {
 const ef_bytes *ef_query_describe(ef_query *query) {
   const ef_plan *plan = &query->plan;
   ef_buffer *reply = ef_reply_begin(query->engine);
-  ef_tag_list(reply, 6);
+  ef_tag_list(reply, 7);
   ef_tag_integer(reply, plan->scan.least_time);
   ef_tag_integer(reply, plan->scan.greatest_time);
   describe_shards(plan, reply);
   ef_tag_boolean(reply, plan->scan.names_users || plan->scan.user_keys != NULL);
   ef_tag_integer(reply, (int64_t)plan->fingerprint);
   ef_plan_explain(plan, reply);
+  ef_tag_list(reply, plan->named_columns.count);
+  for (uint32_t i = 0; i < plan->named_columns.count; i++) {
+    ef_tag_text(reply, plan->schema->columns[plan->named_columns.items[i]].name);
+  }
   return ef_reply_end(query->engine);
 }
 
@@ -129,7 +158,7 @@ const ef_bytes *ef_query_finish(ef_query *query) {
   }
   ef_buffer *reply = ef_reply_begin(query->engine);
   ef_tag_list(reply, 3);
-  ef_result_reply(each, reply);
+  each->kind->reply(each, reply);
   ef_step_notes_report(&query->notes, reply);
   return ef_reply_end(query->engine);
 }

@@ -4,13 +4,14 @@
 
 #include "query/held_rows.h"
 #include "scan/scan.h"
+#include "sql/binder.h"
 
 struct ef_query {
   ef_engine *engine;
   ef_arena arena;
   ef_plan plan;
   ef_execution execution;
-  ef_operator *first; // the last of them collects the result
+  ef_operator *first; // the last of them makes the reply
   ef_operator *gathering;
   ef_held_rows *held;
   ef_step_notes notes;
@@ -19,6 +20,8 @@ struct ef_query {
 
 // A query whose plan has only its arena and schema. Forgets the engine's last error.
 ef_query *ef_query_begin(ef_engine *engine, const ef_schema *schema);
+// A binder for its plan, over the dataset's columns.
+ef_binder ef_query_binder(ef_query *query);
 // Takes a query whose plan is bound, and a hash of what it was made from. After an error, frees it and returns NULL.
 ef_query *ef_query_ready(ef_query *query, uint64_t source_hash);
 // A scan of a whole shard into the query's stages.

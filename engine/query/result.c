@@ -22,15 +22,7 @@ static void push(ef_operator *self, ef_batch *batch) {
   collected->row_count += batch->rows;
 }
 
-ef_operator *ef_result_new(const ef_plan *plan, ef_execution *execution) {
-  static const ef_operator_kind kind = {.size = sizeof(result), .push = push};
-  result *made = (result *)ef_operator_new(plan->arena, &kind, execution);
-  made->plan = plan;
-  made->rows.arena = &made->base.arena;
-  return &made->base;
-}
-
-void ef_result_reply(const ef_operator *self, ef_buffer *reply) {
+static void reply_with_rows(ef_operator *self, ef_buffer *reply) {
   const result *collected = (const result *)self;
   ef_tag_list(reply, collected->plan->names.count);
   for (uint32_t i = 0; i < collected->plan->names.count; i++) {
@@ -38,4 +30,12 @@ void ef_result_reply(const ef_operator *self, ef_buffer *reply) {
   }
   ef_tag_list(reply, collected->row_count);
   ef_put(reply, collected->rows.items, collected->rows.count);
+}
+
+ef_operator *ef_result_new(const ef_plan *plan, ef_execution *execution) {
+  static const ef_operator_kind kind = {.size = sizeof(result), .push = push, .reply = reply_with_rows};
+  result *made = (result *)ef_operator_new(plan->arena, &kind, execution);
+  made->plan = plan;
+  made->rows.arena = &made->base.arena;
+  return &made->base;
 }

@@ -6,7 +6,5 @@
 
 // It lives in the plan's arena.
 ef_operator *ef_result_new(const ef_plan *plan, ef_execution *execution);
-// Appends the list of names and the list of rows.
-void ef_result_reply(const ef_operator *self, ef_buffer *reply);
 
 #endif

@@ -63,19 +63,32 @@ static ef_unit bind_unit(ef_binder *binder, const ef_node *node) {
   return EF_BIND_FAIL(binder, node->position, "expected %s", what)->unit;
 }
 
-static ef_bytes bind_zone(ef_binder *binder, const ef_node *node) {
-  ef_bytes name = ef_bind_text(binder, node, "a time zone such as 'Europe/Berlin'");
+ef_bytes ef_check_zone(ef_binder *binder, ef_bytes name, uint32_t position) {
   if (ef_is_name(name, "UTC")) {
     return ef_string("");
   }
   if (binder->zones == NULL || binder->zones(name.data, name.size, 0) == EF_UNKNOWN_ZONE) {
-    ef_set_error(binder->error, EF_ERROR_SQL, node->position, "unknown time zone '%.*s'", EF_SHOWN(name));
+    ef_set_error(binder->error, EF_ERROR_SQL, position, "unknown time zone '%.*s'; expected one such as Europe/Berlin",
+                 EF_SHOWN(name));
   }
   return name;
 }
 
+ef_expr *ef_date_trunc_new(ef_arena *arena, const ef_expr *time, ef_unit unit, ef_grain grain, ef_bytes zone) {
+  const ef_expr *operands[] = {
+      time,
+      ef_expr_constant(arena, EF_TYPE_INTEGER, ef_integer(unit)),
+      ef_expr_constant(arena, EF_TYPE_INTEGER, ef_integer(grain)),
+      ef_expr_constant(arena, EF_TYPE_TEXT, ef_text_new(arena, zone)),
+  };
+  ef_expr *expr = ef_expr_new(arena, EF_OP_DATE_TRUNC, EF_TYPE_INTEGER, operands, EF_COUNT_OF(operands));
+  expr->unit = unit;
+  return expr;
+}
+
 // DATETRUNC(grain, time [, its unit [, zone [, the result's unit]]]), as in Pinot.
 static const ef_expr *bind_date_trunc(ef_binder *binder, const ef_node *node, const function *self) {
+  (void)self;
   const ef_node *const *args = node->args.items;
   const char *grains = "'second', 'minute', 'hour', 'day', 'week', 'month', 'quarter' or 'year'";
   ef_grain grain = EF_GRAIN_DAY;
@@ -85,14 +98,11 @@ static const ef_expr *bind_date_trunc(ef_binder *binder, const ef_node *node, co
   const ef_expr *time = bind_arg(binder, node, 1, EF_TYPE_BIT(EF_TYPE_INTEGER), "a time");
   ef_unit unit = time->unit != EF_UNIT_NONE ? time->unit : EF_UNIT_MILLISECOND;
   unit = node->args.count > 2 ? bind_unit(binder, args[2]) : unit;
-  ef_bytes zone = node->args.count > 3 ? bind_zone(binder, args[3]) : ef_string("");
-  const ef_expr *operands[] = {
-      time,
-      ef_expr_constant(binder->arena, EF_TYPE_INTEGER, ef_integer(unit)),
-      ef_expr_constant(binder->arena, EF_TYPE_INTEGER, ef_integer(grain)),
-      ef_expr_constant(binder->arena, EF_TYPE_TEXT, ef_text_new(binder->arena, zone)),
-  };
-  ef_expr *expr = ef_expr_new(binder->arena, (ef_op)self->variant, EF_TYPE_INTEGER, operands, EF_COUNT_OF(operands));
+  ef_bytes zone = ef_string("");
+  if (node->args.count > 3) {
+    zone = ef_check_zone(binder, ef_bind_text(binder, args[3], "a time zone in quotes"), args[3]->position);
+  }
+  ef_expr *expr = ef_date_trunc_new(binder->arena, time, unit, grain, zone);
   expr->unit = node->args.count > 4 ? bind_unit(binder, args[4]) : unit;
   return ef_bind_finish(binder, expr, node->position);
 }
@@ -215,7 +225,7 @@ static const function FUNCTIONS[] = {
     {"arrayElementAtLong", 2, 2, bind_array_element, EF_TYPE_INTEGER},
     {"arrayElementAtDouble", 2, 2, bind_array_element, EF_TYPE_FLOAT},
     {"arrayElementAtString", 2, 2, bind_array_element, EF_TYPE_TEXT},
-    {"DATETRUNC", 2, 5, bind_date_trunc, EF_OP_DATE_TRUNC},
+    {"DATETRUNC", 2, 5, bind_date_trunc, 0},
     {"COALESCE", 1, ANY_NUMBER, bind_coalesce, EF_OP_COALESCE},
     {"ABS", 1, 1, bind_numeric, EF_OP_ABS},
     {"FLOOR", 1, 1, bind_numeric, EF_OP_FLOOR},

@@ -60,6 +60,12 @@ static const ef_expr *report_unknown_name(ef_binder *binder, const ef_node *node
                       (int)known.count, (const char *)known.items);
 }
 
+void ef_note_named(ef_binder *binder, const ef_expr *named) {
+  if (named->op == EF_OP_COLUMN && binder->plan->stages.count == 0) {
+    ef_slots_add(binder->arena, &binder->plan->named_columns, named->slot);
+  }
+}
+
 static const ef_expr *bind_name(ef_binder *binder, const ef_node *node) {
   const ef_expr *found = look_up(binder->aliases_first ? &binder->aliases : &binder->input, node->text);
   if (found == NULL) {
@@ -74,6 +80,7 @@ static const ef_expr *bind_name(ef_binder *binder, const ef_node *node) {
   if (binder->aggregate == NULL && ef_expr_contains(found, EF_OP_AGGREGATE)) {
     return EF_BIND_FAIL(binder, node->position, "an aggregate is not allowed in %s", binder->clause);
   }
+  ef_note_named(binder, found);
   return found;
 }
 

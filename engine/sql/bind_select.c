@@ -22,14 +22,6 @@ ef_relation ef_dataset_relation(const ef_plan *plan) {
   return relation;
 }
 
-static void add_stage(ef_plan *plan, ef_stage stage) {
-  if (plan->stages.count > 0) {
-    const ef_stage *last = &plan->stages.items[plan->stages.count - 1];
-    stage.input_width = last->kind == EF_STAGE_FILTER ? last->input_width : last->values.count + last->calls.count;
-  }
-  EF_APPEND(plan->arena, plan->stages, stage);
-}
-
 static void add_filter(ef_plan *plan, const ef_expr *condition) {
   if (plan->stages.count == 0) {
     plan->scan.where = ef_expr_and(plan->arena, plan->scan.where, condition);
@@ -37,7 +29,7 @@ static void add_filter(ef_plan *plan, const ef_expr *condition) {
   }
   ef_stage filter = {.kind = EF_STAGE_FILTER};
   EF_APPEND(plan->arena, filter.values, condition);
-  add_stage(plan, filter);
+  ef_plan_add_stage(plan, filter);
 }
 
 static const ef_expr *column_for(ef_binder *binder, const ef_expr *value, uint32_t slot) {
@@ -58,6 +50,7 @@ static void bind_items(ef_binder *binder, bound_select *bound) {
       named = (ef_relation){&one, 1, 1};
     }
     for (uint32_t j = 0; j < named.count; j++) {
+      ef_note_named(binder, named.items[j].value);
       EF_APPEND(binder->arena, bound->outputs, named.items[j]);
       EF_APPEND(binder->arena, bound->output_positions, item->value->position);
     }
@@ -140,7 +133,7 @@ static const ef_expr *over_groups(ef_binder *binder, const ef_stage *stage, cons
 }
 
 static void add_grouping(ef_binder *binder, bound_select *bound, const ef_stage *stage) {
-  add_stage(binder->plan, *stage);
+  ef_plan_add_stage(binder->plan, *stage);
   for (uint32_t i = 0; i < bound->outputs.count; i++) {
     ef_named_value *output = &bound->outputs.items[i];
     output->value = over_groups(binder, stage, output->value, bound->output_positions.items[i]);
@@ -186,12 +179,11 @@ static void add_sort(ef_binder *binder, bound_select *bound) {
   for (uint32_t i = 0; i < bound->outputs.count; i++) {
     EF_APPEND(binder->arena, sort.order, (ef_ordering){.value = i});
   }
-  add_stage(binder->plan, sort);
+  ef_plan_add_stage(binder->plan, sort);
 }
 
 static ef_relation bind_select(ef_binder *binder, const ef_select *select, bool is_outermost) {
-  ef_relation input =
-      select->source != NULL ? bind_select(binder, select->source, false) : ef_dataset_relation(binder->plan);
+  ef_relation input = select->source != NULL ? bind_select(binder, select->source, false) : binder->table;
   binder->select = select;
   binder->input = input;
   binder->aliases = (ef_relation){0};

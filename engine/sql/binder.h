@@ -23,6 +23,7 @@ typedef struct {
   ef_error *error;
   ef_zone_lookup zones;
   const ef_tagged *parameters;
+  ef_relation table; // what any table's name means
   uint32_t nodes_bound;
 
   // The scope of the clause being bound.
@@ -39,8 +40,15 @@ ef_relation ef_dataset_relation(const ef_plan *plan);
 // Binds a whole query into the plan's stages.
 void ef_bind_query(ef_binder *binder, const ef_select *select);
 
+// Parses and binds SQL text, which must outlive the plan, and returns a hash of its tokens.
+uint64_t ef_bind_sql(ef_binder *binder, ef_bytes sql, const ef_tagged *parameters);
+// The same for a lone condition on the table's rows.
+const ef_expr *ef_bind_sql_condition(ef_binder *binder, ef_bytes sql);
+
 // Drops a table's name from the front, unless a column has the whole dotted name.
 ef_bytes ef_unqualified_name(const ef_binder *binder, ef_bytes name);
+// Records a use of one of the dataset's columns by name, if that is what this is.
+void ef_note_named(ef_binder *binder, const ef_expr *named);
 // May give a user's id, which only grouping and counting can use.
 const ef_expr *ef_bind(ef_binder *binder, const ef_node *node);
 // Gives a user as their key.
@@ -53,6 +61,11 @@ const ef_expr *ef_bind_parameter(ef_binder *binder, const ef_tagged *parameter, 
 // These two fill in a call whose kind is set.
 void ef_bind_funnel_count(ef_binder *binder, const ef_node *node, ef_call *call);
 void ef_bind_window_funnel(ef_binder *binder, const ef_node *node, ef_call *call);
+
+// Returns the zone's name as ef_zone holds it.
+ef_bytes ef_check_zone(ef_binder *binder, ef_bytes name, uint32_t position);
+// The result is in the time's own `unit`.
+ef_expr *ef_date_trunc_new(ef_arena *arena, const ef_expr *time, ef_unit unit, ef_grain grain, ef_bytes zone);
 
 // Constants of a given kind. Each reports `what` was expected.
 int64_t ef_bind_whole_number(ef_binder *binder, const ef_node *node, int64_t least, int64_t most, const char *what);

@@ -1,0 +1,150 @@
+#include "analysis/durations.h"
+
+#include "base/calendar.h"
+#include "base/sort.h"
+#include "base/tagged.h"
+
+enum {
+  MOST_EXACT_TIMES = 4096,
+  // Each doubling of the time has 2^7 buckets, so the middle of one is within 1/256 of all its times.
+  BUCKET_BITS = 7,
+  BUCKET_COUNT = (64 - BUCKET_BITS) << BUCKET_BITS,
+  MINUTE = 60,
+  HOUR = 60 * MINUTE,
+  DAY = 24 * HOUR,
+};
+
+ef_durations ef_durations_new(ef_arena *arena, ef_unit unit) {
+  static const int32_t seconds[EF_HISTOGRAM_BINS - 1] = {
+      1,    2,        5,        10,        30,  MINUTE,  2 * MINUTE, 5 * MINUTE, 10 * MINUTE, 30 * MINUTE,
+      HOUR, 2 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 7 * DAY,    14 * DAY,   30 * DAY,    90 * DAY};
+  ef_durations durations = {.arena = arena};
+  for (uint32_t i = 0; i < EF_HISTOGRAM_BINS; i++) {
+    durations.bin_ends[i] = i < EF_COUNT_OF(seconds) ? seconds[i] * ef_unit_per_second(unit) : INT64_MAX;
+  }
+  return durations;
+}
+
+static uint32_t bucket_of(int64_t time) {
+  uint32_t shift = 63 - BUCKET_BITS - (uint32_t)__builtin_clzll((uint64_t)time | 1 << BUCKET_BITS);
+  return (shift << BUCKET_BITS) + (uint32_t)(time >> shift);
+}
+
+static int64_t middle_of(uint32_t bucket) {
+  uint32_t shift = EF_MAX(bucket >> BUCKET_BITS, 1U) - 1;
+  return ((int64_t)(bucket - (shift << BUCKET_BITS)) << shift) + (INT64_C(1) << shift) / 2;
+}
+
+static void add_to_bucket(ef_durations *durations, uint32_t bucket, uint64_t count) {
+  if (bucket >= durations->buckets.count) {
+    EF_EXTEND(durations->arena, durations->buckets, bucket + 1);
+  }
+  durations->buckets.items[bucket] += count;
+}
+
+// The count must include this time already.
+static void keep_time(ef_durations *durations, int64_t time) {
+  if (durations->count <= MOST_EXACT_TIMES) {
+    EF_APPEND(durations->arena, durations->times, time);
+  } else {
+    add_to_bucket(durations, bucket_of(time), 1);
+  }
+}
+
+void ef_durations_add(ef_durations *durations, int64_t time) {
+  uint32_t bin = 0;
+  for (uint32_t i = 0; i + 1 < EF_HISTOGRAM_BINS; i++) {
+    bin += time >= durations->bin_ends[i];
+  }
+  durations->bins[bin]++;
+  durations->count++;
+  ef_wide_add(&durations->sum, time);
+  keep_time(durations, time);
+}
+
+void ef_durations_save(const ef_durations *durations, ef_buffer *state) {
+  ef_put_wide(state, durations->sum);
+  for (uint32_t i = 0; i < EF_HISTOGRAM_BINS; i++) {
+    ef_put_varint(state, durations->bins[i]);
+  }
+  ef_put_varint(state, durations->times.count);
+  for (uint32_t i = 0; i < durations->times.count; i++) {
+    ef_put_varint(state, (uint64_t)durations->times.items[i]);
+  }
+  ef_put_varint(state, durations->buckets.count);
+  for (uint32_t i = 0; i < durations->buckets.count; i++) {
+    ef_put_varint(state, durations->buckets.items[i]);
+  }
+}
+
+void ef_durations_load(ef_durations *durations, ef_cursor *state) {
+  ef_wide_merge(&durations->sum, ef_get_wide(state));
+  uint64_t unexplained = 0;
+  for (uint32_t i = 0; i < EF_HISTOGRAM_BINS; i++) {
+    uint64_t count = ef_get_varint(state);
+    durations->bins[i] += count;
+    durations->count += count;
+    unexplained += count;
+  }
+  for (uint32_t left = ef_get_count(state); left > 0; left--, unexplained--) {
+    keep_time(durations, (int64_t)(ef_get_varint(state) & INT64_MAX));
+  }
+  uint32_t bucket_count = ef_get_bounded(state, BUCKET_COUNT);
+  for (uint32_t i = 0; i < bucket_count; i++) {
+    uint64_t count = ef_get_varint(state);
+    add_to_bucket(durations, i, count);
+    unexplained -= count;
+  }
+  ef_expect(state, unexplained == 0);
+}
+
+// By nearest rank.
+static int64_t percentile(const ef_durations *durations, uint64_t percent) {
+  uint64_t rank = EF_MAX((durations->count * percent + 99) / 100, 1);
+  if (rank <= durations->times.count) {
+    return durations->times.items[rank - 1];
+  }
+  uint32_t bucket = 0;
+  for (; bucket + 1 < durations->buckets.count && durations->buckets.items[bucket] < rank; bucket++) {
+    rank -= durations->buckets.items[bucket];
+  }
+  return middle_of(bucket);
+}
+
+// From the first bin that has a time to the last.
+static void report_histogram(const ef_durations *durations, ef_buffer *reply) {
+  uint32_t first = 0;
+  uint32_t end = EF_HISTOGRAM_BINS;
+  while (durations->bins[first] == 0) {
+    first++;
+  }
+  while (durations->bins[end - 1] == 0) {
+    end--;
+  }
+  ef_tag_list(reply, end - first);
+  for (uint32_t bin = first; bin < end; bin++) {
+    ef_tag_list(reply, 3);
+    ef_tag_integer(reply, bin > 0 ? durations->bin_ends[bin - 1] : 0);
+    ef_tag_value(reply, EF_TYPE_INTEGER, bin + 1 < EF_HISTOGRAM_BINS ? ef_integer(durations->bin_ends[bin]) : EF_NULL);
+    ef_tag_integer(reply, (int64_t)durations->bins[bin]);
+  }
+}
+
+void ef_durations_report(ef_durations *durations, ef_buffer *reply) {
+  if (durations->count == 0) {
+    ef_tag_null(reply);
+    return;
+  }
+  bool is_exact = durations->count <= MOST_EXACT_TIMES;
+  while (!is_exact && durations->times.count > 0) {
+    keep_time(durations, durations->times.items[--durations->times.count]);
+  }
+  ef_sort_integers(durations->times.items, durations->times.count);
+  ef_tag_list(reply, 6);
+  ef_tag_integer(reply, (int64_t)durations->count);
+  ef_tag_value(reply, EF_TYPE_FLOAT, ef_real(ef_wide_real(durations->sum) / (double)durations->count));
+  ef_tag_integer(reply, percentile(durations, 50));
+  ef_tag_integer(reply, percentile(durations, 90));
+  ef_tag_value(reply, EF_TYPE_FLOAT, ef_real(is_exact ? 0 : 1.0 / (2 << BUCKET_BITS)));
+  report_histogram(durations, reply);
+}
