@@ -7,8 +7,17 @@ import { Workspace } from "./support/workspace.mjs";
 
 const PARTS = {
   queries: "the six queries and the analyst's funnel beside native ClickHouse",
+  build: "building from CSV beside ClickHouse's load: speed, memory and size",
+  cold: "bytes, requests and rounds of a first query over HTTP",
+  appends: "30 daily appends against the same rows compacted",
+  workers: "two worker threads against one",
+  bot: "one user with up to a million rows, in every mode",
+  wasm: "the engine's size and time to start",
+  urls: "a year of microsecond times and predicates on URLs, beside ClickHouse",
 };
-const LARGE_PARTS = {};
+const LARGE_PARTS = {
+  scale: "ten times the events: growth of build and query times, and memory",
+};
 
 const FLAGS = {
   events: { type: "string", default: "10000000" },

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { open } from "../../../dist/node/index.js";
 
 /** A funnel is an array in our rows and separate columns in a peer's, whose integers may be bigints. */
 export function flatRows(rows) {
@@ -16,4 +17,13 @@ export function asking(dataset, { name, sql }, expected) {
     run: () => dataset.query(sql, { precomputed: false }),
     check: ({ rows }) => requireSame(`edgefunnel's ${name}`, flatRows(rows), expected),
   };
+}
+
+export async function withDataset(location, use) {
+  const dataset = await open(location);
+  try {
+    return await use(dataset);
+  } finally {
+    await dataset.close();
+  }
 }

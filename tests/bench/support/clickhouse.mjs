@@ -12,13 +12,13 @@ const SETTINGS = [
 ];
 
 export const LAYOUTS = [
-  { name: "by event", table: "by_event", settings: "" },
-  { name: "by user", table: "by_user", settings: "" },
+  { name: "by step", table: "by_step" },
+  { name: "by user", table: "by_user" },
   { name: "by user, in order", table: "by_user", settings: " SETTINGS optimize_aggregation_in_order = 1" },
-  { name: "memory", table: "in_memory", settings: "" },
+  { name: "memory", table: "in_memory" },
 ];
 
-export const inLayout = (sql, { table, settings }) => sql.replaceAll("{table}", table) + settings;
+export const inLayout = (sql, { table, settings = "" }) => sql.replaceAll("{table}", table) + settings;
 export const literal = (text) => `'${text.replace(/['\\]/g, "\\$&")}'`;
 
 export async function withClickHouse(folder, use) {
@@ -61,17 +61,22 @@ export async function withTables(workspace, shape, use) {
   return withClickHouse(folder, use);
 }
 
-function loadTables({ execute }, shape, csv) {
+/** Makes a table of the CSV's rows, with a dense integer `uid` in place of `user_id`. */
+export function loadNumbered({ execute }, shape, csv, table, engine) {
   const source = csvTable(shape, csv);
-  const structure = `(uid UInt32, ${structureOf(shape)})`;
   const users = `SELECT user_id, row_number() OVER (ORDER BY user_id) AS uid FROM ${source} GROUP BY user_id`;
   const columns = Object.keys(shape.columns).join(", ");
-  execute(`CREATE TABLE by_event ${structure} ENGINE = MergeTree ORDER BY (event_name, uid, ts)`);
-  execute(`CREATE TABLE by_user ${structure} ENGINE = MergeTree ORDER BY (uid, ts)`);
-  execute(`CREATE TABLE in_memory ${structure} ENGINE = Memory`);
-  execute(`INSERT INTO by_event SELECT uid, ${columns} FROM ${source} AS e JOIN (${users}) AS u USING (user_id)`);
-  execute("INSERT INTO by_user SELECT * FROM by_event");
-  execute("OPTIMIZE TABLE by_event FINAL");
+  execute(`CREATE TABLE ${table} (uid UInt32, ${structureOf(shape)}) ENGINE = ${engine}`);
+  execute(`INSERT INTO ${table} SELECT uid, ${columns} FROM ${source} AS e JOIN (${users}) AS u USING (user_id)`);
+}
+
+function loadTables(clickhouse, shape, csv) {
+  const { execute } = clickhouse;
+  loadNumbered(clickhouse, shape, csv, "by_step", `MergeTree ORDER BY (${shape.stepColumn}, uid, ts)`);
+  execute("CREATE TABLE by_user AS by_step ENGINE = MergeTree ORDER BY (uid, ts)");
+  execute("CREATE TABLE in_memory AS by_step ENGINE = Memory");
+  execute("INSERT INTO by_user SELECT * FROM by_step");
+  execute("OPTIMIZE TABLE by_step FINAL");
   execute("OPTIMIZE TABLE by_user FINAL");
 }
 

@@ -12,7 +12,7 @@ function loadShape({ generator, queries, ...rest }) {
     ...rest,
     ...filled,
     generator: pathOf(generator),
-    source: readFileSync(pathOf(generator), "utf8"),
+    source: [generator, "support/generating.mjs"].map((name) => readFileSync(pathOf(name), "utf8")),
     query: (name) => filled.queries.find((query) => query.name === name),
   };
 }
@@ -22,6 +22,7 @@ export const shop = loadShape({
   generator: "workload.mjs",
   queries: "queries.json",
   answeredEvents: 10_000_000,
+  stepColumn: "event_name",
   columns: {
     ts: "UInt64",
     event_name: "LowCardinality(String)",
@@ -29,4 +30,12 @@ export const shop = loadShape({
     city: "LowCardinality(String)",
     price: "Float64",
   },
+});
+
+export const site = loadShape({
+  name: "site",
+  generator: "url-workload.mjs",
+  queries: "url-queries.json",
+  stepColumn: "url",
+  columns: { ts: "UInt64", event_name: "LowCardinality(String)", url: "LowCardinality(String)" },
 });

@@ -16,9 +16,9 @@ export function median(values) {
  * Warms each contender `{ run, check }`, then times them in turn, so that a busy moment hurts all alike.
  * Every answer is checked, off the clock. Resolves to their medians in milliseconds.
  */
-export async function race(contenders, runs) {
+export async function race(contenders, runs, warmUpMs = WARM_UP_MS) {
   for (const contender of contenders) {
-    for (let spent = 0; spent < WARM_UP_MS; ) spent += await lap(contender);
+    for (let spent = 0; spent <= warmUpMs; ) spent += await lap(contender);
   }
   const laps = contenders.map(() => []);
   for (let round = 0; round < runs; round++) {
