@@ -1,0 +1,62 @@
+import type { DatasetInfo } from "edgefunnel";
+import type { Funnel } from "../model/funnel.js";
+import { spanOfRange, toRange } from "../model/range.js";
+import type { Compare } from "../model/sides.js";
+import { DAY_MS } from "../model/time.js";
+import { change, type Place } from "../state/place.js";
+import { useSession } from "../state/session.js";
+import { Segmented } from "../ui/segmented.js";
+import { SideMark } from "../views/side-mark.js";
+import type { Editor } from "./editor.js";
+import { Filters } from "./filters.js";
+import { RangeToken } from "./range-editor.js";
+
+const KINDS = [
+  [undefined, "Off"],
+  ["segment", "Segments"],
+  ["period", "Periods"],
+] as const;
+
+export function CompareEditor({ funnel, onChange, compare }: Editor & { compare: Compare | undefined }) {
+  const { info } = useSession();
+  const setCompare = (next: Compare) => change({ funnel, compare: next });
+
+  function start(by: Compare["by"] | undefined): void {
+    if (by === compare?.by) return;
+    change(by === "period" ? withPeriodBefore(funnel, info) : { funnel, compare: by && { by } });
+  }
+
+  return (
+    <>
+      <Segmented label="Compare" options={KINDS} value={compare?.by} onChange={start} />
+      {compare?.by === "segment" && (
+        <div class="sides">
+          <SideMark letter="A" />
+          <Filters label="Add filter to A" where={funnel.where} onChange={(where) => onChange({ ...funnel, where })} />
+          <SideMark letter="B" />
+          <Filters label="Add filter to B" where={compare.where} onChange={(where) => setCompare({ ...compare, where })} />
+        </div>
+      )}
+      {compare?.by === "period" && (
+        <div class="sides">
+          <SideMark letter="A" />
+          <RangeToken label="Dates of A" range={funnel} onChange={(range) => onChange({ ...funnel, ...range })} />
+          <SideMark letter="B" />
+          <RangeToken label="Dates of B" range={compare} onChange={(range) => setCompare({ ...compare, ...range })} />
+        </div>
+      )}
+    </>
+  );
+}
+
+/** With no start there is no period before, so the later half of the days is set against the earlier. */
+function withPeriodBefore(funnel: Funnel, info: DatasetInfo): Place {
+  const span = spanOfRange(funnel, info);
+  if (!span) return { funnel, compare: { by: "period" } };
+  const half = Math.max(1, Math.floor((span.end - span.start) / DAY_MS / 2)) * DAY_MS;
+  const start = funnel.from === undefined ? span.end - half : span.start;
+  return {
+    funnel: { ...funnel, ...toRange({ start, end: span.end }) },
+    compare: { by: "period", ...toRange({ start: start - (span.end - start), end: start }) },
+  };
+}

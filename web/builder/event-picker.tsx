@@ -1,0 +1,44 @@
+import type { Scalar } from "edgefunnel";
+import { useState } from "preact/hooks";
+import { useSession } from "../state/session.js";
+import { Menu } from "../ui/menu.js";
+import { toggled, ValuePicker } from "./value-picker.js";
+
+interface Props {
+  /** Left out for a step that does not exist yet. */
+  chosen?: Scalar[];
+  onChange(events: Scalar[]): void;
+  close(): void;
+}
+
+export function EventPicker({ chosen, onChange, close }: Props) {
+  const column = useSession().info.roles.event;
+  const [takesSeveral, setTakesSeveral] = useState(chosen !== undefined && chosen.length > 1);
+
+  function chooseOnly(events: Scalar[]): void {
+    close();
+    onChange(events);
+  }
+
+  const anyEvent = { name: "Any event", isChosen: chosen?.length === 0, choose: () => chooseOnly([]) };
+  if (column === null) {
+    const detail = "This dataset has no event column. Tell steps apart with filters.";
+    return <Menu choices={[{ ...anyEvent, detail }]} close={close} />;
+  }
+  return (
+    <ValuePicker
+      label="Search events"
+      column={column}
+      chosen={chosen ?? []}
+      extra={anyEvent}
+      onChoose={(event) => (takesSeveral ? onChange(toggled(chosen ?? [], event)) : chooseOnly([event]))}
+    >
+      {chosen && (
+        <label class="check popover-foot">
+          <input type="checkbox" checked={takesSeveral} onChange={() => setTakesSeveral(!takesSeveral)} />
+          Match any of several events
+        </label>
+      )}
+    </ValuePicker>
+  );
+}

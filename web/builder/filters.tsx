@@ -1,0 +1,63 @@
+import type { Scalar } from "edgefunnel";
+import { ListFilter, Plus, X } from "lucide";
+import { describeCondition, parseConditions, toWhere, withCondition } from "../model/conditions.js";
+import { Icon, IconButton } from "../ui/icon.js";
+import { Popover } from "../ui/popover.js";
+import { ConditionEditor } from "./condition-editor.js";
+
+interface Props {
+  where: string | undefined;
+  events?: Scalar[];
+  onChange(where: string | undefined): void;
+}
+
+export function FilterChips({ where, events, onChange }: Props) {
+  const conditions = parseConditions(where);
+  return conditions.map((condition, index) => {
+    const text = describeCondition(condition);
+    return (
+      <div class="chip" key={index}>
+        <Popover class={"sql" in condition ? "clipped code" : "clipped"} face={text} title="Edit the filter">
+          {(close) => (
+            <ConditionEditor
+              condition={condition}
+              events={events}
+              close={close}
+              onChange={(edited) => onChange(toWhere(conditions.with(index, edited)))}
+            />
+          )}
+        </Popover>
+        <IconButton of={X} label={`Remove ${text}`} onClick={() => onChange(toWhere(conditions.toSpliced(index, 1)))} />
+      </div>
+    );
+  });
+}
+
+export function AddFilter({ where, events, onChange, label, isIcon }: Props & { label: string; isIcon?: boolean }) {
+  const words = (
+    <>
+      <Icon of={Plus} /> Add filter
+    </>
+  );
+  return (
+    <Popover
+      class={isIcon ? "icon-button" : "button quiet"}
+      face={isIcon ? <Icon of={ListFilter} /> : words}
+      label={label}
+      title={label}
+    >
+      {(close) => (
+        <ConditionEditor events={events} close={close} onChange={(added) => onChange(withCondition(where, added))} />
+      )}
+    </Popover>
+  );
+}
+
+export function Filters(props: Props & { label: string }) {
+  return (
+    <div class="chips">
+      <FilterChips {...props} />
+      <AddFilter {...props} />
+    </div>
+  );
+}

@@ -1,0 +1,47 @@
+import { ChevronDown, X } from "lucide";
+import type { ComponentChildren } from "preact";
+import { eventsName, type Match } from "../model/funnel.js";
+import { Icon, IconButton } from "../ui/icon.js";
+import { Popover } from "../ui/popover.js";
+import { EventPicker } from "./event-picker.js";
+import { AddFilter, FilterChips } from "./filters.js";
+
+interface Props {
+  /** Such as "step 2". */
+  name: string;
+  match: Match;
+  onChange(match: Match): void;
+  onRemove?(): void;
+  lead: ComponentChildren;
+  tools?: ComponentChildren;
+}
+
+/** The events and filters of a step or an exclusion. */
+export function MatchEditor({ name, match, onChange, onRemove, lead, tools }: Props) {
+  const { event, where } = match;
+  const filters = { where, events: event, onChange: (edited?: string) => onChange({ event, where: edited }) };
+  const face = (
+    <>
+      <bdi class="clipped">{eventsName(match)}</bdi>
+      <Icon of={ChevronDown} />
+    </>
+  );
+  return (
+    <>
+      <div class="match">
+        {lead}
+        <Popover class="event-button" face={face} label={`Event of ${name}: ${eventsName(match)}`} title="Events">
+          {(close) => <EventPicker chosen={event} close={close} onChange={(to) => onChange({ event: to, where })} />}
+        </Popover>
+        <AddFilter {...filters} label={`Filter ${name}`} isIcon />
+        {tools}
+        {onRemove && <IconButton of={X} label={`Remove ${name}`} onClick={onRemove} />}
+      </div>
+      {where && (
+        <div class="chips">
+          <FilterChips {...filters} />
+        </div>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,77 @@
+import { Plus, X } from "lucide";
+import type { Funnel } from "../model/funnel.js";
+import { Icon, IconButton } from "../ui/icon.js";
+import { Popover } from "../ui/popover.js";
+import { ColumnPicker } from "./column-picker.js";
+import { DurationEditor } from "./duration-editor.js";
+import type { Editor } from "./editor.js";
+import { toggled } from "./value-picker.js";
+
+/** The rules that few funnels need. */
+export function MoreRules({ funnel, onChange }: Editor) {
+  const { maxStepDuration, strictIncrease, holdConstant = [], cohort, asOf } = funnel;
+  const inForce = [maxStepDuration, strictIncrease, ...holdConstant, cohort, asOf].filter(Boolean).length;
+  const edit = (changes: Partial<Funnel>) => onChange({ ...funnel, ...changes });
+  const hold = (column: string) => edit({ holdConstant: toggled(holdConstant, column) });
+  const addFace = (
+    <>
+      <Icon of={Plus} /> Add property
+    </>
+  );
+
+  return (
+    <details class="more-rules">
+      <summary>More rules {inForce > 0 && <span class="badge">{inForce} on</span>}</summary>
+      <DurationEditor
+        label="Longest wait between two steps"
+        value={maxStepDuration}
+        onChange={(duration) => edit({ maxStepDuration: duration })}
+      />
+      <fieldset class="field">
+        <legend>The same value at every step</legend>
+        <div class="chips">
+          {holdConstant.map((column) => (
+            <Removable key={column} text={column} remove={() => hold(column)} />
+          ))}
+          <Popover class="button quiet" face={addFace} title="Properties">
+            {(close) => (
+              <ColumnPicker
+                chosen={holdConstant}
+                onChoose={(column) => {
+                  close();
+                  hold(column);
+                }}
+              />
+            )}
+          </Popover>
+        </div>
+      </fieldset>
+      <label class="check">
+        <input
+          type="checkbox"
+          checked={strictIncrease}
+          onChange={() => edit({ strictIncrease: !strictIncrease || undefined })}
+        />
+        Two steps cannot share an instant
+      </label>
+      <div class="chips">
+        {cohort && (
+          <Removable
+            text={typeof cohort === "string" ? `In cohort ${cohort}` : `Not in cohort ${cohort.not}`}
+            remove={() => edit({ cohort: undefined })}
+          />
+        )}
+        {asOf !== undefined && <Removable text={`As of ${asOf}`} remove={() => edit({ asOf: undefined })} />}
+      </div>
+    </details>
+  );
+}
+
+function Removable({ text, remove }: { text: string; remove(): void }) {
+  return (
+    <div class="chip">
+      <span class="clipped">{text}</span>
+      <IconButton of={X} label={`Remove ${text}`} onClick={remove} />
+    </div>
+  );
+}

@@ -1,0 +1,72 @@
+import { dayOf, describeRange, type Range, type Span, spanOfRange, toRange } from "../model/range.js";
+import { DAY_MS } from "../model/time.js";
+import { useSession } from "../state/session.js";
+import { Menu } from "../ui/menu.js";
+import { Popover } from "../ui/popover.js";
+
+interface Props {
+  label: string;
+  range: Range;
+  onChange(range: Range): void;
+}
+
+const RECENT_DAYS = [1, 7, 14, 30, 90];
+const ALL_TIME: Range = { from: undefined, to: undefined };
+
+export function RangeToken({ label, range, onChange }: Props) {
+  const { info } = useSession();
+  const text = describeRange(range, info);
+  return (
+    <Popover class="token" face={text} label={`${label}: ${text}`} title={label}>
+      {(close) => <RangeEditor range={range} onChange={onChange} close={close} />}
+    </Popover>
+  );
+}
+
+function RangeEditor({ range: { from, to }, onChange, close }: Omit<Props, "label"> & { close(): void }) {
+  const { info } = useSession();
+  const all = spanOfRange(ALL_TIME, info);
+  const span = spanOfRange({ from, to }, info) ?? all;
+  const choiceOf = (name: string, range: Range) => {
+    return { name, isChosen: range.from === from && range.to === to, choose: () => onChange(range) };
+  };
+  const recent = ({ start, end }: Span) =>
+    RECENT_DAYS.filter((days) => end - days * DAY_MS > start).map((days) =>
+      choiceOf(`The data's last ${days === 1 ? "day" : `${days} days`}`, toRange({ start: end - days * DAY_MS, end })),
+    );
+
+  return (
+    <>
+      <Menu choices={[choiceOf("All time", ALL_TIME), ...(all ? recent(all) : [])]} close={close} />
+      {span && (
+        <div class="popover-foot">
+          <div class="row">
+            <DayField label="First day" ms={span.start} onChange={(ms) => onChange({ from: dayOf(ms), to })} />
+            <DayField
+              label="Last day"
+              ms={span.end - 1}
+              onChange={(ms) => onChange({ from, to: dayOf(ms + DAY_MS) })}
+            />
+          </div>
+          <p class="hint">Days are in UTC. Only the first step has to fall on them.</p>
+        </div>
+      )}
+    </>
+  );
+}
+
+function DayField({ label, ms, onChange }: { label: string; ms: number; onChange(ms: number): void }) {
+  return (
+    <label class="field">
+      {label}
+      <input
+        type="date"
+        min="1900-01-01"
+        max="9998-12-31"
+        required
+        value={dayOf(ms)}
+        onChange={({ currentTarget: input }) => input.validity.valid && onChange(input.valueAsNumber)}
+      />
+    </label>
+  );
+}

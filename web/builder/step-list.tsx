@@ -1,0 +1,91 @@
+import { Ban, GripVertical, Pencil, Plus } from "lucide";
+import { insertStep, moveStep, removeStep, replaceStep, spanOf } from "../model/edits.js";
+import { eventsName, type Match, MOST_STEPS, type Step } from "../model/funnel.js";
+import { Icon } from "../ui/icon.js";
+import { Popover } from "../ui/popover.js";
+import { TextForm } from "../ui/text-form.js";
+import type { Editor } from "./editor.js";
+import { EventPicker } from "./event-picker.js";
+import { ExclusionEditor } from "./exclusion-editor.js";
+import { MatchEditor } from "./match-editor.js";
+import { useReorder } from "./use-reorder.js";
+
+export function StepList({ funnel, onChange }: Editor) {
+  const { steps, exclude = [] } = funnel;
+  const { list, handleProps, itemProps } = useReorder(steps.length, (from, to) => onChange(moveStep(funnel, from, to)));
+  const shownAfter = exclude.map((rule) => Math.max(1, Math.min(spanOf(rule, steps).after, steps.length)));
+
+  return (
+    <>
+      <ol class="step-list" ref={list}>
+        {steps.map((step, index) => (
+          <li key={index} {...itemProps(index)}>
+            <StepEditor funnel={funnel} onChange={onChange} step={step} index={index} handle={handleProps(index)} />
+            {shownAfter.map(
+              (after, rule) =>
+                after === index + 1 && <ExclusionEditor key={rule} funnel={funnel} onChange={onChange} index={rule} />,
+            )}
+          </li>
+        ))}
+      </ol>
+      <div class="actions">
+        {steps.length < MOST_STEPS && (
+          <AddMatch icon={Plus} name="Add step" add={(step) => onChange(insertStep(funnel, steps.length, step))} />
+        )}
+        {steps.length > 1 && funnel.order !== "any" && (
+          <AddMatch icon={Ban} name="Exclude" add={(rule) => onChange({ ...funnel, exclude: [...exclude, rule] })} />
+        )}
+      </div>
+    </>
+  );
+}
+
+function AddMatch({ icon, name, add }: { icon: typeof Plus; name: string; add(match: Match): void }) {
+  const face = (
+    <>
+      <Icon of={icon} /> {name}
+    </>
+  );
+  return (
+    <Popover class="button quiet" face={face} title="Events">
+      {(close) => <EventPicker close={close} onChange={(event) => add({ event })} />}
+    </Popover>
+  );
+}
+
+function StepEditor({ funnel, onChange, step, index, handle }: Editor & { step: Step; index: number; handle: object }) {
+  const name = `step ${index + 1}`;
+  const edit = (changes: Partial<Step>) => onChange(replaceStep(funnel, index, { ...step, ...changes }));
+  const hint = `Move ${name}: drag it, or press the up and down arrows`;
+  const lead = (
+    <button type="button" class="handle" aria-label={hint} title={hint} {...handle}>
+      <Icon of={GripVertical} />
+      <span class="step-number">{index + 1}</span>
+    </button>
+  );
+  const rename = (
+    <Popover class="icon-button" face={<Icon of={Pencil} />} label={`Rename ${name}`} title={`Rename ${name}`}>
+      {(close) => (
+        <TextForm
+          label="Name in the chart"
+          action="Rename"
+          initial={step.label}
+          placeholder={eventsName(step)}
+          isOptional
+          takesFocus
+          onSubmit={(label) => {
+            close();
+            edit({ label: label || undefined });
+          }}
+        />
+      )}
+    </Popover>
+  );
+  const onRemove = funnel.steps.length > 1 ? () => onChange(removeStep(funnel, index)) : undefined;
+  return (
+    <div class="step">
+      {step.label && <p class="step-label clipped">{step.label}</p>}
+      <MatchEditor name={name} match={step} onChange={edit} onRemove={onRemove} lead={lead} tools={rename} />
+    </div>
+  );
+}

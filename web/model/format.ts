@@ -1,0 +1,50 @@
+// Numbers as people read them, in the reader's locale.
+
+const COUNT = new Intl.NumberFormat();
+const COMPACT = new Intl.NumberFormat(undefined, { notation: "compact", maximumFractionDigits: 1 });
+const PERCENT = new Intl.NumberFormat(undefined, { style: "percent", maximumFractionDigits: 1 });
+const POINTS = new Intl.NumberFormat(undefined, { maximumFractionDigits: 1, signDisplay: "exceptZero" });
+const DECIMAL = new Intl.NumberFormat(undefined, { maximumFractionDigits: 1 });
+const BYTE_UNITS = ["B", "kB", "MB", "GB", "TB"];
+const LEAST_SHOWN = 0.001;
+
+export const NOTHING = "–";
+
+export function formatCount(count: number | bigint): string {
+  return COUNT.format(count);
+}
+
+export function formatCompact(count: number): string {
+  return COMPACT.format(count);
+}
+
+export function formatDecimal(number: number): string {
+  return DECIMAL.format(number);
+}
+
+/** The noun's plural must end in a plain "s". */
+export function counted(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Never rounds some to none, or most to all. */
+export function formatRate(rate: number | null): string {
+  if (rate === null) return NOTHING;
+  if (rate > 0 && rate < LEAST_SHOWN) return `<${PERCENT.format(LEAST_SHOWN)}`;
+  if (rate < 1 && rate > 1 - LEAST_SHOWN) return `>${PERCENT.format(1 - LEAST_SHOWN)}`;
+  return PERCENT.format(rate);
+}
+
+/** The difference of two rates, in percentage points. */
+export function formatPoints(difference: number): string {
+  return `${POINTS.format(difference * 100)} pts`;
+}
+
+export function formatBytes(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), BYTE_UNITS.length - 1);
+  return `${DECIMAL.format(bytes / 1000 ** power)} ${BYTE_UNITS[power]}`;
+}
+
+export function share(part: number, total: number): number | null {
+  return total === 0 ? null : part / total;
+}

@@ -1,0 +1,32 @@
+// Saved funnels stay in this browser, apart for each dataset.
+
+import * as v from "valibot";
+import { parseJson } from "../model/json.js";
+
+const savedShape = v.array(v.object({ name: v.string(), fragment: v.pipe(v.string(), v.startsWith("#")) }));
+export type SavedFunnel = v.InferOutput<typeof savedShape>[number];
+
+export function savedFunnels(dataset: string): SavedFunnel[] {
+  return parseJson(localStorage.getItem(keyOf(dataset)) ?? "[]", savedShape);
+}
+
+/** Replaces one of the same name. */
+export function saveFunnel(dataset: string, funnel: SavedFunnel): void {
+  store(dataset, [funnel, ...without(dataset, funnel.name)]);
+}
+
+export function forgetFunnel(dataset: string, name: string): void {
+  store(dataset, without(dataset, name));
+}
+
+function without(dataset: string, name: string): SavedFunnel[] {
+  return savedFunnels(dataset).filter((saved) => saved.name !== name);
+}
+
+function store(dataset: string, funnels: SavedFunnel[]): void {
+  localStorage.setItem(keyOf(dataset), JSON.stringify(funnels));
+}
+
+function keyOf(dataset: string): string {
+  return `edgefunnel:saved:${dataset}`;
+}

@@ -1,0 +1,52 @@
+import { useLayoutEffect, useState } from "preact/hooks";
+
+export interface Task<Value> {
+  /** The newest value, which while `isRunning` may be an earlier task's or a partial one. */
+  value: Value | undefined;
+  isRunning: boolean;
+  /** The value is from before the inputs changed. */
+  isStale: boolean;
+  error: Error | undefined;
+  elapsedMs: number;
+  retry(): void;
+}
+
+export type Work<Value> = (signal: AbortSignal, showPartial: (value: Value) => void) => Promise<Value>;
+
+interface Result<Value> {
+  key: string;
+  value?: Value;
+  error?: Error;
+  isFinal: boolean;
+  elapsedMs: number;
+}
+
+/** Does the work whenever `inputs` changes, and cancels the work before. `inputs` must name all that it depends on. */
+export function useTask<Value>(inputs: string, work: Work<Value>): Task<Value> {
+  const [tries, setTries] = useState(0);
+  const [result, setResult] = useState<Result<Value>>({ key: "", isFinal: false, elapsedMs: 0 });
+  const key = `${tries} ${inputs}`;
+
+  useLayoutEffect(() => {
+    const cancel = new AbortController();
+    const started = performance.now();
+    const show = (outcome: Pick<Result<Value>, "value" | "error">, isFinal: boolean) => {
+      if (!cancel.signal.aborted) setResult({ ...outcome, key, isFinal, elapsedMs: performance.now() - started });
+    };
+    work(cancel.signal, (value) => show({ value }, false)).then(
+      (value) => show({ value }, true),
+      (error) => show({ error }, true),
+    );
+    return () => cancel.abort();
+  }, [key]);
+
+  const isStale = result.key !== key;
+  return {
+    value: result.value,
+    isRunning: isStale || !result.isFinal,
+    isStale,
+    error: isStale ? undefined : result.error,
+    elapsedMs: result.elapsedMs,
+    retry: () => setTries(tries + 1),
+  };
+}

@@ -1,0 +1,101 @@
+import { Check, Search } from "lucide";
+import type { ComponentChildren } from "preact";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Icon } from "./icon.js";
+import { useFocus } from "./use-focus.js";
+
+export interface Choice {
+  name: string;
+  detail?: string;
+  isChosen?: boolean;
+  choose(): void;
+}
+
+interface Props {
+  label: string;
+  search: string;
+  onSearch(text: string): void;
+  choices: Choice[];
+  /** The choices are those of an earlier search. */
+  isBusy?: boolean;
+  /** Shown under the list. */
+  children?: ComponentChildren;
+}
+
+/** A list with a search box. The focus stays in the box, and the arrow keys move through the list. */
+export function Picker({ label, search, onSearch, choices, isBusy = false, children }: Props) {
+  const id = useId();
+  const input = useFocus<HTMLInputElement>();
+  const [place, setPlace] = useState(0);
+  const active = Math.min(place, choices.length - 1);
+  const isEnterWaiting = useRef(false);
+
+  useLayoutEffect(() => document.getElementById(`${id}-${active}`)?.scrollIntoView({ block: "nearest" }), [id, active]);
+  useLayoutEffect(() => {
+    if (isBusy || !isEnterWaiting.current) return;
+    isEnterWaiting.current = false;
+    choices[active]?.choose();
+  });
+
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.isComposing) return;
+    if (event.key === "ArrowDown") setPlace((active + 1) % choices.length || 0);
+    else if (event.key === "ArrowUp") setPlace(active > 0 ? active - 1 : Math.max(choices.length - 1, 0));
+    else if (event.key !== "Enter") return;
+    // A quick typist means what the search is about to find.
+    else if (isBusy) isEnterWaiting.current = true;
+    else choices[active]?.choose();
+    event.preventDefault();
+  }
+
+  return (
+    <div class="picker">
+      <label class="search">
+        <Icon of={Search} />
+        <input
+          ref={input}
+          role="combobox"
+          aria-label={label}
+          aria-expanded={choices.length > 0}
+          aria-controls={id}
+          aria-activedescendant={active >= 0 ? `${id}-${active}` : undefined}
+          placeholder={label}
+          autocomplete="off"
+          spellcheck={false}
+          value={search}
+          onInput={(event) => {
+            setPlace(0);
+            onSearch(event.currentTarget.value);
+          }}
+          onKeyDown={onKeyDown}
+        />
+      </label>
+      <div id={id} role="listbox" aria-label={label} aria-busy={isBusy} hidden={choices.length === 0}>
+        {choices.map(({ name, detail, isChosen = false, choose }, index) => (
+          <button
+            type="button"
+            role="option"
+            id={`${id}-${index}`}
+            key={index}
+            tabIndex={-1}
+            class={index === active ? "option active" : "option"}
+            aria-selected={isChosen}
+            onPointerMove={() => setPlace(index)}
+            onMouseDown={(event) => event.preventDefault()}
+            onClick={choose}
+          >
+            <Icon of={Check} />
+            <bdi class="clipped">{name}</bdi>
+            <span class="detail">{detail}</span>
+          </button>
+        ))}
+      </div>
+      {choices.length === 0 && <p class="hint">{isBusy ? "Looking…" : "Nothing matches."}</p>}
+      {children}
+    </div>
+  );
+}
+
+export function matches(name: string, search: string): boolean {
+  return name.toLowerCase().includes(search.trim().toLowerCase());
+}

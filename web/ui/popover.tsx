@@ -1,0 +1,60 @@
+import { autoUpdate, computePosition, flip, offset, shift, size } from "@floating-ui/dom";
+import type { ComponentChildren } from "preact";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+
+interface Props {
+  /** What the button shows. */
+  face: ComponentChildren;
+  /** Names the panel. */
+  title: string;
+  /** Names the button, where its face does not. */
+  label?: string;
+  class: string;
+  children(close: () => void): ComponentChildren;
+}
+
+const MARGIN = 8;
+
+/** A button that opens a panel. The browser closes it on Escape or a click outside, and gives the focus back. */
+export function Popover({ face, title, label, class: className, children }: Props) {
+  const id = useId();
+  const button = useRef<HTMLButtonElement>(null);
+  const panel = useRef<HTMLDivElement>(null);
+  const [isOpen, setOpen] = useState(false);
+
+  useLayoutEffect(() => {
+    if (!isOpen || !button.current || !panel.current) return;
+    return keepBeside(button.current, panel.current);
+  }, [isOpen]);
+
+  return (
+    <>
+      <button ref={button} type="button" class={className} popovertarget={id} aria-label={label} title={label}>
+        {face}
+      </button>
+      <div
+        ref={panel}
+        id={id}
+        class="popover"
+        popover="auto"
+        role="dialog"
+        aria-label={title}
+        onBeforeToggle={(event) => setOpen(event.newState === "open")}
+      >
+        {isOpen && children(() => panel.current?.hidePopover())}
+      </div>
+    </>
+  );
+}
+
+function keepBeside(button: HTMLElement, panel: HTMLElement): () => void {
+  const fit = size({
+    padding: MARGIN,
+    apply: ({ availableHeight }) => panel.style.setProperty("max-height", `${availableHeight}px`),
+  });
+  const middleware = [offset(6), flip({ padding: MARGIN }), shift({ padding: MARGIN }), fit];
+  return autoUpdate(button, panel, async () => {
+    const { x, y } = await computePosition(button, panel, { strategy: "fixed", placement: "bottom-start", middleware });
+    Object.assign(panel.style, { left: `${x}px`, top: `${y}px` });
+  });
+}

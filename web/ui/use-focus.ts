@@ -1,0 +1,8 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+
+/** A ref whose element takes the focus when it appears. */
+export function useFocus<Target extends HTMLElement>() {
+  const target = useRef<Target>(null);
+  useLayoutEffect(() => target.current?.focus({ preventScroll: true }), []);
+  return target;
+}
