@@ -1,0 +1,89 @@
+import { EdgefunnelError, type ErrorCode } from "edgefunnel";
+
+const STATUSES = {
+  usage: 400,
+  sql: 400,
+  spec: 400,
+  input: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  method: 405,
+  conflict: 409,
+  exists: 409,
+  state: 409,
+  too_large: 413,
+  encoding: 415,
+  range: 416,
+  query: 422,
+  limit: 422,
+  out_of_memory: 422,
+  overloaded: 429,
+  corrupt: 500,
+  version: 500,
+  closed: 500,
+  misconfigured: 500,
+  internal: 500,
+  store: 503,
+  unavailable: 503,
+} as const satisfies Record<ErrorCode, number> & Record<string, number>;
+
+export type Code = keyof typeof STATUSES;
+
+/** What a client is told. */
+export interface Failure {
+  code: Code;
+  message: string;
+  /** In SQL text. */
+  position?: { line: number; column: number };
+  /** In a batch of events. */
+  line?: number;
+}
+
+export class ApiError extends Error {
+  readonly failure: Failure;
+
+  constructor(code: Code, message: string, place: Pick<Failure, "position" | "line"> = {}) {
+    super(message);
+    this.failure = { ...place, code, message };
+  }
+}
+
+export function statusOf({ code }: Failure): number {
+  return STATUSES[code];
+}
+
+/** An error that nobody foresaw goes to the log, and its text to no client. */
+export function toFailure(error: unknown): Failure {
+  if (error instanceof ApiError) return error.failure;
+  if (error instanceof EdgefunnelError) {
+    return { code: error.code, message: error.message, position: error.position, line: error.line };
+  }
+  console.error(error);
+  return { code: "internal", message: "The Worker failed. Its log says why" };
+}
+
+/** What a Durable Object's method returns, since a thrown error would arrive without its code. */
+export type Outcome<Value> = { value: Value } | { failure: Failure };
+
+export async function toOutcome<Value>(work: Promise<Value>): Promise<Outcome<Value>> {
+  try {
+    return { value: await work };
+  } catch (error) {
+    return { failure: toFailure(error) };
+  }
+}
+
+/** Awaits a call to a Durable Object, and throws what its method threw. */
+export async function fromOutcome<Value>(call: PromiseLike<Outcome<Value>>): Promise<Value> {
+  let outcome: Outcome<Value>;
+  try {
+    outcome = await call;
+  } catch (error) {
+    console.error(error);
+    const code = (error as { overloaded?: boolean }).overloaded ? "overloaded" : "unavailable";
+    throw new ApiError(code, "A Durable Object did not answer. Try again");
+  }
+  if ("value" in outcome) return outcome.value;
+  throw new ApiError(outcome.failure.code, outcome.failure.message, outcome.failure);
+}

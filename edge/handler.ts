@@ -1,0 +1,73 @@
+import { Hono } from "hono";
+import { cors } from "hono/cors";
+import type { Env } from "./env.js";
+import { toFailure } from "./errors.js";
+import { type Authorize, bearerScopes, requireScope, requireSomeToken } from "./http/auth.js";
+import { errorResponse, jsonResponse } from "./http/responses.js";
+import openapi from "./openapi.json" with { type: "json" };
+import { type Call, ROUTES } from "./routes.js";
+import { checkName, listDatasets } from "./store/datasets.js";
+
+export interface HandlerOptions {
+  /** What comes before "/v1" in the path, such as "/analytics". */
+  basePath?: string;
+  /** Takes the place of the bearer tokens. */
+  authorize?: Authorize;
+}
+
+export interface Handler {
+  fetch(request: Request, env: Env, context: ExecutionContext): Promise<Response>;
+}
+
+/** Any origin may call, since a token is sent only by a page that was given it. */
+const CORS = cors({
+  allowMethods: ["GET", "POST"],
+  allowHeaders: ["authorization", "content-type", "content-encoding", "idempotency-key", "range"],
+  exposeHeaders: ["content-range", "etag", "retry-after", "edgefunnel-run"],
+  maxAge: 86_400,
+});
+
+export function createHandler({ basePath = "", authorize }: HandlerOptions = {}): Handler {
+  const app = new Hono<{ Bindings: Env }>();
+  const api = app.basePath(`${basePath}/v1`);
+  const scopesOf = ({ req, env }: Call, name?: string) =>
+    authorize ? authorize(req.raw, name) : bearerScopes(req.raw, env);
+
+  api.use(CORS);
+  app.use(({ env }, next) => {
+    if (!authorize) requireSomeToken(env);
+    return next();
+  });
+  api.get("/openapi.json", () => jsonResponse(openapi));
+  api.get("/datasets", async (call) => {
+    requireScope(await scopesOf(call), ["read"]);
+    return jsonResponse({ datasets: await listDatasets(call.env.BUCKET) });
+  });
+  for (const { method, path, scopes, serve } of ROUTES) {
+    api.on(method, `/datasets/:name/${path}`, async (call) => {
+      const name = checkName(call.req.param("name") as string);
+      return serve(call, name, requireScope(await scopesOf(call, name), scopes));
+    });
+  }
+  for (const [path, routes] of Map.groupBy(ROUTES, (route) => route.path)) {
+    const allow = routes.map(({ method }) => method).join(", ");
+    api.all(`/datasets/:name/${path}`, () => errorResponse({ code: "method", message: `Use ${allow}` }, { allow }));
+  }
+  app.notFound(servePage);
+  app.onError((error) => errorResponse(toFailure(error)));
+
+  return {
+    fetch(request, env, context) {
+      const response = Promise.resolve(app.fetch(request, env, context));
+      // A request that ends when its client leaves would never give back its share of the engine.
+      context.waitUntil(response);
+      return response;
+    },
+  };
+}
+
+async function servePage({ env, req }: Call): Promise<Response> {
+  const page = req.method === "GET" || req.method === "HEAD" ? await env.ASSETS?.fetch(req.raw) : undefined;
+  if (page && page.status !== 404) return page;
+  return errorResponse({ code: "not_found", message: "There is no such route. /v1/openapi.json lists them" });
+}

@@ -1,0 +1,104 @@
+// Serves a dataset's files, so that a client with a token can open it as it would on a static host.
+
+import type { ByteRange } from "edgefunnel";
+import { MIB } from "../engines.js";
+import { ApiError } from "../errors.js";
+import { callR2, isUnsatisfiableRange } from "../store/r2-store.js";
+import { PRIVATE } from "./responses.js";
+
+/** The only file that is ever replaced. */
+const MANIFEST = "manifest.json";
+const IMMUTABLE = /^(segments|users|cohorts|states|manifests)\/[\w-]{1,64}\.(ef[surcq]|json)$/;
+/** Bounds how long a copy outlives the sweep of its file, as after a user's deletion. */
+const CACHE_SECONDS = 24 * 60 * 60;
+/** A longer range is streamed. One to be cached is held in memory for as long as the client is slow. */
+const MAX_CACHED_BYTES = 2 * MIB;
+
+export async function serveFile(
+  request: Request,
+  bucket: R2Bucket,
+  context: Pick<ExecutionContext, "waitUntil">,
+  name: string,
+  key: string,
+): Promise<Response> {
+  if (key !== MANIFEST && !IMMUTABLE.test(key)) throw noFile();
+  const range = parseRange(request.headers.get("range"));
+  const read = () => readFile(bucket, `${name}/${key}`, range);
+  if (key === MANIFEST) return toClient(await read(), "no-store");
+
+  const isSmall = range !== undefined && "length" in range && range.length <= MAX_CACHED_BYTES;
+  const file = isSmall ? await throughCache(cacheKey(request, range), context, read) : await read();
+  return toClient(file, `private, max-age=${CACHE_SECONDS}, immutable`);
+}
+
+type FileRange = ByteRange | { offset: number } | { suffix: number };
+
+/** HTTP has a server ignore a Range that it does not understand. */
+function parseRange(header: string | null): FileRange | undefined {
+  const [, first, last] = /^bytes=(\d{0,15})-(\d{0,15})$/.exec(header ?? "") ?? [];
+  if (!first) return last ? { suffix: Number(last) } : undefined;
+  const offset = Number(first);
+  if (!last) return { offset };
+  return Number(last) < offset ? undefined : { offset, length: Number(last) - offset + 1 };
+}
+
+/** Has status 200 even for a range, since the Cache API refuses a 206. */
+async function readFile(bucket: R2Bucket, path: string, range: FileRange | undefined): Promise<Response> {
+  const object = await callR2(`read ${path}`, undefined, async () => {
+    try {
+      return await bucket.get(path, { range });
+    } catch (error) {
+      if (isUnsatisfiableRange(error)) return "unsatisfiable";
+      throw error;
+    }
+  });
+  if (object === null) throw noFile();
+  if (object === "unsatisfiable") throw new ApiError("range", "The range starts past the end of the file");
+
+  const headers = new Headers({ etag: object.httpEtag, "cache-control": `max-age=${CACHE_SECONDS}` });
+  if (range) headers.set("edgefunnel-range", contentRange(range, object.size));
+  return new Response(object.body, { headers });
+}
+
+function contentRange(range: FileRange, size: number): string {
+  const first = "suffix" in range ? Math.max(size - range.suffix, 0) : range.offset;
+  const end = "length" in range ? Math.min(first + range.length, size) : size;
+  return `bytes ${first}-${end - 1}/${size}`;
+}
+
+function cacheKey(request: Request, { offset, length }: ByteRange): URL {
+  return new URL(`?range=${offset}+${length}`, request.url);
+}
+
+async function throughCache(
+  key: URL,
+  context: Pick<ExecutionContext, "waitUntil">,
+  read: () => Promise<Response>,
+): Promise<Response> {
+  // Not the default cache, from which the zone answers requests that have shown no token.
+  const cache = await caches.open("edgefunnel");
+  const cached = await cache.match(key);
+  if (cached) return cached;
+  const file = await read();
+  context.waitUntil(cache.put(key, file.clone()));
+  return file;
+}
+
+function toClient(file: Response, cacheControl: string): Response {
+  const range = file.headers.get("edgefunnel-range");
+  const headers = {
+    ...PRIVATE,
+    "content-type": "application/octet-stream",
+    "cache-control": `${cacheControl}, no-transform`,
+    "accept-ranges": "bytes",
+    vary: "Authorization",
+    etag: file.headers.get("etag") as string,
+    "edgefunnel-cache": file.headers.get("cf-cache-status") === "HIT" ? "hit" : "miss",
+    ...(range !== null && { "content-range": range }),
+  };
+  return new Response(file.body, { status: range === null ? 200 : 206, headers });
+}
+
+function noFile(): ApiError {
+  return new ApiError("not_found", "The dataset has no such file");
+}

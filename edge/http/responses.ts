@@ -1,0 +1,32 @@
+import { toCsv, toJson } from "edgefunnel";
+import { type Failure, statusOf } from "../errors.js";
+
+export type Table = Parameters<typeof toCsv>[0];
+
+/** Answers are for their token's holder alone, and are never to be taken for a page. */
+export const PRIVATE = { "cache-control": "no-store", "x-content-type-options": "nosniff" };
+
+export function jsonResponse(value: unknown, status = 200, headers: Record<string, string> = {}): Response {
+  return new Response(toJson(value), {
+    status,
+    headers: { ...PRIVATE, "content-type": "application/json", ...headers },
+  });
+}
+
+export function csvResponse(table: Table): Response {
+  return new Response(toCsv(table), { headers: { ...PRIVATE, "content-type": "text/csv; charset=utf-8" } });
+}
+
+export function bytesResponse(bytes: Uint8Array): Response {
+  return new Response(bytes, { headers: { ...PRIVATE, "content-type": "application/octet-stream" } });
+}
+
+export function errorResponse(failure: Failure, headers: Record<string, string> = {}): Response {
+  const status = statusOf(failure);
+  const { code, message, position, line } = failure;
+  return jsonResponse({ error: { code, message, position, line } }, status, {
+    ...(status === 401 && { "www-authenticate": "Bearer" }),
+    ...((status === 429 || status === 503) && { "retry-after": "1" }),
+    ...headers,
+  });
+}

@@ -1,0 +1,166 @@
+import { DurableObject } from "cloudflare:workers";
+import { type AppendCheck, checkAppend } from "edgefunnel/write";
+import { digest } from "../digest.js";
+import { WRITER } from "../engines.js";
+import { type Env, setting } from "../env.js";
+import { ApiError, type Outcome, toFailure, toOutcome } from "../errors.js";
+import { r2Store } from "../store/r2-store.js";
+import { Backlog, type BacklogSize } from "./backlog.js";
+import { type Batch, checkBatch, toInput } from "./batch.js";
+import { FLUSH_BYTES, flushOnce, type SetAside } from "./flush.js";
+
+/** From the start of one flush to that of the next. */
+const FLUSH_INTERVAL_MS = 2000;
+/** The same while a full flush is waiting. R2 takes one write a second to the manifest. */
+const BUSY_INTERVAL_MS = 1000;
+const MAX_RETRY_MS = 30_000;
+/** How soon a busy inbox sees what other writers did to the columns. An idle one sees it at once. */
+const LAYOUT_MS = 10_000;
+
+export interface Acknowledgement {
+  rows: number;
+  /** An earlier batch had this Idempotency-Key, so nothing was added. */
+  repeated: boolean;
+  notices: string[];
+}
+
+export interface InboxStatus {
+  backlog: BacklogSize;
+  /** Why the last flush failed, if it did. */
+  failure: string | null;
+  setAside: { batches: number; last: SetAside } | null;
+}
+
+type Layout = AppendCheck["layout"];
+
+/**
+ * Takes the batches of one dataset, and flushes them to it by alarm.
+ * The runtime holds back an answer until the writes before it are durable.
+ */
+export class Inbox extends DurableObject<Env> {
+  readonly #backlog = new Backlog(this.ctx.storage.sql);
+  /** Has the dataset's "name", its "layout" with the backlog in it, and what was "setAside". */
+  readonly #notes = this.ctx.storage.kv;
+  /** Batches are checked one at a time, each against those before it. */
+  #queue: Promise<unknown> = Promise.resolve();
+  #queuedBytes = 0;
+  #layoutExpires = 0;
+  #flushing: Promise<void> | undefined;
+  #lastFlush = 0;
+  #failures = { count: 0, last: null as string | null };
+
+  accept(batch: Batch): Promise<Outcome<Acknowledgement>> {
+    return toOutcome(this.#enqueue(batch));
+  }
+
+  status(): Outcome<InboxStatus> {
+    const setAside = this.#notes.get<InboxStatus["setAside"]>("setAside") ?? null;
+    return { value: { backlog: this.#backlog.size(), failure: this.#failures.last, setAside } };
+  }
+
+  /** Never throws, since the runtime would give up after six retries. */
+  override async alarm(): Promise<void> {
+    await this.#flush();
+    if (this.#backlog.size().batches > 0) await this.ctx.storage.setAlarm(this.#nextFlushTime());
+  }
+
+  async #enqueue(batch: Batch): Promise<Acknowledgement> {
+    // Those that wait for their check are in memory.
+    if (this.#queuedBytes > 2 * FLUSH_BYTES) throw overloaded();
+    this.#queuedBytes += batch.body.length;
+    const accepted = this.#queue.then(() => this.#accept(batch));
+    this.#queue = accepted.catch(() => {});
+    try {
+      return await accepted;
+    } finally {
+      this.#queuedBytes -= batch.body.length;
+    }
+  }
+
+  async #accept(batch: Batch): Promise<Acknowledgement> {
+    const { name, body, idempotencyKey: key } = batch;
+    const bodyDigest = key === null ? "" : await digest(body);
+    const receipt = key === null ? undefined : this.#backlog.receipt(key);
+    if (receipt?.digest === bodyDigest) return { rows: receipt.rows, repeated: true, notices: [] };
+    if (receipt) throw new ApiError("conflict", "This Idempotency-Key came before with another body");
+    if (this.#backlog.size().bytes >= setting(this.env, "MAX_BACKLOG_BYTES")) throw overloaded();
+
+    const before = await this.#layout(name);
+    const { rows, notices, roles, layout } = await checkBatch(batch, r2Store(this.env.BUCKET, name), before);
+    if (rows === 0) return { rows, repeated: false, notices };
+    if (before === null && roles?.event === null) {
+      throw new ApiError("input", 'The first batch has no "event_name". Add it, or name the field with ?event=');
+    }
+
+    this.ctx.storage.transactionSync(() => {
+      this.#backlog.add(body, rows, before === null ? batch.create : undefined);
+      if (key !== null) this.#backlog.addReceipt(key, { digest: bodyDigest, rows });
+      this.#note("name", name);
+      this.#note("layout", layout);
+    });
+    // With no await since the batch was added, the alarm becomes durable with it.
+    await this.ctx.storage.setAlarm(this.#nextFlushTime());
+    // So that the dataset is there once its first batch is acknowledged, unless R2 is down.
+    if (before === null) await this.#flush();
+    return { rows, repeated: false, notices };
+  }
+
+  /** What the next batch must fit. The noted layout serves while R2 is down. */
+  async #layout(name: string): Promise<Layout> {
+    const noted = this.#notes.get<Layout>("layout");
+    const { batches, bytes } = this.#backlog.size();
+    const isDue = batches === 0 || (Date.now() > this.#layoutExpires && bytes <= FLUSH_BYTES);
+    if (noted && !isDue) return noted;
+
+    this.#layoutExpires = Date.now() + LAYOUT_MS;
+    // Taken before the dataset is read, so a batch that is flushed meanwhile is in one of them at least.
+    const waiting = this.#backlog.batches().map((batch) => toInput(this.#backlog.pieces(batch)));
+    try {
+      const { layout } = await checkAppend(waiting, r2Store(this.env.BUCKET, name), WRITER);
+      return layout;
+    } catch (error) {
+      if (noted) return noted;
+      throw error;
+    }
+  }
+
+  /** Rows written are billed, and these seldom change. */
+  #note(key: string, value: unknown): void {
+    if (JSON.stringify(this.#notes.get(key)) !== JSON.stringify(value)) this.#notes.put(key, value);
+  }
+
+  #nextFlushTime(): number {
+    const interval = this.#backlog.size().bytes >= FLUSH_BYTES ? BUSY_INTERVAL_MS : FLUSH_INTERVAL_MS;
+    const backoff = Math.min(BUSY_INTERVAL_MS * 2 ** this.#failures.count, MAX_RETRY_MS);
+    return Math.max(this.#lastFlush + (this.#failures.count > 0 ? backoff : interval), Date.now());
+  }
+
+  #flush(): Promise<void> {
+    this.#flushing ??= this.#flushAndReport().finally(() => {
+      this.#flushing = undefined;
+    });
+    return this.#flushing;
+  }
+
+  async #flushAndReport(): Promise<void> {
+    const name = this.#notes.get<string>("name");
+    if (name === undefined || this.#backlog.size().batches === 0) return;
+    this.#lastFlush = Date.now();
+    try {
+      const last = await flushOnce(this.#backlog, this.env.BUCKET, name);
+      const batches = (this.#notes.get<InboxStatus["setAside"]>("setAside")?.batches ?? 0) + 1;
+      if (last) this.#notes.put("setAside", { batches, last });
+      this.#failures = { count: 0, last: null };
+    } catch (error) {
+      this.#failures = { count: this.#failures.count + 1, last: toFailure(error).message };
+      console.warn(`A flush of ${name} failed, and will be tried again: ${this.#failures.last}`);
+      return;
+    }
+    // The next flush wakes it if this call is lost.
+    await this.env.COMPACTOR.getByName(name).wake(name).catch(console.warn);
+  }
+}
+
+function overloaded(): ApiError {
+  return new ApiError("overloaded", "Too many events are waiting to be written. Send the batch again later");
+}

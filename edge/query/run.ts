@@ -1,0 +1,93 @@
+// Decides where a question is worked out, and puts its answer together.
+
+import type { Dataset, FunnelReport, QueryPlan, QueryResult, Report, StateResult } from "edgefunnel";
+import { setting } from "../env.js";
+import { ApiError, toFailure } from "../errors.js";
+import { addStats, scanShards, type Work } from "./fan-out.js";
+import type { Task } from "./question.js";
+import { withReader } from "./reader.js";
+
+export interface Answered<Result> {
+  result: Result;
+  fannedOut: boolean;
+}
+
+/** Two ways to the same result. */
+interface Method<Result> {
+  /** Undefined for all. */
+  shards?: readonly number[];
+  whole(dataset: Dataset, signal: AbortSignal): Promise<Result>;
+  fromStates(dataset: Dataset, states: Uint8Array[], signal: AbortSignal): Promise<Result>;
+}
+
+export function answer(task: Task): Promise<Answered<QueryResult | FunnelReport>> {
+  const { query, params } = task;
+  return run<QueryResult | FunnelReport>(task, {
+    whole: (dataset, signal) =>
+      typeof query === "string" ? dataset.query(query, { params, signal }) : dataset.funnel(query, { signal }),
+    fromStates: (dataset, states, signal) =>
+      typeof query === "string"
+        ? dataset.merge(query, states, { params, signal })
+        : dataset.merge(query, states, { signal }),
+  });
+}
+
+export function partialState(task: Task, shards: readonly number[] | undefined): Promise<Answered<StateResult>> {
+  const { query, params } = task;
+  return run(task, {
+    shards,
+    whole: (dataset, signal) => dataset.partial(query, { params, shards, signal }),
+    fromStates: (dataset, states, signal) => dataset.combine(query, states, { params, signal }),
+  });
+}
+
+async function run<Result extends Report>(task: Task, method: Method<Result>): Promise<Answered<Result>> {
+  const started = await withReader(task.env.BUCKET, task.name, async (latest, signal) => {
+    await latest.refresh({ signal });
+    const snapshot = latest.snapshot();
+    const dataset = latest.at(snapshot);
+    const plan = await (task.plan?.(dataset, signal) ?? dataset.plan(task.query, { params: task.params, signal }));
+    const shards = await chooseShards(dataset, plan, method.shards);
+    if (shouldFanOut(task, shards)) return { work: { snapshot, fingerprint: plan.fingerprint, shards } };
+    return { result: await method.whole(dataset, signal) };
+  });
+  if (started.work === undefined) return { result: started.result as Result, fannedOut: false };
+  return { result: await fanOut(task, started.work, method), fannedOut: true };
+}
+
+async function chooseShards(dataset: Dataset, plan: QueryPlan, wanted: readonly number[] | undefined) {
+  if (wanted === undefined) return plan.shards;
+  const count = (await dataset.info()).shards;
+  const isShard = (shard: number) => Number.isInteger(shard) && shard >= 0 && shard < count;
+  if (!Array.isArray(wanted) || !wanted.every(isShard) || new Set(wanted).size < wanted.length) {
+    throw new ApiError("usage", `"shards" must be an array of different numbers from 0 to ${count - 1}`);
+  }
+  return plan.shards.filter(({ shard }) => wanted.includes(shard));
+}
+
+/** Throws if the work is too much for either way. */
+function shouldFanOut({ env, fanOut }: Task, shards: QueryPlan["shards"]): boolean {
+  const rows = shards.reduce((sum, shard) => sum + shard.rows, 0);
+  const maxRows = setting(env, "MAX_QUERY_ROWS");
+  if (rows > maxRows) {
+    throw new ApiError("limit", `The query covers ${rows} rows, and the limit is ${maxRows}. Narrow its time range`);
+  }
+  return fanOut ?? rows > setting(env, "FAN_OUT_ROWS");
+}
+
+/** Holds no turn at the reader while the scanners work, since they may be in this isolate and need one. */
+async function fanOut<Result extends Report>(task: Task, work: Work, method: Method<Result>): Promise<Result> {
+  for (let reuse = true; ; reuse = false) {
+    const parts = await scanShards(task, work, reuse);
+    const states = parts.map(({ state }) => state);
+    try {
+      const result = await withReader(task.env.BUCKET, task.name, (dataset, signal) => {
+        return method.fromStates(dataset.at(work.snapshot), states, signal);
+      });
+      return addStats(result, parts);
+    } catch (error) {
+      // A kept state may be damaged, or of another release. Scanning again replaces it.
+      if (!reuse || !["corrupt", "state", "version"].includes(toFailure(error).code)) throw error;
+    }
+  }
+}

@@ -1,0 +1,85 @@
+import { DurableObject } from "cloudflare:workers";
+import type { Dataset, Report } from "edgefunnel";
+import type { Env } from "../env.js";
+import { type Outcome, toOutcome } from "../errors.js";
+import { statesFolder } from "../store/datasets.js";
+import { deleteAll } from "../store/r2-store.js";
+import type { Question } from "./question.js";
+import { withReader } from "./reader.js";
+
+const HOUR_MS = 60 * 60 * 1000;
+/** A state may hold users' keys, so it must not outlive their deletion for long. */
+const KEPT_MS = 24 * HOUR_MS;
+
+export interface ScanOrder extends Question {
+  name: string;
+  snapshot: ReturnType<Dataset["snapshot"]>;
+  shard: number;
+  /** Digests of the query, and of the ids of the shard's segments that it needs. */
+  queryId: string;
+  covers: string;
+  /** False scans even if a state was kept. */
+  reuse: boolean;
+}
+
+export interface Part {
+  state: Uint8Array;
+  /** Left out for a state that was kept from before. */
+  scan?: Report;
+}
+
+/**
+ * Computes the partial states of shards, and keeps each in R2 for a day.
+ * A query has one object there for each shard, which a newer state replaces.
+ */
+export class Scanner extends DurableObject<Env> {
+  readonly #sql = this.ctx.storage.sql;
+
+  constructor(ctx: DurableObjectState, env: Env) {
+    super(ctx, env);
+    this.#sql.exec("CREATE TABLE IF NOT EXISTS kept (key TEXT PRIMARY KEY, expires INTEGER NOT NULL) WITHOUT ROWID");
+  }
+
+  scan(order: ScanOrder): Promise<Outcome<Part>> {
+    return toOutcome(this.#scan(order));
+  }
+
+  /** Deletes the states that have expired. */
+  override async alarm(): Promise<void> {
+    // Set first, so that a failure is tried again however often it happens.
+    await this.ctx.storage.setAlarm(Date.now() + HOUR_MS);
+    const now = Date.now();
+    const expired = this.#sql.exec<{ key: string }>("SELECT key FROM kept WHERE expires <= ?", now).toArray();
+    const keys = expired.map(({ key }) => key);
+    await deleteAll(this.env.BUCKET, keys);
+    this.#sql.exec("DELETE FROM kept WHERE expires <= ?", now);
+    if (this.#sql.exec("SELECT 1 FROM kept LIMIT 1").next().done) await this.ctx.storage.deleteAlarm();
+  }
+
+  async #scan({ name, query, params, snapshot, shard, queryId, covers, reuse }: ScanOrder): Promise<Part> {
+    const key = `${statesFolder(name)}/${queryId}/${shard}`;
+    // Keeping states only saves work, so a failure of it fails no query.
+    const kept = reuse ? await this.#load(key, covers).catch(console.warn) : undefined;
+    if (kept) return { state: kept };
+
+    const { state, stats, warnings } = await withReader(this.env.BUCKET, name, (dataset, signal) => {
+      return dataset.at(snapshot).partial(query, { params, shards: [shard], signal });
+    });
+    await this.#keep(key, covers, state).catch(console.warn);
+    return { state, scan: { stats, warnings } };
+  }
+
+  async #load(key: string, covers: string): Promise<Uint8Array | undefined> {
+    const object = await this.env.BUCKET.get(key);
+    if (object?.customMetadata?.covers === covers) return object.bytes();
+    await object?.body.cancel();
+    return undefined;
+  }
+
+  async #keep(key: string, covers: string, state: Uint8Array): Promise<void> {
+    const expires = Date.now() + KEPT_MS;
+    this.#sql.exec("INSERT OR REPLACE INTO kept VALUES (?, ?)", key, expires);
+    if ((await this.ctx.storage.getAlarm()) === null) await this.ctx.storage.setAlarm(expires);
+    await this.env.BUCKET.put(key, state, { customMetadata: { covers } });
+  }
+}

@@ -1,0 +1,102 @@
+// What a token of the totals scope may ask, and what it is told.
+//
+// The answer is built field by field, so that nothing which a report gains later is passed on unasked.
+
+import {
+  type CheckedSpec,
+  checkSpec,
+  type Dataset,
+  EdgefunnelError,
+  type FunnelReport,
+  type FunnelSpec,
+  type QueryPlan,
+  type Scalar,
+  type Ticks,
+  type TimeUnit,
+} from "edgefunnel";
+import { type Env, setting } from "../env.js";
+import { ApiError, toFailure } from "../errors.js";
+import type { Task } from "./question.js";
+import { type Answered, answer } from "./run.js";
+
+/** Null stands for any count below `minCount`, zero included. */
+type Count = number | null;
+
+export interface Totals {
+  steps: { label: string; count: Count }[];
+  breakdown?: { kind: string; value: Scalar | null; counts: Count[] }[];
+  trend?: { start: Ticks; counts: Count[] }[];
+  timeUnit: TimeUnit | null;
+  minCount: number;
+}
+
+export async function answerTotals(task: Task): Promise<Answered<Totals>> {
+  const minCount = setting(task.env, "TOTALS_MIN_COUNT");
+  const spec = task.query as FunnelSpec;
+  // No data has been seen yet, so these errors can be shown as they are.
+  const checked = checkSpec(spec);
+  checkFields(task.env, checked);
+  try {
+    const plan = (dataset: Dataset, signal: AbortSignal) => planAllowed(task.env, dataset, spec, checked, signal);
+    const { result, fannedOut } = await answer({ ...task, plan });
+    return { result: toTotals(result as FunnelReport, minCount), fannedOut };
+  } catch (error) {
+    const { code } = toFailure(error);
+    if (code === "forbidden") throw error;
+    throw new ApiError(code, "The funnel failed. A token with the scope read is told why");
+  }
+}
+
+function allowedColumns(env: Env): string[] {
+  return (env.TOTALS_COLUMNS ?? "").split(",").flatMap((name) => name.trim() || []);
+}
+
+function checkFields(env: Env, { count, cohort, breakdown, holdConstant }: CheckedSpec): void {
+  // One user's attempts could pass for a crowd, and a cohort is a list of users.
+  if (count !== "users") throw new ApiError("forbidden", "This token counts only users");
+  if (cohort) throw new ApiError("forbidden", "This token cannot use cohorts");
+  const allowed = allowedColumns(env);
+  const named = [...holdConstant, ...(breakdown ? [breakdown.column] : [])];
+  if (!named.every((column) => allowed.includes(column))) throw notAllowed(env);
+}
+
+/** Goes by the columns that the engine resolved, so no spelling of a name gets past. */
+async function planAllowed(
+  env: Env,
+  dataset: Dataset,
+  spec: FunnelSpec,
+  { breakdown }: CheckedSpec,
+  signal: AbortSignal,
+): Promise<QueryPlan> {
+  let plan: QueryPlan;
+  try {
+    plan = await dataset.plan(spec, { signal });
+  } catch (error) {
+    // The engine's message would tell which columns exist, and their types.
+    const isOfSpec = error instanceof EdgefunnelError && (error.code === "spec" || error.code === "sql");
+    throw isOfSpec ? notAllowed(env) : error;
+  }
+  const { user, event } = plan.roles;
+  const allowed = [...allowedColumns(env), event].filter((column) => column !== user);
+  if (breakdown?.column === user || !plan.namedColumns.every((name) => allowed.includes(name))) throw notAllowed(env);
+  return plan;
+}
+
+function notAllowed(env: Env): ApiError {
+  const allowed = allowedColumns(env).join(", ") || "none";
+  return new ApiError("forbidden", `The spec is wrong, or names a column that this token may not. Allowed: ${allowed}`);
+}
+
+function toTotals({ steps, breakdown, trend, timeUnit }: FunnelReport, minCount: number): Totals {
+  const withhold = (count: number) => (count >= minCount ? count : null);
+  const isLarge = ({ counts }: { counts: number[] }) => (counts[0] ?? 0) >= minCount;
+  return {
+    steps: steps.map(({ label, count }) => ({ label, count: withhold(count) })),
+    breakdown: breakdown?.filter(isLarge).map(({ kind, value, counts }) => {
+      return { kind, value, counts: counts.map(withhold) };
+    }),
+    trend: trend?.filter(isLarge).map(({ start, counts }) => ({ start, counts: counts.map(withhold) })),
+    timeUnit,
+    minCount,
+  };
+}

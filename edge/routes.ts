@@ -1,0 +1,96 @@
+// What the Worker does for a dataset, once it knows that the caller may.
+
+import { type FunnelReport, funnelTable, type QueryResult } from "edgefunnel";
+import type { Context } from "hono";
+import { accepts } from "hono/accepts";
+import type { Env } from "./env.js";
+import { ApiError, fromOutcome } from "./errors.js";
+import type { Scope } from "./http/auth.js";
+import { readJsonObject, refuseUnknown } from "./http/body.js";
+import { serveFile } from "./http/files.js";
+import { bytesResponse, csvResponse, jsonResponse, type Table } from "./http/responses.js";
+import { readBatch } from "./ingest/batch.js";
+import { type Question, specQuestion, sqlQuestion, type Task } from "./query/question.js";
+import { withReader } from "./query/reader.js";
+import { type Answered, answer, partialState } from "./query/run.js";
+import { answerTotals, totalsTable } from "./query/totals.js";
+
+export type Call = Context<{ Bindings: Env }>;
+
+interface Route {
+  method: "GET" | "POST";
+  /** Under /v1/datasets/:name/. */
+  path: string;
+  /** The first that the caller holds is passed on. */
+  scopes: Scope[];
+  serve(call: Call, name: string, scope: Scope): Promise<Response>;
+}
+
+export const ROUTES: Route[] = [
+  { method: "GET", path: "info", scopes: ["read"], serve: serveInfo },
+  { method: "POST", path: "query", scopes: ["read"], serve: serveQuery },
+  { method: "POST", path: "funnel", scopes: ["read", "totals"], serve: serveFunnel },
+  { method: "POST", path: "states", scopes: ["read"], serve: serveState },
+  { method: "GET", path: "files/:key{.+}", scopes: ["read"], serve: serveFiles },
+  { method: "POST", path: "events", scopes: ["write"], serve: acceptEvents },
+  { method: "GET", path: "events", scopes: ["write", "read"], serve: serveBacklog },
+];
+
+async function serveInfo({ env }: Call, name: string): Promise<Response> {
+  const info = await withReader(env.BUCKET, name, async (dataset, signal) => {
+    await dataset.refresh({ signal });
+    return dataset.info({ signal });
+  });
+  return jsonResponse(info);
+}
+
+async function serveQuery(call: Call, name: string): Promise<Response> {
+  const task = taskOf(call, name, sqlQuestion(await readJsonObject(call.req.raw)));
+  return respond(call, (await answer(task)) as Answered<QueryResult>, (result) => result);
+}
+
+async function serveFunnel(call: Call, name: string, scope: Scope): Promise<Response> {
+  const task = taskOf(call, name, specQuestion(await readJsonObject(call.req.raw)));
+  if (scope === "totals") return respond(call, await answerTotals(task), totalsTable);
+  return respond(call, (await answer(task)) as Answered<FunnelReport>, funnelTable);
+}
+
+async function serveState(call: Call, name: string): Promise<Response> {
+  const { shards, ...body } = await readJsonObject(call.req.raw);
+  if ("spec" in body) refuseUnknown("field", Object.keys(body), ["spec", "shards"]);
+  const task = taskOf(call, name, "spec" in body ? specQuestion(body.spec) : sqlQuestion(body));
+  const { result, fannedOut } = await partialState(task, shards as number[] | undefined);
+  return withRunHeader(bytesResponse(result.state), fannedOut);
+}
+
+function serveFiles({ req, env, executionCtx }: Call, name: string): Promise<Response> {
+  return serveFile(req.raw, env.BUCKET, executionCtx, name, req.param("key") as string);
+}
+
+async function acceptEvents({ req, env }: Call, name: string): Promise<Response> {
+  const batch = await readBatch(req.raw, name);
+  return jsonResponse(await fromOutcome(env.INBOX.getByName(name).accept(batch)));
+}
+
+async function serveBacklog({ env }: Call, name: string): Promise<Response> {
+  return jsonResponse(await fromOutcome(env.INBOX.getByName(name).status()));
+}
+
+function taskOf({ req, env }: Call, name: string, question: Question): Task {
+  const { run, ...others } = req.query();
+  refuseUnknown("parameter", Object.keys(others), ["run"]);
+  if (run !== undefined && run !== "worker" && run !== "scanners") {
+    throw new ApiError("usage", '"run" must be worker or scanners');
+  }
+  return { ...question, env, name, fanOut: run === undefined ? undefined : run === "scanners" };
+}
+
+function respond<Result>(call: Call, { result, fannedOut }: Answered<Result>, toTable: (result: Result) => Table) {
+  const type = accepts(call, { header: "Accept", supports: ["application/json", "text/csv"], default: "" });
+  return withRunHeader(type === "text/csv" ? csvResponse(toTable(result)) : jsonResponse(result), fannedOut);
+}
+
+function withRunHeader(response: Response, fannedOut: boolean): Response {
+  response.headers.set("edgefunnel-run", fannedOut ? "scanners" : "worker");
+  return response;
+}

@@ -1,0 +1,4 @@
+declare module "edgefunnel/edgefunnel.wasm" {
+  const module: WebAssembly.Module;
+  export default module;
+}

@@ -1,0 +1,5 @@
+import { createHandler } from "./index.js";
+
+export { Compactor, Inbox, Scanner } from "./index.js";
+
+export default createHandler();
