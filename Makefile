@@ -2,7 +2,9 @@
 #
 #   make          the package, in dist/
 #   make demo     build a sample dataset and print a funnel
-#   make test     the C tests under ASan and UBSan (test-c), then the JavaScript tests (test-js)
+#   make test     the C tests under ASan and UBSan (test-c), the fuzzers briefly (test-fuzz), then the
+#                 JavaScript tests (test-js)
+#   make fuzz     run each fuzzer for FUZZ_SECONDS; FUZZ='sql state' names some. Keep what they find in tests/c/fuzz/found
 #   make lint     clang-format, clang-tidy, Biome and tsc
 #   make format   rewrite the sources in the project's style
 #   make bench    time the engine beside ClickHouse
@@ -14,6 +16,7 @@
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 EVENTS ?= 10000000
+FUZZ_SECONDS ?= 600
 MAKEFLAGS += --jobs=$(JOBS) --no-builtin-rules --no-print-directory
 
 # The front end that compiles the Wasm, so both builds accept the same extensions.
@@ -29,6 +32,8 @@ ENGINE_SOURCES := $(wildcard engine/*.c engine/*/*.c)
 WASM_SOURCES := $(ENGINE_SOURCES) wasm/shim.c
 C_SUPPORT_SOURCES := $(wildcard tests/c/support/*.c)
 C_TEST_SOURCES := $(wildcard tests/c/*_test.c)
+FUZZ_NAMES := $(patsubst tests/c/fuzz/%_fuzz.c,%,$(wildcard tests/c/fuzz/*_fuzz.c))
+FUZZ ?= $(FUZZ_NAMES)
 sources = $(sort $(shell find $(1) -name node_modules -prune -o -name '$(2)' -print))
 C_FILES := $(call sources,$(wildcard engine wasm tests),*.[ch])
 TS_SOURCES := $(call sources,wasm,*.ts)
@@ -44,6 +49,7 @@ WARNINGS := -Werror -Wall -Wextra -Wshadow -Wvla -Wundef -Wformat=2 -Wimplicit-f
 C_FLAGS := -std=c11 -Iengine -isystem $(VENDOR)/include -DROARING_DISABLE_X64 -DDISABLENEON
 NATIVE_FLAGS := $(C_FLAGS) -Itests/c -O1 -g -fno-omit-frame-pointer \
   -fsanitize=address,undefined -fno-sanitize-recover=all
+FUZZ_FLAGS := $(NATIVE_FLAGS) -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 WASM_CODEGEN := -O3 -flto -msimd128 -mbulk-memory -mnontrapping-fptoint
 WASM_FLAGS := $(C_FLAGS) $(WASM_CODEGEN) -DNDEBUG
 # xxHash's vector path for Wasm goes through an emulated arm_neon.h, which older Emscripten releases cannot compile.
@@ -60,9 +66,12 @@ WASM_LINK_FLAGS := $(WASM_CODEGEN) --no-entry -sSTANDALONE_WASM \
 WASM_OBJECTS := $(patsubst %.c,build/wasm/%.o,$(WASM_SOURCES) $(ROARING))
 NATIVE_OBJECTS := $(patsubst %.c,build/native/%.o,$(ENGINE_SOURCES) $(C_SUPPORT_SOURCES) $(ROARING))
 C_TESTS := $(patsubst %.c,build/native/%,$(C_TEST_SOURCES))
+FUZZ_OBJECTS := $(patsubst %.c,build/fuzz/%.o,$(ENGINE_SOURCES)) \
+  $(patsubst %.c,build/native/%.o,tests/c/fuzz/harness.c $(C_SUPPORT_SOURCES) $(ROARING))
+FUZZERS := $(FUZZ_NAMES:%=build/fuzz/%_fuzz)
 TIDY_CHECKS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
-.PHONY: all demo test test-c test-js lint lint-c lint-js format bench clean linters FORCE $(TIDY_CHECKS)
+.PHONY: all demo test test-c test-fuzz test-js fuzz lint lint-c lint-js format bench clean linters FORCE $(TIDY_CHECKS)
 .DELETE_ON_ERROR:
 
 all: dist/edgefunnel.wasm dist/licenses $(CLI)
@@ -138,17 +147,34 @@ build/native/%.o: %.c $(ROARING) build/sanitizers.ready
 $(C_TESTS): %: %.o $(NATIVE_OBJECTS)
 	@$(CC) $(NATIVE_FLAGS) $^ -lm -o $@
 
-test: all $(C_TESTS)
+build/fuzz/%.o: %.c $(ROARING) build/sanitizers.ready
+	@mkdir -p $(@D)
+	@echo "$(CC) (fuzz) $<"
+	@$(CC) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link $(WARNINGS) -MMD -MP -c $< -o $@
+
+$(FUZZERS): build/fuzz/%: build/native/tests/c/fuzz/%.o $(FUZZ_OBJECTS)
+	@$(CC) $(FUZZ_FLAGS) -fsanitize=fuzzer $^ -lm -o $@
+
+test: all $(C_TESTS) $(FUZZERS)
 	@$(run_c_tests)
+	@$(run_fuzz_tests)
 	@$(run_js_tests)
 
 test-c: $(C_TESTS)
 	@$(run_c_tests)
 
+test-fuzz: $(FUZZERS)
+	@$(run_fuzz_tests)
+
+fuzz: $(FUZZ:%=build/fuzz/%_fuzz)
+	@for name in $(FUZZ); do tests/c/fuzz/run.sh $$name corpus -max_total_time=$(FUZZ_SECONDS) || exit 1; done
+
 test-js: all
 	@$(run_js_tests)
 
 run_c_tests = for program in $(C_TESTS); do echo $$program; UBSAN_OPTIONS=print_stacktrace=1 $$program || exit 1; done
+run_fuzz_tests = rm -rf build/fuzz/brief; \
+  for name in $(FUZZ_NAMES); do tests/c/fuzz/run.sh $$name brief -seed=1 -runs=2000 -verbosity=0 || exit 1; done
 run_js_tests = node --test --test-reporter=spec --test-concurrency=$(JOBS) $(JS_TESTS)
 
 # The lock file lists chdb's binary for Linux x64 alone, which `npm ci` refuses.
@@ -186,4 +212,5 @@ ifneq ($(filter clean,$(MAKECMDGOALS)),)
 .NOTPARALLEL:
 endif
 
--include $(WASM_OBJECTS:.o=.d) $(NATIVE_OBJECTS:.o=.d) $(C_TESTS:=.d)
+-include $(WASM_OBJECTS:.o=.d) $(NATIVE_OBJECTS:.o=.d) $(C_TESTS:=.d) $(FUZZ_OBJECTS:.o=.d) \
+  $(FUZZ_NAMES:%=build/native/tests/c/fuzz/%_fuzz.d)

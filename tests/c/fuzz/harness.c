@@ -1,0 +1,104 @@
+#include "fuzz/harness.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "support/check.h"
+
+host *samples[SAMPLE_SCATTERED + 1];
+
+void fuzz_seed(ef_bytes seed) {
+  char path[FILENAME_MAX];
+  snprintf(path, sizeof path, "%s/seed-%016" PRIx64, getenv("FUZZ_SEEDS"), ef_hash(seed, 0));
+  FILE *file = fopen(path, "wb");
+  CHECK(file != NULL);
+  CHECK_EQUAL(fwrite(seed.data, 1, seed.size, file), seed.size);
+  CHECK_EQUAL(fclose(file), 0);
+}
+
+void fuzz_seed_object(const host *sample, const ef_object *listed) {
+  ef_arena scratch = {0};
+  for (uint32_t query = 0; query < SAMPLE_QUERY_COUNT; query++) {
+    ef_buffer seed = {.arena = &scratch};
+    ef_put_u8(&seed, query);
+    ef_put_varint(&seed, listed->head_size);
+    ef_put(&seed, host_find(sample, listed->id)->bytes, listed->size);
+    fuzz_seed(ef_buffer_bytes(&seed));
+  }
+  ef_arena_clear(&scratch);
+}
+
+static void rewrite(host *sample, const ef_shard *shard) {
+  ef_bytes id = ef_string("id");
+  ef_query *query = sql_query(sample, ef_string("SELECT * FROM events"));
+  ef_packer *packer = ef_packer_new(sample->engine, &sample->schema, shard->index);
+  bool has_more = host_run(sample, ef_packer_add_stored(packer, query, shard));
+  while (has_more) has_more = host_parse(sample, ef_packer_next_segment(packer, &id)).tag != EF_TAG_NULL;
+  ef_packer_free(packer);
+  ef_query_free(query);
+
+  query = sql_query(sample, ef_string("SELECT * FROM events"));
+  ef_sorter *sorter = ef_sorter_new(sample->engine, sample->schema.user_column);
+  host_run(sample, ef_sorter_add_stored(sorter, query, shard));
+  ef_sorter_free(sorter);
+  ef_query_free(query);
+
+  ef_roster *roster = ef_roster_new(sample->engine);
+  if (host_run(sample, ef_roster_gather(roster, shard, sample->shards[shard->index].next_user, &id))) {
+    host_parse(sample, ef_roster_chunk(roster, &id));
+  }
+  ef_roster_free(roster);
+}
+
+void fuzz_object(host *sample, ef_object *listed, ef_cursor input) {
+  uint32_t query = ef_get_u8(&input) % SAMPLE_QUERY_COUNT;
+  ef_object sound_listing = *listed;
+  host_object *stored = host_find(sample, listed->id);
+  host_object sound_object = *stored;
+  listed->head_size = ef_get_bounded(&input, input.left);
+  listed->size = input.left;
+  *stored = (host_object){ef_arena_copy(&sample->replies, input.next, input.left), input.left};
+
+  answer(sample, sql_query, ef_string(SAMPLE_QUERIES[query]));
+  if (query == 0) {
+    host_verify(sample);
+    ef_shard shard = host_shard_at(sample, 0);
+    rewrite(sample, &shard);
+  } else if (query % 2 == 0) {
+    answer_by_states(sample, sql_query, ef_string(SAMPLE_QUERIES[query]));
+  }
+  *listed = sound_listing;
+  *stored = sound_object;
+}
+
+void fuzz_query(query_maker make, ef_bytes source) {
+  ef_bytes expected = answer(samples[SAMPLE_PLAIN], make, source);
+  if (expected.size == 0) return;
+  const ef_bytes others[] = {
+      answer(samples[SAMPLE_INDEXED], make, source),
+      answer(samples[SAMPLE_SCATTERED], make, source),
+      answer_by_states(samples[SAMPLE_SCATTERED], make, source),
+  };
+  for (uint32_t i = 0; i < EF_COUNT_OF(others); i++) {
+    // A fast path may meet a row that makes an expression fail, which the plain one never evaluates.
+    if (others[i].size > 0 && !ef_bytes_equal(others[i], expected)) {
+      check_failed(__FILE__, __LINE__, "way %u gives %.*s instead of %.*s", i, EF_SHOWN(others[i]), EF_SHOWN(expected));
+    }
+  }
+}
+
+int LLVMFuzzerInitialize(int *count, char ***arguments) {
+  (void)count;
+  (void)arguments;
+  for (sample_layout layout = 0; layout < EF_COUNT_OF(samples); layout++) samples[layout] = sample_new(layout);
+  if (getenv("FUZZ_SEEDS") != NULL) fuzz_make_seeds();
+  return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  fuzz_one(ef_cursor_over((ef_bytes){data, (uint32_t)size}));
+  for (uint32_t i = 0; i < EF_COUNT_OF(samples); i++) ef_arena_clear(&samples[i]->replies);
+  return 0;
+}

@@ -1,0 +1,24 @@
+// What the libFuzzer targets share. Their builds skip checksums, so forged bytes reach the parsers behind them.
+#ifndef EF_FUZZ_HARNESS_H
+#define EF_FUZZ_HARNESS_H
+
+#include "support/querying.h"
+#include "support/sample.h"
+
+// One of each sample_layout. A target that changes one puts it back.
+extern host *samples[SAMPLE_SCATTERED + 1];
+
+// Each target defines these. Seeds are made from the samples on every run, so they follow the format.
+void fuzz_make_seeds(void);
+void fuzz_one(ef_cursor input);
+
+// Adds a file to the folder that $FUZZ_SEEDS names.
+void fuzz_seed(ef_bytes seed);
+// A seed for a target of stored objects: which sample query to run, the head's size, and the object.
+void fuzz_seed_object(const host *sample, const ef_object *listed);
+// Runs that query, verifies, and rewrites the sample with the input standing in for one of its objects.
+void fuzz_object(host *sample, ef_object *listed, ef_cursor input);
+// Fails if scans and states, with and without indexes, give different answers.
+void fuzz_query(query_maker make, ef_bytes source);
+
+#endif
