@@ -33,6 +33,7 @@ export type ErrorCode =
 export interface ErrorDetails {
   cause?: unknown;
   position?: SqlPosition;
+  line?: number;
 }
 
 /** A place in SQL text. Both numbers count from 1. */
@@ -45,10 +46,13 @@ export class EdgefunnelError extends Error {
   override readonly name = "EdgefunnelError";
   readonly code: ErrorCode;
   readonly position: SqlPosition | undefined;
+  /** The line of an input that is at fault or, in one that is not text, the row. It counts from 1. */
+  readonly line: number | undefined;
 
   constructor(code: ErrorCode, message: string, details: ErrorDetails = {}) {
     super(message, details);
     this.code = code;
     this.position = details.position;
+    this.line = details.line;
   }
 }

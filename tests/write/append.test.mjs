@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { memoryStore, open } from "edgefunnel";
-import { append, build } from "edgefunnel/write";
+import { append, build, checkAppend } from "edgefunnel/write";
 import { readSnapshot } from "../../dist/manifest/snapshot.js";
 import { csvFile } from "../support/dataset.mjs";
 import { ask, assertHolds, DAY, events, keysOf, refuses, START } from "./support.mjs";
@@ -66,6 +66,22 @@ test("an empty batch and a bad batch change nothing", async () => {
   await build([events("u", 2)], store);
   assert.equal((await append([[]], store)).rows, 0);
   await refuses(append([[...events("v", 2, { city: "oslo" }), { ts: START }]], store), "input", /row 3: .*no user/);
+  assert.equal((await readSnapshot(store)).revision, 1);
+});
+
+test("a check refuses what an append would after the batches checked before it, and writes nothing", async () => {
+  const store = memoryStore();
+  const priced = (price) => [csvFile(`user_id,ts,price\na,${START},${price}\n`)];
+  assert.equal((await checkAppend([], store)).layout, null);
+  await refuses(checkAppend(priced("1"), store), "not_found", /no dataset/);
+  assert.equal((await checkAppend(priced("1"), store, { create: true })).roles.user, "user_id");
+  assert.deepEqual(await keysOf(store), []);
+
+  await build(priced("1"), store);
+  assert.equal((await checkAppend(priced("n/a"), store)).rows, 1);
+  const after = JSON.parse(JSON.stringify((await checkAppend(priced("1.50"), store)).layout));
+  await refuses(checkAppend(priced("n/a"), memoryStore(), { after }), "input", /"price" is float/);
+  await assert.rejects(checkAppend(priced("1\nb,soon,1"), store), { code: "input", line: 3 });
   assert.equal((await readSnapshot(store)).revision, 1);
 });
 

@@ -11,6 +11,7 @@ import {
   type BadRow,
   type Cell,
   describePlace,
+  errorAt,
   firstNotices,
   quote,
   quoteAll,
@@ -101,7 +102,10 @@ export class Assembler {
     const { options } = this.context;
     const faulty = sample.find((table) => table.badRows.length > 0);
     if (faulty !== undefined && options.existing === undefined) {
-      throw new EdgefunnelError("input", `No row can be read. ${describeFirst(faulty, faulty.badRows)}.`);
+      const { place, cause } = firstOf(faulty.badRows);
+      throw new EdgefunnelError("input", `No row can be read. ${describePlace(faulty, place)}: ${cause}.`, {
+        line: place,
+      });
     }
     const hasRoles = options.existing ?? options.from ?? (options.user && options.time);
     if (!hasRoles) throw new EdgefunnelError("input", "The input holds no events.");
@@ -117,10 +121,10 @@ export class Assembler {
 
   private reject(table: Table, badRows: BadRow[]): void {
     if (badRows.length === 0) return;
-    if (!this.context.options.skipBadRows) {
-      throw new EdgefunnelError("input", `${describeFirst(table, badRows)}. --skip-bad-rows leaves such rows out.`);
-    }
-    this.firstSkipped ||= describeFirst(table, badRows);
+    const { place, cause } = firstOf(badRows);
+    if (!this.context.options.skipBadRows)
+      throw errorAt(table, place, `${cause}. --skip-bad-rows leaves such rows out.`);
+    this.firstSkipped ||= `${describePlace(table, place)}: ${cause}`;
     this.skippedRows += badRows.length;
   }
 
@@ -138,9 +142,8 @@ export class Assembler {
   }
 }
 
-function describeFirst(table: Table, badRows: BadRow[]): string {
-  const { place, cause } = badRows.reduce((first, row) => (row.place < first.place ? row : first));
-  return `${describePlace(table, place)}: ${cause}`;
+function firstOf(badRows: BadRow[]): BadRow {
+  return badRows.reduce((first, row) => (row.place < first.place ? row : first));
 }
 
 function clearNulls(column: TableColumn, nullTexts: ReadonlySet<Cell>): void {

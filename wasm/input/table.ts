@@ -1,3 +1,4 @@
+import { EdgefunnelError, type ErrorCode } from "../errors.js";
 import type { CellColumn } from "./events.js";
 import type { ReadOptions } from "./options.js";
 
@@ -41,6 +42,15 @@ export interface ReadContext {
 export function describePlace(table: Pick<Table, "file" | "format">, place: number | undefined): string {
   const isText = table.format === "csv" || table.format === "json";
   return `${table.file}, ${isText ? "line" : "row"} ${place}`;
+}
+
+export function errorAt(
+  table: Pick<Table, "file" | "format">,
+  place: number | undefined,
+  problem: string,
+  code: ErrorCode = "input",
+): EdgefunnelError {
+  return new EdgefunnelError(code, `${describePlace(table, place)}: ${problem}`, { line: place });
 }
 
 /** Users' text for a message: short, and with no character that a terminal would obey. */

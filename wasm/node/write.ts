@@ -5,7 +5,7 @@ import { fileSpill } from "./file-spill.js";
 import { openInputs } from "./input-files.js";
 import { nodePlatform } from "./platform.js";
 
-export const { build, append, compact, expire, deleteUser, sweep, verify } = operationsOn({
+export const { build, append, checkAppend, compact, expire, deleteUser, sweep, verify } = operationsOn({
   ...nodePlatform,
   newSpill: fileSpill,
   async openSources(sources) {

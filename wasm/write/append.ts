@@ -4,7 +4,7 @@ import { findSnapshot, noDataset, type Snapshot } from "../manifest/snapshot.js"
 import { mapConcurrently } from "../store/waiting.js";
 import { type BuildResult, describeAddition } from "./build.js";
 import { type Intake, type IntakeOptions, takeIn } from "./intake.js";
-import { checkLayoutOptions, describeColumns, extendLayout, type LayoutOptions, newLayout } from "./layouts.js";
+import { checkLayoutOptions, extendLayout, type LayoutOptions, newLayout, noticesOf } from "./layouts.js";
 import { additionsOf, NO_USERS, packRows, type Slice } from "./pack-rows.js";
 import { type Dictionary, type Roster, withChunk } from "./roster.js";
 import { CONCURRENCY, type Session, type Source } from "./session.js";
@@ -70,7 +70,7 @@ export async function append(
   });
 
   if (draft === undefined && isRepeat(latest)) return repeatOf(latest);
-  const notices = [...intake.notices, ...(draft ? describeColumns(draft.basis?.layout, draft.layout, intake) : [])];
+  const notices = draft ? noticesOf(intake, draft.basis?.layout, draft.layout) : intake.notices;
   return { ...describeAddition(latest.layout, draft?.slices ?? [], { ...intake, notices }), repeated: false };
 }
 

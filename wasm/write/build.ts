@@ -3,7 +3,7 @@ import type { Layout } from "../manifest/entries.js";
 import { findSnapshot, type Snapshot } from "../manifest/snapshot.js";
 import type { Column, Roles } from "../schema.js";
 import { type Intake, type IntakeOptions, takeIn } from "./intake.js";
-import { checkLayoutOptions, checkNamed, describeColumns, type LayoutOptions, newLayout } from "./layouts.js";
+import { checkLayoutOptions, checkNamed, type LayoutOptions, newLayout, noticesOf } from "./layouts.js";
 import { additionsOf, NO_USERS, packRows, type Slice } from "./pack-rows.js";
 import type { Session, Source } from "./session.js";
 import { rowsOf, sum } from "./sizes.js";
@@ -51,8 +51,7 @@ export async function build(session: Session, sources: readonly Source[], option
     const epoch = current ? current.layout.epoch + 1 : 0;
     return { layout: { ...layout, epoch }, ...additionsOf(slices), replaceAll: true, forgetBatches: true };
   });
-  const notices = [...intake.notices, ...describeColumns(undefined, layout, intake)];
-  return describeAddition(layout, slices, { ...intake, notices });
+  return describeAddition(layout, slices, { ...intake, notices: noticesOf(intake, undefined, layout) });
 }
 
 export function describeAddition(

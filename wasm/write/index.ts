@@ -10,6 +10,7 @@ export type { Input, NamedBytes } from "../input/input.js";
 export type { SweepResult } from "../manifest/sweep.js";
 export type { AppendOptions, AppendResult } from "./append.js";
 export type { BuildOptions, BuildResult } from "./build.js";
+export type { AppendCheck, CheckAppendOptions } from "./check-append.js";
 export type { CompactOptions, CompactResult } from "./compact.js";
 export type { DeleteUserResult } from "./delete-user.js";
 export type { ExpireResult } from "./expire.js";
@@ -17,7 +18,7 @@ export type { SweepOptions } from "./operations.js";
 export type { WriteOptions, WriteProgress } from "./session.js";
 export type { VerifyResult } from "./verify.js";
 
-export const { build, append, compact, expire, deleteUser, sweep, verify } = operationsOn({
+export const { build, append, checkAppend, compact, expire, deleteUser, sweep, verify } = operationsOn({
   ...webPlatform,
   newSpill: memorySpill,
   async openSources(sources) {

@@ -59,8 +59,8 @@ export function extendLayout(layout: Layout, intake: Intake): Layout {
   return { ...layout, columns: settleColumns(layout.columns, intake) };
 }
 
-/** What a person should know of how the input changed the columns. */
-export function describeColumns(before: Layout | undefined, after: Layout, intake: Intake): string[] {
+/** What a person should know of the input, and of how it changed the columns. */
+export function noticesOf(intake: Intake, before: Layout | undefined, after: Layout): string[] {
   const incoming = new Map(intake.columns.map((column) => [column.name, column]));
   const notices = after.columns.flatMap(({ name, type }, place) => {
     const was = before?.columns[place]?.type;
@@ -73,7 +73,7 @@ export function describeColumns(before: Layout | undefined, after: Layout, intak
       : `New column ${quote(name)}: ${type}.`;
     return [change, ...reasons];
   });
-  return firstNotices(notices);
+  return [...intake.notices, ...firstNotices(notices)];
 }
 
 export function resolveIndexes(index: NameList | undefined, columns: readonly StoredColumn[]): string[] {

@@ -2,6 +2,7 @@ import { type SweepResult, sweep } from "../manifest/sweep.js";
 import type { LocateOptions } from "../store/locate.js";
 import { type AppendOptions, append } from "./append.js";
 import { type BuildOptions, build } from "./build.js";
+import { type CheckAppendOptions, checkAppend } from "./check-append.js";
 import { type CompactOptions, compact } from "./compact.js";
 import { deleteUser, type UserKey } from "./delete-user.js";
 import { expire } from "./expire.js";
@@ -22,6 +23,9 @@ export function operationsOn(platform: WritePlatform) {
 
     append: (inputs: readonly Source[], target: Target, options: AppendOptions = {}) =>
       Session.run(platform, target, options, (session) => append(session, inputs, options)),
+
+    checkAppend: (inputs: readonly Source[], target: Target, options: CheckAppendOptions = {}) =>
+      Session.run(platform, target, options, (session) => checkAppend(session, inputs, options)),
 
     compact: (target: Target, options: CompactOptions = {}) =>
       Session.run(platform, target, options, (session) => compact(session, options)),

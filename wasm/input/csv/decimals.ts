@@ -1,7 +1,7 @@
 /** Numbers as spreadsheets write them: 1.234,5 and 1,234.5 both become 1234.5. */
 
-import { EdgefunnelError } from "../../errors.js";
-import { type Cell, describePlace, quote, type ReadContext, type Table, type TableColumn } from "../table.js";
+import type { EdgefunnelError } from "../../errors.js";
+import { type Cell, errorAt, quote, type ReadContext, type Table, type TableColumn } from "../table.js";
 
 type Mark = "." | ",";
 
@@ -89,5 +89,5 @@ function ambiguous(table: Table, { name, cells }: TableColumn): EdgefunnelError 
   const row = cells.findIndex(hasComma);
   const problem = `the comma of ${quote(cells[row] ?? "")} in ${quote(name)} may or may not be a decimal mark`;
   const cure = 'If it is, pass --decimal ","; if not, --decimal ".".';
-  return new EdgefunnelError("input", `${describePlace(table, table.places[row])}: ${problem}. ${cure}`);
+  return errorAt(table, table.places[row], `${problem}. ${cure}`);
 }

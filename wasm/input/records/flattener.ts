@@ -1,9 +1,9 @@
 /** Nested records become rows of dotted columns. */
 
-import { EdgefunnelError } from "../../errors.js";
+import type { EdgefunnelError } from "../../errors.js";
 import { mayHaveRole, selects } from "../names.js";
 import { toNames } from "../options.js";
-import { type BadRow, describePlace, type Format, quote, type ReadContext, type Table } from "../table.js";
+import { type BadRow, errorAt, type Format, quote, type ReadContext, type Table } from "../table.js";
 import { type VendorLayout, vendorLayout } from "../vendors.js";
 import { ColumnBuilder } from "./column-builder.js";
 import { findEventArray } from "./event-array.js";
@@ -230,7 +230,7 @@ export class Flattener {
   }
 
   private overLimit(what: string): EdgefunnelError {
-    return new EdgefunnelError("limit", `${describePlace(this.source, this.place)}: the input has ${what}.`);
+    return errorAt(this.source, this.place, `the input has ${what}.`, "limit");
   }
 }
 

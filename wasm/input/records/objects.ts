@@ -8,9 +8,17 @@ export async function* readObjects(
 ): AsyncGenerator<Table> {
   const flattener = new Flattener(name, "objects", context);
   let place = 0;
-  for await (const object of objects) {
-    flattener.add(object, ++place);
-    if (flattener.isFull) yield flattener.take();
+  if (Symbol.asyncIterator in objects) {
+    for await (const object of objects) {
+      flattener.add(object, ++place);
+      if (flattener.isFull) yield flattener.take();
+    }
+  } else {
+    // Awaiting each item of an array would cost more than flattening it.
+    for (const object of objects) {
+      flattener.add(object, ++place);
+      if (flattener.isFull) yield flattener.take();
+    }
   }
   yield flattener.take();
 }

@@ -1,6 +1,5 @@
-import { EdgefunnelError } from "../../errors.js";
 import type { TimeUnit } from "../../schema.js";
-import { type Cell, describePlace, quote, type ReadContext, type Table, type TableColumn } from "../table.js";
+import { type Cell, errorAt, quote, type ReadContext, type Table, type TableColumn } from "../table.js";
 import { isoMillis, safeInteger } from "./fast-paths.js";
 import { type ExactNumber, isRoundedBySpreadsheet, numberToNanos, parseNumber } from "./numbers.js";
 import { planTimes, SMALLEST_EPOCH, type TimePlan } from "./plan.js";
@@ -67,7 +66,7 @@ export class TimeReader {
         if (cell !== lastCell) reading = this.readCell(cell?.trim() ?? "", column);
       } catch (fault) {
         if (!(fault instanceof ColumnFault)) throw fault;
-        throw new EdgefunnelError("input", `${describePlace(table, table.places[row])}: ${fault.message}.`);
+        throw errorAt(table, table.places[row], `${fault.message}.`);
       }
       lastCell = cell;
       if (typeof reading === "string") faults.set(row, reading);

@@ -1,0 +1,45 @@
+import type { Layout } from "../manifest/entries.js";
+import { findSnapshot, noDataset } from "../manifest/snapshot.js";
+import type { Roles } from "../schema.js";
+import type { AppendOptions } from "./append.js";
+import { takeIn } from "./intake.js";
+import { checkLayoutOptions, extendLayout, newLayout, noticesOf } from "./layouts.js";
+import type { Session, Source } from "./session.js";
+
+/** JSON that says what a dataset's columns can take. Its fields may change between releases. */
+export type CheckedLayout = { readonly [field: string]: unknown };
+
+export interface CheckAppendOptions extends AppendOptions {
+  /** The `layout` of an earlier check, to check against in place of the target, which is then not read. */
+  after?: CheckedLayout | null;
+}
+
+export interface AppendCheck {
+  rows: number;
+  notices: string[];
+  /** Null, like `layout`, with neither a dataset nor inputs. */
+  roles: Roles | null;
+  /** The dataset's once the inputs are in it. */
+  layout: CheckedLayout | null;
+}
+
+/** Reads the inputs as an append would, and throws what it would, but writes nothing. */
+export async function checkAppend(
+  session: Session,
+  sources: readonly Source[],
+  options: CheckAppendOptions,
+): Promise<AppendCheck> {
+  const { store, io } = session;
+  checkLayoutOptions(options);
+  const given = options.after as Layout | null | undefined;
+  const before = (given === undefined ? (await findSnapshot(store, io))?.layout : given) ?? undefined;
+  if (sources.length === 0) {
+    return { rows: 0, notices: [], roles: before?.roles ?? null, layout: before ? { ...before } : null };
+  }
+  if (before === undefined && !options.create) throw noDataset(store);
+
+  const intake = await takeIn(session, sources, options, before);
+  const layout = before ? extendLayout(before, intake) : newLayout(intake, options);
+  const notices = noticesOf(intake, before, layout);
+  return { rows: intake.rows.count, notices, roles: layout.roles, layout: { ...layout } };
+}
