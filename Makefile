@@ -135,7 +135,7 @@ $(CLI): $(TS_SOURCES) tsconfig.json $(NODE_MODULES)
 demo: all
 	node tests/bench/workload.mjs 200000 > build/demo.csv
 	node $(CLI) build build/demo.csv --out build/demo --overwrite
-	node $(CLI) query build/demo "$$(cat tools/demo.sql)"
+	node $(CLI) funnel build/demo --step view_product add_to_cart begin_checkout purchase --window 1h --by device
 
 # Tests
 

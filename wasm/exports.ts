@@ -16,6 +16,7 @@ export type { PartialOptions, StateOptions, StateResult } from "./query/states/p
 export type { PrecomputeOptions, PrecomputeResult } from "./query/states/precompute.js";
 export type { Column, ColumnType, Partition, Roles, TimeUnit } from "./schema.js";
 export { type HttpStoreOptions, httpStore } from "./store/http-store.js";
+export { checkKey } from "./store/keys.js";
 export { memoryStore } from "./store/memory-store.js";
 export { type S3StoreOptions, s3Store } from "./store/s3-store.js";
 export type { ByteRange, ListedObject, ReadOptions, Store, StoredObject, WriteOptions } from "./store/store.js";

@@ -17,7 +17,7 @@ export interface Story {
   window: bigint;
   maxStepDuration: bigint | null;
   isInRange(row: TimelineEvent): boolean;
-  timeUnit: TimeUnit | null;
+  timeUnit: TimeUnit;
 }
 
 type Finding = [code: ReasonCode, message: string, row?: TimelineEvent];

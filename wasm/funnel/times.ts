@@ -1,6 +1,6 @@
-import { NANOS_IN } from "../input/time/units.js";
-import type { Layout } from "../manifest/entries.js";
-import type { TimeUnit } from "../schema.js";
+import { floorDivide, NANOS_IN } from "../input/time/units.js";
+import type { Column, Roles, TimeUnit } from "../schema.js";
+import { zoneOffsetSeconds } from "../time-zone.js";
 import type { Ticks } from "./types.js";
 
 /** Each with its length in nanoseconds. */
@@ -14,13 +14,12 @@ const UNITS: [string, number][] = [
   ["ns", 1],
 ];
 
-export function timeUnitOf({ columns, roles }: Layout): TimeUnit | null {
-  return columns.find(({ name }) => name === roles.time)?.unit ?? null;
+export function timeUnitOf({ columns, roles }: { columns: readonly Column[]; roles: Roles }): TimeUnit {
+  return columns.find(({ name }) => name === roles.time)?.unit as TimeUnit;
 }
 
 /** For people, cut to its two largest units: "2 h 5 min". */
-export function formatDuration(duration: Ticks, unit: TimeUnit | null): string {
-  if (unit === null) return String(typeof duration === "number" ? Math.round(duration) : duration);
+export function formatDuration(duration: Ticks, unit: TimeUnit): string {
   const nanos = Number(duration) * Number(NANOS_IN[unit]);
   const first = UNITS.findIndex(([, size]) => nanos >= size);
   if (first < 0) return "0 s";
@@ -31,4 +30,14 @@ export function formatDuration(duration: Ticks, unit: TimeUnit | null): string {
     return count > 0 ? `${count} ${name}` : "";
   });
   return parts.join(" ").trim();
+}
+
+/** ISO 8601 to the second, or the number itself if no date can show it. */
+export function formatInstant(time: Ticks, unit: TimeUnit, zone = "UTC"): string {
+  const seconds = Number(floorDivide(BigInt(time) * NANOS_IN[unit], NANOS_IN.s));
+  const offsetMinutes = zone === "UTC" ? 0 : Math.trunc(zoneOffsetSeconds(zone, seconds) / 60);
+  const clock = new Date((seconds + offsetMinutes * 60) * 1000);
+  if (Number.isNaN(clock.getTime())) return String(time);
+  const size = new Date(Math.abs(offsetMinutes) * 60_000).toISOString().slice(11, 16);
+  return clock.toISOString().replace(".000Z", offsetMinutes === 0 ? "Z" : `${offsetMinutes < 0 ? "-" : "+"}${size}`);
 }

@@ -119,8 +119,8 @@ export interface FunnelReport extends Report {
   trend?: Period[];
   /** Null if the spec gives none and the dataset has no rows. */
   asOf: Ticks | null;
-  /** The unit of every instant and duration here. Instants count from 1970 UTC. Null for plain numbers. */
-  timeUnit: TimeUnit | null;
+  /** The unit of every instant and duration here. Instants count from 1970 UTC. */
+  timeUnit: TimeUnit;
   /** Present only in an incomplete merge: the shards that it lacks, in whole or in part. */
   missingShards?: number[];
 }
@@ -217,7 +217,7 @@ export interface UserExplanation extends Report {
   depth: number;
   reason: Reason;
   timeline: TimelineEvent[];
-  timeUnit: TimeUnit | null;
+  timeUnit: TimeUnit;
 }
 
 export interface ValuesOptions extends RunOptions {

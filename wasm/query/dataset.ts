@@ -130,8 +130,8 @@ export class Dataset {
   }
 
   /** Checks the query and tells which segments it needs. It reads none of them. */
-  async plan(sql: string, options: SqlOptions & { signal?: AbortSignal } = {}): Promise<QueryPlan> {
-    return this.#runSql(sql, options, planQuery);
+  async plan(query: Query, options: SqlOptions & { signal?: AbortSignal } = {}): Promise<QueryPlan> {
+    return withRun(this.#connected(), sourceOf(query, options), options, planQuery);
   }
 
   /** Computes the query's state over some segments or shards. */
@@ -151,6 +151,11 @@ export class Dataset {
   /** Merges states into the query's answer. */
   merge(sql: string, states: readonly StateInput[], options?: SqlOptions & MergeOptions): Promise<MergeResult>;
   merge(spec: FunnelSpec, states: readonly StateInput[], options?: MergeOptions): Promise<FunnelReport>;
+  merge(
+    query: Query,
+    states: readonly StateInput[],
+    options?: SqlOptions & MergeOptions,
+  ): Promise<MergeResult | FunnelReport>;
   async merge(
     query: Query,
     states: readonly StateInput[],

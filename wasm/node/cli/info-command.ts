@@ -1,14 +1,12 @@
 import type { Command } from "commander";
+import { formatInstant, timeUnitOf } from "../../funnel/times.js";
 import type { DatasetInfo } from "../../query/info.js";
-import type { TimeUnit } from "../../schema.js";
 import { open } from "../index.js";
 import { counted, formatBytes } from "./amounts.js";
 import { DATASET_HELP } from "./options.js";
 import { formatOption, printJson } from "./results.js";
 import { tableLines } from "./table.js";
 import { print } from "./terminal.js";
-
-const MS_PER_UNIT: Record<TimeUnit, number> = { s: 1e3, ms: 1, us: 1e-3, ns: 1e-6 };
 
 export function addInfoCommand(program: Command): void {
   program
@@ -58,9 +56,6 @@ function segmentTable(info: DatasetInfo): Iterable<string> {
   );
 }
 
-/** In UTC to the second, or as it is stored if no date can show it. */
-function showTime({ columns, roles }: DatasetInfo, time: number | bigint): string {
-  const unit = columns.find(({ name }) => name === roles.time)?.unit;
-  const date = new Date(unit ? Number(time) * MS_PER_UNIT[unit] : Number.NaN);
-  return Number.isNaN(date.getTime()) ? String(time) : date.toISOString().replace(/\.\d+Z$/, "Z");
+function showTime(info: DatasetInfo, time: number | bigint): string {
+  return formatInstant(time, timeUnitOf(info));
 }

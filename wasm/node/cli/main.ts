@@ -2,7 +2,9 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { EdgefunnelError } from "../../errors.js";
+import { addCohortCommands } from "./cohort-commands.js";
 import { addDashboardCommands } from "./dashboard-commands.js";
+import { addFunnelCommands } from "./funnel-commands.js";
 import { addInfoCommand } from "./info-command.js";
 import { addQueryCommand } from "./query-command.js";
 import { addStateCommands } from "./state-commands.js";
@@ -21,6 +23,8 @@ function makeProgram(): Command {
     .configureOutput({ outputError: (message) => say(message.trimEnd()) })
     .showHelpAfterError("Add --help for the usage.")
     .exitOverride();
+  addFunnelCommands(program);
+  addCohortCommands(program);
   addQueryCommand(program);
   addInfoCommand(program);
   addWriteCommands(program);

@@ -12,14 +12,14 @@ export interface FormatFlags {
   raw?: boolean;
 }
 
+export const RAW_HELP = "in CSV, put no apostrophe before text that a spreadsheet would run as a formula";
+
 export function formatOption(...formats: FormatFlags["format"][]): Option {
   return new Option("--format <format>", "how to print the result").choices(formats).default("table");
 }
 
 export function addFormatFlags(command: Command): Command {
-  return command
-    .addOption(formatOption("table", "json", "csv"))
-    .option("--raw", "in CSV, put no apostrophe before text that a spreadsheet would run as a formula");
+  return command.addOption(formatOption("table", "json", "csv")).option("--raw", RAW_HELP);
 }
 
 export async function printResult(result: QueryResult, { format, raw }: FormatFlags): Promise<void> {

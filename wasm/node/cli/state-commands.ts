@@ -1,9 +1,12 @@
 import { type Command, Option } from "commander";
+import { type CheckedSpec, checkSpec } from "../../funnel/spec.js";
 import type { StateResult } from "../../query/states/partial.js";
 import { counted, formatBytes } from "./amounts.js";
+import { printFunnel } from "./funnel-commands.js";
 import { commaList, openWith, readSql, type SqlFlags, sqlCommand, wholeNumber } from "./options.js";
 import { withProgressBar } from "./progress-bar.js";
 import { addFormatFlags, type FormatFlags, printResult, progressInto } from "./results.js";
+import { parseSpec } from "./spec-flags.js";
 import { say, warn } from "./terminal.js";
 
 interface PartialFlags extends SqlFlags {
@@ -40,39 +43,46 @@ export function addStateCommands(program: Command): void {
     .action(precompute);
 }
 
+/** No SQL starts with a brace, so what does is a funnel's spec. */
+async function readQuery(argument: string): Promise<string | CheckedSpec> {
+  const text = await readSql(argument);
+  return text.trimStart().startsWith("{") ? checkSpec(parseSpec(text, "The spec")) : text;
+}
+
 function shardList(value: string, earlier: number[] = []): number[] {
   return [...earlier, ...commaList(value).map(wholeNumber(0, 2 ** 31))];
 }
 
 async function partial(location: string, argument: string, flags: PartialFlags): Promise<void> {
-  const sql = await readSql(argument);
+  const query = await readQuery(argument);
   const dataset = await openWith(location, flags);
   const { param, params = param, segments, shards, out } = flags;
   const result = await withProgressBar((show) => {
-    return dataset.partial(sql, { params, segments, shards, out, onProgress: progressInto(show, "shard") });
+    return dataset.partial(query, { params, segments, shards, out, onProgress: progressInto(show, "shard") });
   });
   reportState(result);
 }
 
 async function merge(location: string, argument: string, states: string[], flags: MergeFlags): Promise<void> {
-  const sql = await readSql(argument);
+  const query = await readQuery(argument);
   const dataset = await openWith(location, flags);
   const { param, params = param, out, allowIncomplete } = flags;
   const result = await withProgressBar(async (show) => {
     const options = { params, onProgress: progressInto(show, "state") };
-    if (out !== undefined) return dataset.combine(sql, states, { ...options, out });
-    return dataset.merge(sql, states, { ...options, allowIncomplete });
+    if (out !== undefined) return dataset.combine(query, states, { ...options, out });
+    return dataset.merge(query, states, { ...options, allowIncomplete });
   });
   if ("state" in result) reportState(result);
+  else if ("steps" in result) await printFunnel(result, query as CheckedSpec, flags);
   else await printResult(result, flags);
 }
 
 async function precompute(location: string, argument: string, flags: PrecomputeFlags): Promise<void> {
-  const sql = await readSql(argument);
+  const query = await readQuery(argument);
   const dataset = await openWith(location, flags);
   const { param, params = param, remove } = flags;
   const { states, bytes, warnings, stats } = await withProgressBar((show) => {
-    return dataset.precompute(sql, { params, remove, onProgress: progressInto(show, "shard") });
+    return dataset.precompute(query, { params, remove, onProgress: progressInto(show, "shard") });
   });
   warn(warnings);
   const work = `${stats.shardsRead} computed, ${stats.shardsPrecomputed} unchanged`;

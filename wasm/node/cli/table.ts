@@ -7,13 +7,18 @@ const GAP = "  ";
 /** A longer cell is shown whole, but does not widen the others in its column. */
 const MAX_COLUMN_WIDTH = 80;
 
-/** Lines for people to read, each with its line end. Columns of numbers are aligned to the right. */
-export function* tableLines(columns: readonly string[], rows: readonly Value[][]): Iterable<string> {
+/** Lines for people to read, each with its line end. Columns of numbers are aligned to the right, as are `amounts`. */
+export function* tableLines(
+  columns: readonly string[],
+  rows: readonly Value[][],
+  amounts: ReadonlySet<number> = new Set(),
+): Iterable<string> {
   const header = columns.map(safeText);
   const body = rows.map((row) => row.map(cellText));
   const layouts = header.map((name, place) => {
     const widest = body.reduce((width, row) => Math.max(width, stringWidth(row[place] as string)), stringWidth(name));
-    const isNumeric = rows.some((row) => typeof row[place] === "number" || typeof row[place] === "bigint");
+    const isNumeric =
+      amounts.has(place) || rows.some((row) => typeof row[place] === "number" || typeof row[place] === "bigint");
     return { width: Math.min(widest, MAX_COLUMN_WIDTH), isNumeric };
   });
 

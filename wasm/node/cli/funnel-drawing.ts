@@ -1,0 +1,76 @@
+// A funnel's report, as lines for a terminal.
+
+import type { CheckedSpec } from "../../funnel/spec.js";
+import { formatDuration, formatInstant } from "../../funnel/times.js";
+import type { Bucket, FunnelReport, Slice, StepReport } from "../../funnel/types.js";
+import type { Value } from "../../query/results.js";
+import { counted } from "./amounts.js";
+import { tableLines } from "./table.js";
+
+const BAR_WIDTH = 24;
+const KIND_NAMES = { other: "(other)", unreached: "(did not reach)" };
+
+export function* funnelLines(report: FunnelReport, spec: CheckedSpec): Iterable<string> {
+  const { steps, breakdown, trend, timeUnit } = report;
+  yield `${headline(report, spec)}\n\n`;
+  yield* stepLines(report, spec);
+  if (steps.length > 1 && steps[0]?.count) yield "\n█ went on  ▒ pending  ░ dropped\n";
+  if (breakdown && spec.breakdown) yield* sliceLines(spec.breakdown.column, breakdown, bucketName, steps);
+  if (trend && spec.trend) {
+    const { interval, timeZone } = spec.trend;
+    yield* sliceLines(interval, trend, ({ start }) => formatInstant(start, timeUnit, timeZone), steps);
+  }
+}
+
+function headline({ steps, conversion, timeToConvert, timeUnit }: FunnelReport, { count }: CheckedSpec): string {
+  if (conversion === null) return "Nobody entered the funnel.";
+  const entered = counted(steps[0]?.count as number, count === "users" ? "user" : "attempt");
+  const time = timeToConvert ? `, in a median time of ${formatDuration(timeToConvert.median, timeUnit)}` : "";
+  return `${percent(conversion)} of ${entered} converted${time}.`;
+}
+
+function stepLines({ steps, timeUnit }: FunnelReport, spec: CheckedSpec): Iterable<string> {
+  const rows = steps.map((step, index) => [
+    `${index + 1}. ${step.label}`,
+    bar(step, steps[0]?.count as number),
+    step.count,
+    percent(step.rateFromFirst),
+    index === 0 ? "" : percent(step.rateFromPrevious),
+    step.dropped,
+    step.pending,
+    step.timeToConvert ? formatDuration(step.timeToConvert.median, timeUnit) : "",
+  ]);
+  const columns = ["step", "", spec.count, "of first", "of previous", "dropped", "pending", "median time"];
+  return tableLines(columns, rows, new Set([3, 4, 7]));
+}
+
+function bar({ count, dropped, pending }: StepReport, entered: number): string {
+  // Rounding up keeps the smallest step in sight.
+  const cells = (chains: number) => Math.ceil((BAR_WIDTH * chains) / Math.max(entered, 1));
+  return "█"
+    .repeat(cells(count - dropped - pending))
+    .padEnd(cells(count - dropped), "▒")
+    .padEnd(cells(count), "░");
+}
+
+function* sliceLines<Part extends Slice>(
+  title: string,
+  parts: Part[],
+  nameOf: (part: Part) => Value,
+  steps: StepReport[],
+): Iterable<string> {
+  const rows = parts.map((part) => {
+    return [nameOf(part), ...part.counts, percent(part.conversion), part.interval.map(percent).join(" to ")];
+  });
+  const columns = [title, ...steps.map(({ label }) => label), "conversion", "95% interval"];
+  yield "\n";
+  yield* tableLines(columns, rows, new Set([columns.length - 2, columns.length - 1]));
+}
+
+function bucketName({ kind, value }: Bucket): Value {
+  return kind === "value" ? value : KIND_NAMES[kind];
+}
+
+function percent(share: number | null): string {
+  return share === null ? "" : `${(100 * share).toFixed(1)}%`;
+}

@@ -1,0 +1,166 @@
+// The flags that make a funnel's spec, and those that name one of its numbers.
+
+import { readFile } from "node:fs/promises";
+import { text } from "node:stream/consumers";
+import { type Command, Option } from "commander";
+import { isInteger, isSafeNumber, parse } from "lossless-json";
+import { EdgefunnelError } from "../../errors.js";
+import { OUTCOMES } from "../../funnel/selection.js";
+import {
+  type CheckedSpec,
+  COUNTS,
+  checkSpec,
+  INTERVALS,
+  MAX_BREAKDOWN_LIMIT,
+  MAX_STEPS,
+  ORDERS,
+} from "../../funnel/spec.js";
+import { timeUnitOf } from "../../funnel/times.js";
+import type { BucketKey, Selection } from "../../funnel/types.js";
+import { quote } from "../../input/table.js";
+import { TextTimes } from "../../input/time/text.js";
+import { floorDivide, NANOS_IN } from "../../input/time/units.js";
+import type { Dataset } from "../../query/dataset.js";
+import { addMemoryFlags, commaList, DATASET_HELP, type MemoryFlags, wholeNumber } from "./options.js";
+
+export interface SpecFlags extends MemoryFlags {
+  spec?: string;
+  step?: string[];
+  window?: string;
+  where?: string;
+  from?: string | bigint;
+  to?: string | bigint;
+  asOf?: string | bigint;
+  order?: string;
+  maxStepDuration?: string;
+  strictIncrease?: boolean;
+  exclude?: string[];
+  hold?: string[];
+  count?: string;
+  by?: string;
+  byStep?: number;
+  byLimit?: number;
+  trend?: string;
+  timeZone?: string;
+  cohort?: string;
+  notCohort?: string;
+}
+
+export interface SelectionFlags {
+  at?: number;
+  outcome?: Selection["outcome"];
+  value?: string;
+  bucket?: "null" | "other" | "unreached";
+  period?: string | bigint;
+}
+
+const stepNumber = wholeNumber(1, MAX_STEPS);
+
+/** Adds a command whose first argument is DATASET, and whose flags make a spec. */
+export function funnelCommand(parent: Command, name: string, description: string): Command {
+  const command = parent
+    .command(name)
+    .description(description)
+    .argument("<dataset>", DATASET_HELP)
+    .option("--step <events...>", "the steps' events, in order; may be repeated")
+    .option("--spec <file>", 'a spec as JSON, or "-" for standard input; other flags replace its fields')
+    .option("--window <duration>", "the time allowed from the first step to the last (default: 7d)")
+    .option("--where <sql>", "look only at the rows that pass this")
+    .option("--from <time>", "count those who enter at or after this, such as 2026-01-01", instant)
+    .option("--to <time>", "count those who enter before this", instant)
+    .option("--as-of <time>", "ignore the rows after this (default: the newest time)", instant)
+    .addOption(new Option("--order <order>", "how steps must follow (default: sequential)").choices(ORDERS))
+    .option("--max-step-duration <duration>", "the time allowed from one step to the next")
+    .option("--strict-increase", "a step must come later than the one before, not at the same time")
+    .option("--exclude <events...>", "events that stop a chain")
+    .option("--hold <columns>", "columns that must keep one value through a chain", commaList)
+    .addOption(new Option("--count <what>", "what to count (default: users)").choices(COUNTS))
+    .option("--by <column>", "break the funnel down by this")
+    .option("--by-step <n>", "the step whose row gives the value (default: 1)", stepNumber)
+    .option("--by-limit <n>", "the values that get their own bucket (default: 25)", wholeNumber(1, MAX_BREAKDOWN_LIMIT))
+    .addOption(new Option("--trend <interval>", "split the funnel by the time of entry").choices(INTERVALS))
+    .option("--time-zone <zone>", "the trend's zone, such as Europe/Berlin (default: UTC)")
+    .option("--cohort <name>", "only the users in this saved cohort")
+    .addOption(new Option("--not-cohort <name>", "only the users outside it").conflicts("cohort"));
+  return addMemoryFlags(command);
+}
+
+export function addPartFlags(command: Command): Command {
+  const bucket = new Option("--bucket <bucket>", "only this one of the breakdown's other buckets");
+  return command
+    .option("--value <value>", "only the breakdown's bucket for this value")
+    .addOption(bucket.choices(["null", "other", "unreached"]).conflicts("value"))
+    .option("--period <time>", "only the trend's period that starts then", instant);
+}
+
+export function addSelectionFlags(command: Command): Command {
+  command
+    .option("--at <n>", "the step's number (default: the last)", stepNumber)
+    .addOption(new Option("--outcome <outcome>", "which of its users (default: converted)").choices(OUTCOMES));
+  return addPartFlags(command);
+}
+
+export async function specOf(flags: SpecFlags): Promise<CheckedSpec> {
+  if (flags.spec === undefined && flags.step === undefined) {
+    throw new EdgefunnelError("usage", "Give the funnel's steps with --step, or a spec with --spec");
+  }
+  const base: Partial<CheckedSpec> = flags.spec === undefined ? {} : checkSpec(await readSpec(flags.spec));
+  const { window, where, from, to, asOf, order, maxStepDuration, strictIncrease, count } = flags;
+  const breakdown = replacing(base.breakdown, { column: flags.by, step: flags.byStep, limit: flags.byLimit });
+  const trend = replacing(base.trend, { interval: flags.trend, timeZone: flags.timeZone });
+  if (breakdown && !("column" in breakdown)) throw new EdgefunnelError("usage", "--by-step and --by-limit need --by");
+  if (trend && !("interval" in trend)) throw new EdgefunnelError("usage", "--time-zone needs --trend");
+  return checkSpec(
+    replacing(base, {
+      steps: flags.step,
+      ...{ window, where, from, to, asOf, order, maxStepDuration, strictIncrease, count, breakdown, trend },
+      exclude: flags.exclude && [{ event: flags.exclude }],
+      holdConstant: flags.hold,
+      cohort: flags.notCohort === undefined ? flags.cohort : { not: flags.notCohort },
+    }),
+  );
+}
+
+export async function selectionOf(dataset: Dataset, spec: CheckedSpec, flags: SelectionFlags): Promise<Selection> {
+  const { at = spec.steps.length, outcome, period } = flags;
+  const start = typeof period === "string" ? await periodStart(dataset, spec, period) : period;
+  return { step: at, outcome, bucket: bucketOf(flags), period: start };
+}
+
+export function parseSpec(json: string, origin: string): unknown {
+  try {
+    const number = (digits: string) => (isInteger(digits) && !isSafeNumber(digits) ? BigInt(digits) : Number(digits));
+    return parse(json, null, number);
+  } catch (cause) {
+    throw new EdgefunnelError("spec", `${origin} is not JSON: ${(cause as Error).message}`, { cause });
+  }
+}
+
+async function readSpec(path: string): Promise<unknown> {
+  if (path === "-") return parseSpec(await text(process.stdin), "The spec on standard input");
+  const bytes = await readFile(path).catch((cause) => {
+    throw new EdgefunnelError("not_found", `Cannot read the spec ${quote(path)}: ${cause.message}`, { cause });
+  });
+  return parseSpec(new TextDecoder().decode(bytes), `The spec ${quote(path)}`);
+}
+
+/** Undefined if that leaves no field. */
+function replacing(base: object | undefined, changes: object): object | undefined {
+  const given = Object.entries(changes).filter(([, value]) => value !== undefined);
+  return given.length === 0 ? base : { ...base, ...Object.fromEntries(given) };
+}
+
+function instant(value: string): string | bigint {
+  return isInteger(value) ? BigInt(value) : value;
+}
+
+function bucketOf({ value, bucket }: SelectionFlags): BucketKey | undefined {
+  if (value !== undefined) return { kind: "value", value };
+  return bucket && { kind: bucket === "null" ? "value" : bucket, value: null };
+}
+
+async function periodStart(dataset: Dataset, { trend }: CheckedSpec, time: string): Promise<bigint> {
+  const nanos = new TextTimes(undefined, trend?.timeZone).read(time);
+  if (typeof nanos !== "bigint") throw new EdgefunnelError("usage", "Write --period as the trend prints it");
+  return floorDivide(nanos, NANOS_IN[timeUnitOf(await dataset.info())]);
+}
