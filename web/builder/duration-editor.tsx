@@ -1,8 +1,7 @@
-import type { TimeUnit } from "edgefunnel";
+import { formatDuration, type TimeUnit } from "edgefunnel";
 import { useState } from "preact/hooks";
 import { counted } from "../model/format.js";
 import type { Moment } from "../model/funnel.js";
-import { formatDuration } from "../model/time.js";
 import { Select } from "../ui/select.js";
 
 const UNIT_NAMES = { s: "second", m: "minute", h: "hour", d: "day" };

@@ -1,5 +1,4 @@
 import { Ban } from "lucide";
-import { spanOf } from "../model/edits.js";
 import type { Exclusion } from "../model/funnel.js";
 import { Icon } from "../ui/icon.js";
 import { Select } from "../ui/select.js";
@@ -10,7 +9,7 @@ export function ExclusionEditor({ funnel, onChange, index }: Editor & { index: n
   const { steps, exclude = [] } = funnel;
   const rule = exclude[index] as Exclusion;
   const name = `exclusion ${index + 1}`;
-  const { after, before } = spanOf(rule, steps);
+  const { after, before } = rule;
   const numbers = steps.map((_, place) => [place + 1, `step ${place + 1}`] as const);
   const edit = (changes: Partial<Exclusion>) =>
     onChange({ ...funnel, exclude: exclude.with(index, { ...rule, ...changes }) });

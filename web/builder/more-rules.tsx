@@ -50,7 +50,7 @@ export function MoreRules({ funnel, onChange }: Editor) {
         <input
           type="checkbox"
           checked={strictIncrease}
-          onChange={() => edit({ strictIncrease: !strictIncrease || undefined })}
+          onChange={() => edit({ strictIncrease: !strictIncrease })}
         />
         Two steps cannot share an instant
       </label>

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { DEFAULT_WINDOW, type Funnel, stepName } from "../model/funnel.js";
+import { type Funnel, stepName } from "../model/funnel.js";
 import { unitOf } from "../model/time.js";
 import { useSession } from "../state/session.js";
 import { Menu } from "../ui/menu.js";
@@ -74,8 +74,8 @@ function ChoiceToken<Key extends string>({ title, options, value, onChange }: Ch
 
 function WindowToken({ funnel, onChange }: Editor) {
   const unit = unitOf(useSession().info);
-  const current = funnel.window ?? DEFAULT_WINDOW;
-  const choose = (window: string | undefined) => onChange({ ...funnel, window });
+  const current = funnel.window;
+  const choose = (window = current) => onChange({ ...funnel, window });
   const choices = WINDOWS.map((window) => {
     return { name: describeDuration(window, unit), isChosen: window === current, choose: () => choose(window) };
   });

@@ -1,5 +1,5 @@
 import { Ban, GripVertical, Pencil, Plus } from "lucide";
-import { insertStep, moveStep, removeStep, replaceStep, spanOf } from "../model/edits.js";
+import { insertStep, moveStep, removeStep, replaceStep } from "../model/edits.js";
 import { eventsName, type Match, MOST_STEPS, type Step } from "../model/funnel.js";
 import { Icon } from "../ui/icon.js";
 import { Popover } from "../ui/popover.js";
@@ -13,7 +13,10 @@ import { useReorder } from "./use-reorder.js";
 export function StepList({ funnel, onChange }: Editor) {
   const { steps, exclude = [] } = funnel;
   const { list, handleProps, itemProps } = useReorder(steps.length, (from, to) => onChange(moveStep(funnel, from, to)));
-  const shownAfter = exclude.map((rule) => Math.max(1, Math.min(spanOf(rule, steps).after, steps.length)));
+
+  function addExclusion(match: Match): void {
+    onChange({ ...funnel, exclude: [...exclude, { ...match, after: 1, before: steps.length }] });
+  }
 
   return (
     <>
@@ -21,8 +24,8 @@ export function StepList({ funnel, onChange }: Editor) {
         {steps.map((step, index) => (
           <li key={index} {...itemProps(index)}>
             <StepEditor funnel={funnel} onChange={onChange} step={step} index={index} handle={handleProps(index)} />
-            {shownAfter.map(
-              (after, rule) =>
+            {exclude.map(
+              ({ after }, rule) =>
                 after === index + 1 && <ExclusionEditor key={rule} funnel={funnel} onChange={onChange} index={rule} />,
             )}
           </li>
@@ -33,7 +36,7 @@ export function StepList({ funnel, onChange }: Editor) {
           <AddMatch icon={Plus} name="Add step" add={(step) => onChange(insertStep(funnel, steps.length, step))} />
         )}
         {steps.length > 1 && funnel.order !== "any" && (
-          <AddMatch icon={Ban} name="Exclude" add={(rule) => onChange({ ...funnel, exclude: [...exclude, rule] })} />
+          <AddMatch icon={Ban} name="Exclude" add={addExclusion} />
         )}
       </div>
     </>

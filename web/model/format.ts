@@ -18,10 +18,6 @@ export function formatCompact(count: number): string {
   return COMPACT.format(count);
 }
 
-export function formatDecimal(number: number): string {
-  return DECIMAL.format(number);
-}
-
 /** The noun's plural must end in a plain "s". */
 export function counted(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;

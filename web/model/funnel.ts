@@ -1,72 +1,70 @@
 // A funnel spec in the one form that the page edits: every step an object, every event a list.
 
-import { EdgefunnelError, type FunnelSpec, type Scalar } from "edgefunnel";
-import * as v from "valibot";
-import { parseJson, scalar, ticks } from "./json.js";
+import {
+  type BreakdownSpec,
+  checkSpec,
+  EdgefunnelError,
+  type FunnelSpec,
+  type Scalar,
+  type StepSpec,
+  type Ticks,
+} from "edgefunnel";
+import { parseExactly } from "./json.js";
+
+/** With no events, any event matches. */
+export interface Match {
+  event: Scalar[];
+  where?: string;
+}
+
+export interface Step extends Match {
+  label?: string;
+}
+
+export interface Exclusion extends Match {
+  after: number;
+  before: number;
+}
+
+export type Moment = Ticks | string | undefined;
+
+export interface Funnel extends FunnelSpec {
+  steps: Step[];
+  window: Ticks | string;
+  from?: Moment;
+  to?: Moment;
+  exclude?: Exclusion[];
+  breakdown?: BreakdownSpec;
+}
+
+export const MOST_STEPS = 64;
 
 /** A spec's step needs an event or a predicate, so this one stands for any event. */
 const ANY_ROW = "TRUE";
 
-const text = v.optional(v.string());
-const whole = v.optional(v.pipe(v.number(), v.integer()));
-export const moment = v.optional(v.union([ticks, v.string()]));
-
-const match = {
-  event: v.optional(v.pipe(v.union([scalar, v.array(scalar)]), v.transform(asList)), []),
-  where: v.optional(v.pipe(v.string(), v.transform(withoutAnyRow))),
-};
-const step = v.pipe(
-  v.unknown(),
-  v.transform((given) => (v.is(scalar, given) ? { event: given } : given)),
-  v.strictObject({ ...match, label: text }),
-);
-const breakdown = v.pipe(
-  v.unknown(),
-  v.transform((given) => (typeof given === "string" ? { column: given } : given)),
-  v.strictObject({ column: v.string(), step: whole, limit: whole }),
-);
-
-/** Checks only what the page needs in order to show a spec. The engine judges the rest. */
-const funnelShape = v.strictObject({
-  steps: v.pipe(v.array(step), v.minLength(1)),
-  window: moment,
-  where: text,
-  from: moment,
-  to: moment,
-  asOf: moment,
-  order: v.optional(v.picklist(["sequential", "strict", "any"])),
-  maxStepDuration: moment,
-  strictIncrease: v.optional(v.boolean()),
-  exclude: v.optional(v.array(v.strictObject({ ...match, after: whole, before: whole }))),
-  holdConstant: v.optional(v.array(v.string())),
-  count: v.optional(v.picklist(["users", "attempts"])),
-  breakdown: v.optional(breakdown),
-  trend: v.optional(v.strictObject({ interval: v.picklist(["hour", "day", "week", "month"]), timeZone: text })),
-  cohort: v.optional(v.union([v.string(), v.strictObject({ not: v.string() })])),
-});
-
-export type Funnel = v.InferOutput<typeof funnelShape>;
-export type Step = Funnel["steps"][number];
-export type Exclusion = NonNullable<Funnel["exclude"]>[number];
-export type Match = Pick<Step, "event" | "where">;
-export type Moment = Funnel["from"];
-
-export const MOST_STEPS = 64;
-export const DEFAULT_WINDOW = "7d";
-
 export function parseFunnel(json: string): Funnel {
-  try {
-    return parseJson(json, funnelShape);
-  } catch (cause) {
-    throw new EdgefunnelError("spec", `The funnel spec cannot be read: ${(cause as Error).message}`, { cause });
-  }
+  const given = parseSpec(json);
+  const checked = checkSpec(given);
+  const matchOf = ({ event = [], where }: Partial<Match>) => ({ event, where: where === ANY_ROW ? undefined : where });
+  // Labels and the breakdown are taken as given, so that the defaults that were filled in stay defaults.
+  const labelOf = (index: number) => (given.steps[index] as StepSpec).label ?? undefined;
+  return {
+    ...(checked as Funnel),
+    steps: checked.steps.map((step, index) => ({ ...matchOf(step), label: labelOf(index) })),
+    exclude: checked.exclude.map((rule) => ({ ...rule, ...matchOf(rule) })),
+    breakdown: typeof given.breakdown === "string" ? { column: given.breakdown } : (given.breakdown ?? undefined),
+  };
 }
 
 /** The shortest spec that means the same. */
-export function toSpec({ steps, exclude, holdConstant, breakdown, ...rest }: Funnel): FunnelSpec {
+export function toSpec({ steps, ...rest }: Funnel): FunnelSpec {
+  const { order, count, strictIncrease, exclude, holdConstant, breakdown } = rest;
   return {
     steps: steps.map((step) => (isPlain(step) ? (step.event[0] as Scalar) : shortMatch(step))),
     ...rest,
+    order: order === "sequential" ? undefined : order,
+    count: count === "users" ? undefined : count,
+    strictIncrease: strictIncrease || undefined,
     exclude: exclude?.length ? exclude.map(shortMatch) : undefined,
     holdConstant: holdConstant?.length ? holdConstant : undefined,
     breakdown: breakdown && !breakdown.step && !breakdown.limit ? breakdown.column : breakdown,
@@ -91,10 +89,10 @@ function shortMatch<Given extends Match>(given: Given) {
   return { ...given, event: event.length === 1 ? event[0] : event };
 }
 
-function asList(event: Scalar | Scalar[]): Scalar[] {
-  return Array.isArray(event) ? event : [event];
-}
-
-function withoutAnyRow(where: string): string | undefined {
-  return where === ANY_ROW ? undefined : where;
+function parseSpec(json: string): FunnelSpec {
+  try {
+    return parseExactly(json) as FunnelSpec;
+  } catch (cause) {
+    throw new EdgefunnelError("spec", `The spec is not JSON: ${(cause as Error).message}`, { cause });
+  }
 }

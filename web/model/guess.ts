@@ -1,5 +1,5 @@
 import type { Scalar } from "edgefunnel";
-import { DEFAULT_WINDOW, type Funnel } from "./funnel.js";
+import type { Funnel } from "./funnel.js";
 
 const ARRIVAL = /page.?view|visit|land|session.?start|install|open|impression|^pv$|^view$/i;
 const PAYMENT = /purchase|order.?(complete|place)|^order|buy|paid|payment|transaction|subscri|upgrade/i;
@@ -24,7 +24,7 @@ export function guessFunnel(events: readonly Scalar[]): Funnel {
   const steps = chosen.map((event) => ({ event: [event] }));
   // With one kind of event or none, what there is to ask is who came back.
   const [first = { event: [] }] = steps;
-  return { steps: steps.length >= 2 ? steps : [first, first], window: DEFAULT_WINDOW };
+  return { steps: steps.length >= 2 ? steps : [first, first], window: "7d" };
 }
 
 function follow(journey: RegExp[][], events: readonly Scalar[]): Scalar[] {

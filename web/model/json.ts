@@ -9,12 +9,6 @@ export function parseNumber(digits: string): number | bigint {
   return isInteger(digits) && !Number.isSafeInteger(Number(digits)) ? BigInt(digits) : Number(digits);
 }
 
-/** Throws an error that names the field at fault. */
-export function parseJson<Shape extends v.GenericSchema>(json: string, shape: Shape): v.InferOutput<Shape> {
-  const result = v.safeParse(shape, parse(json, null, parseNumber));
-  if (result.success) return result.output;
-  const [issue] = result.issues;
-  const field = v.getDotPath(issue);
-  if (issue.expected === "never") throw new Error(`there is no field "${field}"`);
-  throw new Error(field ? `"${field}" is wrong (${issue.message})` : issue.message);
+export function parseExactly(json: string): unknown {
+  return parse(json, null, parseNumber);
 }

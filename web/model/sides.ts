@@ -3,8 +3,11 @@
 import type { DatasetInfo, FunnelReport } from "edgefunnel";
 import * as v from "valibot";
 import { describeWhere } from "./conditions.js";
-import { type Funnel, moment } from "./funnel.js";
+import type { Funnel } from "./funnel.js";
+import { ticks } from "./json.js";
 import { describeRange } from "./range.js";
+
+const moment = v.optional(v.union([ticks, v.string()]));
 
 /** How the second funnel differs from the first. */
 export const compareShape = v.variant("by", [

@@ -5,7 +5,7 @@ import { toJson } from "edgefunnel";
 import * as v from "valibot";
 import { drillShape } from "../model/drill.js";
 import { type Funnel, parseFunnel, toSpec } from "../model/funnel.js";
-import { parseJson, scalar, ticks } from "../model/json.js";
+import { parseExactly, scalar, ticks } from "../model/json.js";
 import { compareShape } from "../model/sides.js";
 
 export const VIEWS = ["steps", "trend", "time", "next", "sql"] as const;
@@ -89,6 +89,6 @@ export function datasetPart({ src, run }: Place): Place {
 function readField(name: string, text: string): Place {
   if (name === "spec") return { funnel: parseFunnel(text) };
   if (Object.hasOwn(TEXT_FIELDS, name)) return { [name]: v.parse(TEXT_FIELDS[name as keyof typeof TEXT_FIELDS], text) };
-  if (Object.hasOwn(JSON_FIELDS, name)) return { [name]: parseJson(text, JSON_FIELDS[name as keyof typeof JSON_FIELDS]) };
+  if (Object.hasOwn(JSON_FIELDS, name)) return { [name]: v.parse(JSON_FIELDS[name as keyof typeof JSON_FIELDS], parseExactly(text)) };
   return {};
 }

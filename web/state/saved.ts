@@ -1,13 +1,12 @@
 // Saved funnels stay in this browser, apart for each dataset.
 
 import * as v from "valibot";
-import { parseJson } from "../model/json.js";
 
 const savedShape = v.array(v.object({ name: v.string(), fragment: v.pipe(v.string(), v.startsWith("#")) }));
 export type SavedFunnel = v.InferOutput<typeof savedShape>[number];
 
 export function savedFunnels(dataset: string): SavedFunnel[] {
-  return parseJson(localStorage.getItem(keyOf(dataset)) ?? "[]", savedShape);
+  return v.parse(savedShape, JSON.parse(localStorage.getItem(keyOf(dataset)) ?? "[]"));
 }
 
 /** Replaces one of the same name. */

@@ -1,0 +1,84 @@
+// Bundles the dashboard into dist/site/ and the custom element into dist/element.js. It needs dist/edgefunnel.wasm.
+
+import { createHash } from "node:crypto";
+import { copyFile, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { basename } from "node:path";
+import { build } from "esbuild";
+
+const SITE = "dist/site";
+const WASM = "dist/edgefunnel.wasm";
+const COMMON = {
+  bundle: true,
+  minify: true,
+  metafile: true,
+  legalComments: "none",
+  target: ["chrome123", "firefox124", "safari17.5"],
+  tsconfig: "web/tsconfig.json",
+  logLevel: "warning",
+};
+
+/** Bundles one entry into the site, under names that change with the content. */
+async function addToSite(entry, options = {}) {
+  const names = { entryNames: "[name]-[hash]", chunkNames: "[name]-[hash]", assetNames: "[name]-[hash]" };
+  const layout = { outdir: SITE, format: "esm", splitting: true, ...names };
+  const { metafile } = await build({ ...COMMON, ...layout, entryPoints: [entry], ...options });
+  const [path, { imports }] = Object.entries(metafile.outputs).find(([, output]) => output.entryPoint === entry);
+  const chunks = imports.filter(({ kind }) => kind === "import-statement").map((chunk) => basename(chunk.path));
+  return { name: basename(path), chunks, inputs: Object.keys(metafile.inputs) };
+}
+
+async function buildSite() {
+  await rm(SITE, { recursive: true, force: true });
+  await mkdir(SITE, { recursive: true });
+  const hash = createHash("sha256").update(await readFile(WASM));
+  const wasm = `edgefunnel-${hash.digest("hex").slice(0, 8)}.wasm`;
+  await copyFile(WASM, `${SITE}/${wasm}`);
+  await copyFile("web/icon.svg", `${SITE}/icon.svg`);
+
+  const queryWorker = await addToSite("web/data/query-worker.ts", { splitting: false });
+  const packWorker = await addToSite("web/data/pack-worker.ts");
+  const styles = await addToSite("web/styles/site.css", { loader: { ".woff2": "file" } });
+  const files = { wasm, queryWorker: queryWorker.name, packWorker: packWorker.name };
+  const main = await addToSite("web/main.tsx", { define: { SITE_FILES: JSON.stringify(files) } });
+
+  const tags = [
+    `<link rel="stylesheet" href="${styles.name}">`,
+    `<link rel="preload" href="${wasm}" as="fetch" crossorigin>`,
+    ...main.chunks.map((chunk) => `<link rel="modulepreload" href="${chunk}">`),
+    `<script type="module" src="${main.name}"></script>`,
+  ];
+  const page = await readFile("web/index.html", "utf8");
+  await writeFile(`${SITE}/index.html`, page.replace("<!-- bundles -->", tags.join("\n    ")));
+  return [queryWorker, packWorker, styles, main].flatMap(({ inputs }) => inputs);
+}
+
+/** One classic script with the worker and the engine inside, so that it works from any origin and under any bundler. */
+async function buildElement() {
+  const inline = async (entry) => {
+    const options = { entryPoints: [entry], write: false, define: { "import.meta.url": '""' } };
+    return JSON.stringify((await build({ ...COMMON, ...options })).outputFiles[0].text);
+  };
+  const define = {
+    WORKER_SCRIPT: await inline("web/data/query-worker.ts"),
+    STYLES: await inline("web/styles/element.css"),
+    WASM_BASE64: JSON.stringify(await readFile(WASM, "base64")),
+    "import.meta.url": '""',
+  };
+  await build({ ...COMMON, entryPoints: ["web/element/element.tsx"], outfile: "dist/element.js", define });
+  await copyFile("web/element/element.d.ts", "dist/element.d.ts");
+}
+
+/** The licences of the bundled packages, and of what is linked into the engine. */
+async function writeLicenses(inputs) {
+  const packages = new Set(inputs.flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
+  const texts = [];
+  for (const folder of [...[...packages].sort(), "dist/licenses"]) {
+    const names = (await readdir(folder)).filter((name) => !packages.has(folder) || /^licen[sc]e/i.test(name));
+    const title = (name) => (packages.has(folder) ? folder.replace(/.*node_modules\//, "") : name);
+    for (const name of names) texts.push(`==== ${title(name)} ====\n\n${await readFile(`${folder}/${name}`, "utf8")}`);
+  }
+  await writeFile(`${SITE}/licenses.txt`, texts.join("\n\n"));
+}
+
+await writeLicenses(await buildSite());
+await buildElement();

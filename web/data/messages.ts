@@ -1,0 +1,42 @@
+// Calls between the page and its workers.
+
+import { EdgefunnelError, type ErrorCode } from "edgefunnel";
+
+/** What a worker offers. Each method takes a context of its call before its own arguments. */
+export type Methods = Record<string, (call: Call, ...args: never[]) => Promise<unknown>>;
+
+export interface Call {
+  signal: AbortSignal;
+  onProgress(progress: unknown): void;
+}
+
+export type Request = { id: number; method: string; args: unknown[] } | { id: number; cancel: true };
+
+export type Reply = { id: number } & ({ value: unknown } | { progress: unknown } | { error: SentError });
+
+/** An error loses its class and its code on the way between threads. */
+export interface SentError {
+  code: ErrorCode;
+  message: string;
+}
+
+/** Makes this worker answer calls. */
+export function offer(methods: Methods): void {
+  const running = new Map<number, AbortController>();
+  const reply = (message: Reply) => postMessage(message);
+
+  addEventListener("message", async ({ data: request }: MessageEvent<Request>) => {
+    const { id } = request;
+    if ("cancel" in request) return running.get(id)?.abort();
+    const cancel = new AbortController();
+    running.set(id, cancel);
+    const call: Call = { signal: cancel.signal, onProgress: (progress) => reply({ id, progress }) };
+    try {
+      reply({ id, value: await methods[request.method]?.(call, ...(request.args as never[])) });
+    } catch (error) {
+      const code = error instanceof EdgefunnelError ? error.code : "internal";
+      reply({ id, error: { code, message: (error as Error).message } });
+    }
+    running.delete(id);
+  });
+}

@@ -1,0 +1,24 @@
+// Packs dropped files into a dataset in memory. The readers of input are loaded here and nowhere else.
+
+import { memoryStore } from "edgefunnel";
+import { type BuildOptions, build } from "edgefunnel/write";
+import { type Call, offer } from "./messages.js";
+
+export type PackOptions = Pick<BuildOptions, "user" | "time" | "event" | "timeFormat" | "skipBadRows">;
+
+const methods = {
+  async pack({ onProgress }: Call, files: File[], wasm: WebAssembly.Module, options: PackOptions) {
+    const store = memoryStore();
+    const { notices } = await build(files, store, { ...options, wasm, onProgress });
+    const objects = new Map<string, Blob>();
+    for await (const { key } of store.list("")) {
+      const object = await store.read(key);
+      objects.set(key, new Blob([object?.bytes as Uint8Array<ArrayBuffer>]));
+    }
+    return { objects, notices };
+  },
+};
+
+export type PackMethods = typeof methods;
+
+offer(methods);

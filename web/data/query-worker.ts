@@ -1,0 +1,63 @@
+// One engine, which answers for the shards that it is asked about.
+
+import { type Dataset, type FunnelSpec, type FunnelUser, open, type Selection, type Store } from "edgefunnel";
+import { type Call, offer } from "./messages.js";
+import { MANIFEST, type Origin, readerOf } from "./origin.js";
+import { PageCache } from "./page-cache.js";
+import type { UsersFormat, ValuesQuestion } from "./source.js";
+
+let dataset: Dataset;
+let cache: PageCache | undefined;
+/** The page reads the manifest and hands it to every worker, so that all are at the same commit. */
+let manifest: Uint8Array;
+
+const methods = {
+  async open(_: Call, origin: Origin, wasm: WebAssembly.Module, firstManifest: Uint8Array) {
+    manifest = firstManifest;
+    // What needs a token is not left on the disk.
+    if ("url" in origin && !origin.token) cache = await PageCache.open(origin.url);
+    const reader = readerOf(origin);
+    const readObject = cache?.around(reader.read) ?? reader.read;
+    const read: Store["read"] = async (key, options) =>
+      key === MANIFEST ? { bytes: manifest, version: "" } : readObject(key, options);
+    dataset = await open({ ...reader, read } as Store, { wasm });
+  },
+
+  async moveTo(_: Call, nextManifest: Uint8Array) {
+    manifest = nextManifest;
+    await dataset.refresh();
+  },
+
+  info: () => dataset.info(),
+  trimCache: async () => cache?.trim(await dataset.info()),
+  clearCache: async () => cache?.clear(),
+
+  partial: ({ signal }: Call, query: string | FunnelSpec, shards: number[]) => dataset.partial(query, { shards, signal }),
+  mergeSql: ({ signal }: Call, sql: string, states: Uint8Array[]) => dataset.merge(sql, states, { signal }),
+  mergeFunnel: ({ signal }: Call, spec: FunnelSpec, states: Uint8Array[], allowIncomplete: boolean) =>
+    dataset.merge(spec, states, { allowIncomplete, signal }),
+
+  values: ({ signal }: Call, column: string, question: ValuesQuestion) => dataset.values(column, { ...question, signal }),
+  nextEvents: ({ signal }: Call, spec: FunnelSpec, step: number) => dataset.nextEvents(spec, { step }, { signal }),
+  explainUser: ({ signal }: Call, spec: FunnelSpec, user: string) => dataset.explainUser(spec, user, { signal }),
+
+  async users({ signal }: Call, spec: FunnelSpec, selection: Selection, limit: number) {
+    const users: FunnelUser[] = [];
+    for await (const user of dataset.funnelUsers(spec, selection, { signal })) {
+      if (users.push(user) >= limit) break;
+    }
+    return users;
+  },
+
+  async exportUsers({ signal }: Call, spec: FunnelSpec, selection: Selection, format: UsersFormat) {
+    const pieces: Blob[] = [];
+    for await (const piece of dataset.exportUsers(spec, selection, { format, signal })) {
+      pieces.push(new Blob([piece as Uint8Array<ArrayBuffer>]));
+    }
+    return new Blob(pieces);
+  },
+};
+
+export type QueryMethods = typeof methods;
+
+offer(methods);
