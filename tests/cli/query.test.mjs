@@ -60,6 +60,12 @@ test("SQL may come from standard input, or start with a comment", async () => {
   assert.equal((await query(`-- all rows\n${COUNT}`, "--format=csv")).stdout, "n\n3\n");
 });
 
+test("SQL that is not UTF-8 is refused", async () => {
+  const input = Buffer.from(`${COUNT} WHERE note = 'é'`, "latin1");
+  const { status, stderr } = await edgefunnel(["query", data, "-"], { input });
+  assert.deepEqual([status, stderr.includes("not UTF-8")], [1, true]);
+});
+
 test("warnings and, with CSV, the explanation stay off standard output", async () => {
   const sql = "SELECT FUNNEL_COUNT(STEPS(event_name = 'view', event_name = 'bye'), CORRELATE_BY(user_id)) AS f FROM t";
   const { stdout, stderr } = await query(sql, "--format=csv", "--explain");

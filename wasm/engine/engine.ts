@@ -84,9 +84,8 @@ export class Engine {
   /** For a function that fails by returning NULL or false, which throws the engine's error. */
   checked(name: FunctionName, ...fields: Field[]): number {
     const result = this.call(name, ...fields);
-    if (result !== 0) return result;
-    const error = this.call("ef_engine_error", this.#pointer);
-    throw decodeError(this.#heap.bytes.subarray(error));
+    if (result === 0) throw this.#lastError();
+    return result;
   }
 
   /** For a function that replies. `Reply` is the shape that the header gives it. */
@@ -102,10 +101,22 @@ export class Engine {
     if (!this.#ruin) this.#invoke(name, [pointer]);
   }
 
+  /** Returns the job's ef_job_status, or throws if it failed. The most frequent call, so it skips the marshalling. */
+  step(job: number): number {
+    const status = this.#invoke("ef_job_step", [job]);
+    if (status === 0) throw this.#lastError();
+    return status;
+  }
+
   /** Hands a job the bytes of one of its needs. */
   deliver(job: number, need: number, bytes: Uint8Array): void {
     const inbox = this.call("ef_job_inbox", job, need);
     this.#heap.bytes.set(bytes, inbox);
+  }
+
+  #lastError(): EdgefunnelError {
+    const error = this.call("ef_engine_error", this.#pointer);
+    return decodeError(this.#heap.bytes.subarray(error));
   }
 
   #invoke(name: FunctionName, values: number[]): number {

@@ -57,7 +57,7 @@ export class JobRunner {
         this.#checkAlive();
         const started = performance.now();
         job ||= this.#engine.checked(name, ...fields);
-        status = this.#engine.checked("ef_job_step", job);
+        status = this.#engine.step(job);
         this.#busyMs += Math.max(performance.now() - started, LEAST_STEP_MS);
         if (status === NEEDS_BYTES) await this.#fetch(job, claim);
       }

@@ -1,9 +1,10 @@
 // Flags that several commands share.
 
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { isInteger, parse } from "lossless-json";
 import type { Parameter } from "../../engine/tagged.js";
+import { EdgefunnelError } from "../../errors.js";
 import type { Dataset } from "../../query/dataset.js";
 import { open } from "../index.js";
 
@@ -57,7 +58,13 @@ export function sqlCommand(program: Command, name: string, description: string):
 }
 
 export async function readSql(argument: string): Promise<string> {
-  return argument === "-" ? text(process.stdin) : argument;
+  if (argument !== "-") return argument;
+  const bytes = await buffer(process.stdin);
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch (cause) {
+    throw new EdgefunnelError("input", "The SQL on standard input is not UTF-8. Save it as UTF-8", { cause });
+  }
 }
 
 export function openWith(location: string, { memory, queryMemory }: MemoryFlags): Promise<Dataset> {
