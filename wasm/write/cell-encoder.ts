@@ -13,21 +13,27 @@ export class CellEncoder {
   #text = new Uint8Array(0);
 
   encode(cells: readonly (string | null)[]): EncodedCells {
-    const joined = cells.join("");
     if (this.#lengths.length < cells.length) this.#lengths = new Int32Array(2 * cells.length);
-    // A code unit takes three bytes at most.
-    if (this.#text.length < 3 * joined.length) this.#text = new Uint8Array(4 * joined.length);
     const lengths = this.#lengths.subarray(0, cells.length);
-
-    const isAscii = utf8.encodeInto(joined, this.#text).written === joined.length;
-    let end = 0;
+    let nulls = 0;
     for (let row = 0; row < cells.length; row++) {
       const cell = cells[row] ?? null;
-      if (cell === null) {
-        lengths[row] = -1;
-        continue;
-      }
-      const length = isAscii ? cell.length : encodeCell(cell, this.#text, end);
+      lengths[row] = cell === null ? -1 : cell.length;
+      if (cell === null) nulls++;
+    }
+    // Joining is slow to pass over nulls.
+    const joined = (2 * nulls > cells.length ? cells.filter(Boolean) : cells).join("");
+    // A code unit takes three bytes at most.
+    if (this.#text.length < 3 * joined.length) this.#text = new Uint8Array(4 * joined.length);
+    const { written } = utf8.encodeInto(joined, this.#text);
+    if (written === joined.length) return { lengths, text: this.#text.subarray(0, written) };
+
+    // Not all is ASCII, so lengths in code units are not lengths in bytes.
+    let end = 0;
+    for (let row = 0; row < cells.length; row++) {
+      const cell = cells[row];
+      if (!cell) continue;
+      const length = encodeCell(cell, this.#text, end);
       lengths[row] = length;
       end += length;
     }

@@ -6,6 +6,8 @@ import type { Session } from "./session.js";
 const BUCKET_COUNT = 256;
 /** About how many bytes of rows the engine holds before they move to the spill. */
 const HELD_BYTES = 16 * 1024 * 1024;
+/** Buckets keep the room that they once needed, which can be several times their content. */
+const HELD_SHARE = 1 / 32;
 
 type FitReply = [fits: boolean, printsAlike: boolean, misfit: string | null];
 type TypesReply = [hasValues: boolean, boolean: FitReply, integer: FitReply, float: FitReply][];
@@ -37,6 +39,7 @@ export class Sorter {
   }
 
   add(times: BigInt64Array, columns: readonly SorterColumn[]): void {
+    const { engine } = this.#session;
     this.#heldBytes += times.byteLength;
     const fields = columns.flatMap(({ number, cells, knownFloats }, index) => {
       this.#encoders[index] ??= new CellEncoder();
@@ -44,8 +47,8 @@ export class Sorter {
       this.#heldBytes += text.length + cells.length;
       return [number, lengths, text, Number(knownFloats)];
     });
-    this.#session.engine.checked("ef_sorter_add", this.#pointer, times.length, times, fields, columns.length);
-    if (this.#heldBytes >= HELD_BYTES) this.#drain();
+    engine.checked("ef_sorter_add", this.#pointer, times.length, times, fields, columns.length);
+    if (this.#heldBytes >= Math.min(HELD_BYTES, engine.limits.memoryBytes * HELD_SHARE)) this.#drain();
   }
 
   /** The columns are numbered by their places in the query's schema. */

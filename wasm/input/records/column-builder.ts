@@ -4,9 +4,10 @@ import type { Timestamp } from "./values.js";
 /** Gathers the cells of one column of nested records, and what their types say of it. */
 export class ColumnBuilder {
   readonly name: string;
-  private readonly cells: Cell[] = [];
+  /** Only the rows that have a value, since most columns of a wide file have few. */
+  private readonly rows: number[] = [];
+  private readonly texts: string[] = [];
   private readonly timestamps = new Map<number, Timestamp>();
-  private filled = 0;
   private declared: TableColumn["declared"];
 
   constructor(name: string) {
@@ -14,14 +15,13 @@ export class ColumnBuilder {
   }
 
   has(row: number): boolean {
-    return this.cells.length > row;
+    return this.rows.at(-1) === row;
   }
 
   /** Rows must be set in rising order. */
   set(row: number, text: string, declared?: TableColumn["declared"]): void {
-    this.padTo(row);
-    this.cells.push(text);
-    this.filled++;
+    this.rows.push(row);
+    this.texts.push(text);
     if (declared !== undefined && this.declared !== "text") this.declared = declared;
   }
 
@@ -31,20 +31,22 @@ export class ColumnBuilder {
   }
 
   finish(rows: number): TableColumn {
-    const { name, cells, timestamps, declared } = this;
-    this.padTo(rows);
+    const { name, texts, timestamps, declared } = this;
+    const cells = texts.length === rows ? texts : this.spread(rows);
     const all = [...timestamps.values()];
     const [first] = all;
     if (first === undefined) return declared === undefined ? { name, cells } : { name, cells, declared };
     const { unit, zoneless } = first;
-    if (all.length === this.filled && all.every((other) => other.unit === unit && other.zoneless === zoneless)) {
+    if (all.length === texts.length && all.every((other) => other.unit === unit && other.zoneless === zoneless)) {
       return { name, cells, unit, zoneless };
     }
     for (const [row, timestamp] of timestamps) cells[row] = timestamp.toIso();
     return { name, cells, declared: "text" };
   }
 
-  private padTo(rows: number): void {
-    while (this.cells.length < rows) this.cells.push(null);
+  private spread(rows: number): Cell[] {
+    const cells = new Array<Cell>(rows).fill(null);
+    for (const [index, row] of this.rows.entries()) cells[row] = this.texts[index] ?? null;
+    return cells;
   }
 }
