@@ -16,6 +16,7 @@ const PARTS = {
   urls: "a year of microsecond times and predicates on URLs, beside ClickHouse",
 };
 const LARGE_PARTS = {
+  peers: "chdb-wasm and DuckDB-Wasm: warm times, and a cold start to the first answer",
   scale: "ten times the events: growth of build and query times, and memory",
 };
 

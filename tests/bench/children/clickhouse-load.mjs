@@ -1,6 +1,7 @@
 // ClickHouse loads the CSV as it is, with text ids. Merging its parts is off the clock, and counts only for the size.
 import { serveParent, usage } from "../support/child.mjs";
-import { csvTable, structureOf, withClickHouse } from "../support/clickhouse.mjs";
+import { withClickHouse } from "../support/clickhouse.mjs";
+import { csvTable, structureOf } from "../support/clickhouse-text.mjs";
 import { shop } from "../support/shapes.mjs";
 import { timed } from "../support/timing.mjs";
 

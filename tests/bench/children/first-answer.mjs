@@ -1,9 +1,13 @@
-import { serveParent } from "../support/child.mjs";
+import { serveParent, usage } from "../support/child.mjs";
 import { timed } from "../support/timing.mjs";
 
-await serveParent(async ({ folder, sql }) => {
-  const library = await timed(() => import("../../../dist/node/index.js"));
-  const dataset = await timed(() => library.value.open(folder));
-  const answer = await timed(() => dataset.value.query(sql, { precomputed: false }));
-  return { importMs: library.ms, openMs: dataset.ms, queryMs: answer.ms, rows: answer.value.rows };
+await serveParent(async ({ peer, data, query }) => {
+  const library = await timed(() => import(`../peers/${peer}.mjs`));
+  const engine = await timed(() => library.value.start(data, { warm: false }));
+  const answer = await timed(() => engine.value.ask(query));
+  const readyMs = library.ms + engine.ms;
+  const times = { importMs: library.ms, startMs: engine.ms, queryMs: answer.ms, readyMs, totalMs: readyMs + answer.ms };
+  const reply = { ...times, rows: answer.value, ...usage() };
+  await engine.value.close();
+  return reply;
 });

@@ -18,7 +18,7 @@ export async function run({ workspace, runs }) {
   for (let round = 0; round < rounds; round++) {
     for (const [place, { name, script, options }] of LOADERS.entries()) {
       progress(`loading with ${name}`);
-      const reply = await inChild(script, { csv, options, out: await workspace.emptied("scratch") });
+      const reply = inChild(script, { csv, options, out: await workspace.emptied("scratch") });
       requireSame(`Counting the rows of ${name}`, reply.rows, workspace.events);
       replies[place].push(reply);
     }

@@ -63,7 +63,7 @@ async function buildOne(workspace) {
   const csv = await workspace.csv(shop);
   const out = await workspace.emptied("shop-measured");
   progress(`building ${out}`);
-  const figures = await inChild("build", { csv, out, options: { index: shop.index } });
+  const figures = inChild("build", { csv, out, options: { index: shop.index } });
   requireSame("Counting the rows", figures.rows, workspace.events);
   return { ...figures, out, answers };
 }

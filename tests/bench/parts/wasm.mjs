@@ -10,9 +10,9 @@ import { DIST } from "../support/workspace.mjs";
 
 export async function run({ workspace, runs }) {
   const answers = await referenceAnswers(workspace, shop);
-  const request = { folder: await workspace.dataset(shop), sql: shop.query("window").sql };
+  const request = { peer: "edgefunnel", data: await workspace.dataset(shop), query: shop.query("window") };
   const starts = [];
-  for (let round = 0; round < runs; round++) starts.push(await inChild("first-answer", request));
+  for (let round = 0; round < runs; round++) starts.push(inChild("first-answer", request));
   for (const { rows } of starts) requireSame("A first query", flatRows(rows), answers.window.rows);
   const wasm = await readFile(join(DIST, "edgefunnel.wasm"));
 
@@ -22,7 +22,7 @@ export async function run({ workspace, runs }) {
     "edgefunnel.wasm": size(wasm.length),
     "edgefunnel.wasm, gzipped": size(gzipSync(wasm, { level: 9 }).length),
     "Import the JavaScript": duration(medianOf(starts, "importMs")),
-    "`open`: compile and start the Wasm, read the manifest": duration(medianOf(starts, "openMs")),
+    "`open`: compile and start the Wasm, read the manifest": duration(medianOf(starts, "startMs")),
     "The first `window` query": duration(medianOf(starts, "queryMs")),
   };
   table(Object.entries(figures).map(([What, Measured]) => ({ What, Measured })));

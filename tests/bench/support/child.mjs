@@ -1,19 +1,21 @@
 // A cold start and a peak of memory can be measured only in a process of their own.
-import { execFile } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
-import { promisify } from "node:util";
 import { median } from "./timing.mjs";
 
 /** Runs a script of children/, which calls `serveParent`. */
-export async function inChild(name, request, node = process.execPath) {
+export function inChild(name, request, node = process.execPath) {
   const script = fileURLToPath(new URL(`../children/${name}.mjs`, import.meta.url));
-  const { stdout } = await promisify(execFile)(node, [script, JSON.stringify(request)]);
+  // On Linux a child starts with its parent's peak of memory as its own, so a small shell stands between them.
+  const command = ["-c", '"$@"; exit', "sh", node, script, JSON.stringify(request)];
+  const stdout = execFileSync("sh", command, { encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] });
   return JSON.parse(stdout.trimEnd().split("\n").at(-1));
 }
 
 /** Replies with what `work` gives for the request. */
 export async function serveParent(work) {
-  console.log(JSON.stringify(await work(JSON.parse(process.argv[2]))));
+  const reply = await work(JSON.parse(process.argv[2]));
+  console.log(JSON.stringify(reply, (_, value) => (typeof value === "bigint" ? Number(value) : value)));
 }
 
 /** What this process has used so far, on all its threads. */

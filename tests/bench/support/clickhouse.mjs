@@ -1,5 +1,6 @@
 // Native ClickHouse, in this process, on one thread. It allows one data folder to be open at a time.
 import { Session } from "chdb";
+import { csvTable, parseRows, structureOf } from "./clickhouse-text.mjs";
 
 const SETTINGS = [
   "max_threads = 1",
@@ -18,9 +19,6 @@ export const LAYOUTS = [
   { name: "memory", table: "in_memory" },
 ];
 
-export const inLayout = (sql, { table, settings = "" }) => sql.replaceAll("{table}", table) + settings;
-export const literal = (text) => `'${text.replace(/['\\]/g, "\\$&")}'`;
-
 export async function withClickHouse(folder, use) {
   const session = new Session(folder);
   const execute = (sql) => session.query(sql, "JSONCompactEachRow");
@@ -33,23 +31,6 @@ export async function withClickHouse(folder, use) {
   } finally {
     session.close();
   }
-}
-
-export function parseRows(lines) {
-  return lines
-    .split("\n")
-    .filter(Boolean)
-    .map((line) => JSON.parse(line));
-}
-
-export function structureOf(shape) {
-  return Object.entries(shape.columns)
-    .map((column) => column.join(" "))
-    .join(", ");
-}
-
-export function csvTable(shape, csv) {
-  return `file(${literal(csv)}, CSVWithNames, ${literal(`user_id String, ${structureOf(shape)}`)})`;
 }
 
 /** Opens the shape's tables, one for each layout, with dense integers for user ids. */

@@ -1,6 +1,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { requireSame } from "./answers.mjs";
-import { inLayout, loadNumbered, withClickHouse } from "./clickhouse.mjs";
+import { loadNumbered, withClickHouse } from "./clickhouse.mjs";
+import { inLayout } from "./clickhouse-text.mjs";
 
 /** A timed query shows only its first group. This one shows them all. */
 export const unlimited = (sql) => sql.replace(/ LIMIT \d+$/, " LIMIT 1000000");

@@ -1,6 +1,7 @@
 // Times our queries beside native ClickHouse in the best of its layouts.
 import { asking, flatRows, requireSame } from "./answers.mjs";
-import { fillMemoryTable, inLayout, LAYOUTS, parseRows, withTables } from "./clickhouse.mjs";
+import { fillMemoryTable, LAYOUTS, withTables } from "./clickhouse.mjs";
+import { inLayout, parseRows } from "./clickhouse-text.mjs";
 import { unlimited } from "./reference.mjs";
 import { duration, paragraph, progress, ratio, table } from "./report.mjs";
 import { lap, race } from "./timing.mjs";

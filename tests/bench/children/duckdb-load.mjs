@@ -1,0 +1,7 @@
+import { load } from "../peers/duckdb-wasm.mjs";
+import { serveParent } from "../support/child.mjs";
+
+await serveParent(async ({ csv, out }) => {
+  await load(csv, out);
+  return {};
+});
