@@ -2,6 +2,7 @@
 #
 #   make          the package, in dist/
 #   make demo     build a sample dataset and print a funnel
+#   make edge     run the Cloudflare Worker on loopback, at PORT, with the sample dataset
 #   make test     the C tests under ASan and UBSan (test-c), the fuzzers briefly (test-fuzz), then the
 #                 JavaScript tests (test-js)
 #   make fuzz     run each fuzzer for FUZZ_SECONDS; FUZZ='sql state' names some. Keep what they find in tests/c/fuzz/found
@@ -15,6 +16,7 @@
 #   EVENTS=N      the benchmark's size;  BENCH='...'  its flags (BENCH=--help lists them)
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+PORT ?= 8787
 EVENTS ?= 10000000
 FUZZ_SECONDS ?= 600
 MAKEFLAGS += --jobs=$(JOBS) --no-builtin-rules --no-print-directory
@@ -24,9 +26,11 @@ ifeq ($(origin CC),default)
 CC := clang
 endif
 EMCC := tools/emscripten.sh emcc
-NPM_FLAGS := --no-audit --no-fund --loglevel=error
+# The package's own `prepare` script is this Makefile, and no dependency needs its install script.
+NPM_FLAGS := --ignore-scripts --no-audit --no-fund --loglevel=error
 BIN := node_modules/.bin
 CLI := dist/node/cli/main.js
+EDGE := dist/edge/index.js
 
 ENGINE_SOURCES := $(wildcard engine/*.c engine/*/*.c)
 WASM_SOURCES := $(ENGINE_SOURCES) wasm/shim.c
@@ -37,6 +41,7 @@ FUZZ ?= $(FUZZ_NAMES)
 sources = $(sort $(shell find $(1) -name node_modules -prune -o -name '$(2)' -print))
 C_FILES := $(call sources,$(wildcard engine wasm tests),*.[ch])
 TS_SOURCES := $(call sources,wasm,*.ts)
+EDGE_SOURCES := $(call sources,edge,*.ts) $(wildcard edge/*.json)
 JS_TESTS := $(call sources,tests,*.test.mjs)
 
 VENDOR := build/vendor
@@ -72,9 +77,10 @@ FUZZERS := $(FUZZ_NAMES:%=build/fuzz/%_fuzz)
 TIDY_CHECKS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
 .PHONY: all demo test test-c test-fuzz test-js fuzz lint lint-c lint-js format bench clean linters FORCE $(TIDY_CHECKS)
+.PHONY: demo-dataset edge edge-bundle
 .DELETE_ON_ERROR:
 
-all: dist/edgefunnel.wasm dist/licenses $(CLI)
+all: dist/edgefunnel.wasm dist/licenses $(CLI) $(EDGE)
 
 # Set-up
 
@@ -132,9 +138,24 @@ $(CLI): $(TS_SOURCES) tsconfig.json $(NODE_MODULES)
 	$(BIN)/tsc
 	@chmod +x $@ && touch $@
 
-demo: all
+$(EDGE): $(EDGE_SOURCES) $(CLI)
+	$(BIN)/tsc -p edge
+	@touch $@
+
+# What `wrangler deploy` would upload. The banner would look for updates, and nothing here needs the network.
+edge-bundle: all
+	@rm -rf build/edge
+	WRANGLER_HIDE_BANNER=true WRANGLER_SEND_METRICS=false WRANGLER_LOG_PATH=build/wrangler.log \
+	  $(BIN)/wrangler deploy --dry-run --config edge/wrangler.json --outdir ../build/edge
+
+edge: edge-bundle demo-dataset
+	@node edge/local/main.mjs build/demo $(PORT)
+
+demo-dataset: all
 	node tests/bench/workload.mjs 200000 > build/demo.csv
 	node $(CLI) build build/demo.csv --out build/demo --overwrite
+
+demo: demo-dataset
 	node $(CLI) funnel build/demo --step view_product add_to_cart begin_checkout purchase --window 1h --by device
 
 # Tests
@@ -155,7 +176,7 @@ build/fuzz/%.o: %.c $(ROARING) build/sanitizers.ready
 $(FUZZERS): build/fuzz/%: build/native/tests/c/fuzz/%.o $(FUZZ_OBJECTS)
 	@$(CC) $(FUZZ_FLAGS) -fsanitize=fuzzer $^ -lm -o $@
 
-test: all $(C_TESTS) $(FUZZERS)
+test: all edge-bundle $(C_TESTS) $(FUZZERS)
 	@$(run_c_tests)
 	@$(run_fuzz_tests)
 	@$(run_js_tests)
@@ -169,7 +190,7 @@ test-fuzz: $(FUZZERS)
 fuzz: $(FUZZ:%=build/fuzz/%_fuzz)
 	@for name in $(FUZZ); do tests/c/fuzz/run.sh $$name corpus -max_total_time=$(FUZZ_SECONDS) || exit 1; done
 
-test-js: all
+test-js: all edge-bundle
 	@$(run_js_tests)
 
 run_c_tests = for program in $(C_TESTS); do echo $$program; UBSAN_OPTIONS=print_stacktrace=1 $$program || exit 1; done
@@ -182,7 +203,7 @@ tests/bench/$(NODE_MODULES): tests/bench/package-lock.json
 	cd tests/bench && npm install --no-save $(NPM_FLAGS)
 	@touch $@
 
-bench: all tests/bench/$(NODE_MODULES)
+bench: all edge-bundle tests/bench/$(NODE_MODULES)
 	node tests/bench/main.mjs --events $(EVENTS) $(BENCH)
 
 # Style
@@ -197,9 +218,11 @@ $(TIDY_CHECKS): tidy/%: % $(ROARING) linters
 	@echo "clang-tidy $<"
 	@clang-tidy --quiet $< -- $(C_FLAGS) -Itests/c -fno-caret-diagnostics -Wno-unknown-attributes
 
-lint-js: $(NODE_MODULES)
+# The Worker is checked against the declarations that the package ships.
+lint-js: $(CLI)
 	$(BIN)/biome check --error-on-warnings
 	$(BIN)/tsc --noEmit
+	$(BIN)/tsc --noEmit -p edge
 
 format: $(NODE_MODULES) linters
 	@clang-format -i $(C_FILES)
