@@ -56,9 +56,7 @@ export function statusOf({ code }: Failure): number {
 /** An error that nobody foresaw goes to the log, and its text to no client. */
 export function toFailure(error: unknown): Failure {
   if (error instanceof ApiError) return error.failure;
-  if (error instanceof EdgefunnelError) {
-    return { code: error.code, message: error.message, position: error.position, line: error.line };
-  }
+  if (error instanceof EdgefunnelError) return { code: error.code, message: error.message, position: error.position };
   console.error(error);
   return { code: "internal", message: "The Worker failed. Its log says why" };
 }

@@ -1,6 +1,6 @@
 // What the Worker does for a dataset, once it knows that the caller may.
 
-import { type FunnelReport, funnelTable, type QueryResult } from "edgefunnel";
+import { type FunnelReport, type FunnelSpec, funnelTable, type QueryResult } from "edgefunnel";
 import type { Context } from "hono";
 import { accepts } from "hono/accepts";
 import type { Env } from "./env.js";
@@ -12,7 +12,7 @@ import { bytesResponse, csvResponse, jsonResponse, type Table } from "./http/res
 import { readBatch } from "./ingest/batch.js";
 import { type Question, specQuestion, sqlQuestion, type Task } from "./query/question.js";
 import { withReader } from "./query/reader.js";
-import { type Answered, answer, partialState } from "./query/run.js";
+import { type Answered, answer, inWorker, partialState } from "./query/run.js";
 import { answerTotals, totalsTable } from "./query/totals.js";
 
 export type Call = Context<{ Bindings: Env }>;
@@ -30,6 +30,8 @@ export const ROUTES: Route[] = [
   { method: "GET", path: "info", scopes: ["read"], serve: serveInfo },
   { method: "POST", path: "query", scopes: ["read"], serve: serveQuery },
   { method: "POST", path: "funnel", scopes: ["read", "totals"], serve: serveFunnel },
+  { method: "POST", path: "values", scopes: ["read"], serve: serveValues },
+  { method: "POST", path: "next", scopes: ["read"], serve: serveNextEvents },
   { method: "POST", path: "states", scopes: ["read"], serve: serveState },
   { method: "GET", path: "files/:key{.+}", scopes: ["read"], serve: serveFiles },
   { method: "POST", path: "events", scopes: ["write"], serve: acceptEvents },
@@ -53,6 +55,23 @@ async function serveFunnel(call: Call, name: string, scope: Scope): Promise<Resp
   const task = taskOf(call, name, specQuestion(await readJsonObject(call.req.raw)));
   if (scope === "totals") return respond(call, await answerTotals(task), totalsTable);
   return respond(call, (await answer(task)) as Answered<FunnelReport>, funnelTable);
+}
+
+async function serveValues({ req, env }: Call, name: string): Promise<Response> {
+  const { column, ...options } = await readJsonObject(req.raw);
+  refuseUnknown("field", Object.keys(options), ["column", "search", "event", "limit"]);
+  const values = await inWorker({ env, name, query: "SELECT * FROM events" }, (dataset, signal) => {
+    return dataset.values(column as string, { ...options, signal });
+  });
+  return jsonResponse(values);
+}
+
+async function serveNextEvents({ req, env }: Call, name: string): Promise<Response> {
+  const { spec, ...selection } = await readJsonObject(req.raw);
+  const events = await inWorker({ env, name, ...specQuestion(spec) }, (dataset, signal) => {
+    return dataset.nextEvents(spec as FunnelSpec, selection as { step: number }, { signal });
+  });
+  return jsonResponse(events);
 }
 
 async function serveState(call: Call, name: string): Promise<Response> {

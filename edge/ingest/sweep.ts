@@ -12,7 +12,8 @@ export async function sweepOwnFiles(bucket: R2Bucket, name: string, graceMs: num
   const ownFiles: Store = {
     ...r2Store(bucket, name),
     async *list(start) {
-      for await (const { objects } of listPages(bucket, { prefix: prefix + start, include: ["customMetadata"] })) {
+      const options = { prefix: prefix + start, include: ["customMetadata"] };
+      for await (const { objects } of listPages(bucket, options)) {
         yield* objects.filter(isForSweep).map((object) => toListed(object, prefix));
       }
     },

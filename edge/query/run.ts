@@ -1,11 +1,11 @@
 // Decides where a question is worked out, and puts its answer together.
 
 import type { Dataset, FunnelReport, QueryPlan, QueryResult, Report, StateResult } from "edgefunnel";
-import { setting } from "../env.js";
+import { type Env, setting } from "../env.js";
 import { ApiError, toFailure } from "../errors.js";
 import { addStats, scanShards, type Work } from "./fan-out.js";
 import type { Task } from "./question.js";
-import { withReader } from "./reader.js";
+import { type ReaderWork, withReader } from "./reader.js";
 
 export interface Answered<Result> {
   result: Result;
@@ -16,7 +16,7 @@ export interface Answered<Result> {
 interface Method<Result> {
   /** Undefined for all. */
   shards?: readonly number[];
-  whole(dataset: Dataset, signal: AbortSignal): Promise<Result>;
+  whole: ReaderWork<Result>;
   fromStates(dataset: Dataset, states: Uint8Array[], signal: AbortSignal): Promise<Result>;
 }
 
@@ -41,6 +41,18 @@ export function partialState(task: Task, shards: readonly number[] | undefined):
   });
 }
 
+/** For work that has no partial states. `query` stands for it in the limit on rows. */
+export function inWorker<Result>(
+  { env, name, query }: Omit<Task, "fanOut">,
+  work: ReaderWork<Result>,
+): Promise<Result> {
+  return withReader(env.BUCKET, name, async (dataset, signal) => {
+    await dataset.refresh({ signal });
+    countRows(env, (await dataset.plan(query, { signal })).shards);
+    return work(dataset, signal);
+  });
+}
+
 async function run<Result extends Report>(task: Task, method: Method<Result>): Promise<Answered<Result>> {
   const started = await withReader(task.env.BUCKET, task.name, async (latest, signal) => {
     await latest.refresh({ signal });
@@ -48,7 +60,8 @@ async function run<Result extends Report>(task: Task, method: Method<Result>): P
     const dataset = latest.at(snapshot);
     const plan = await (task.plan?.(dataset, signal) ?? dataset.plan(task.query, { params: task.params, signal }));
     const shards = await chooseShards(dataset, plan, method.shards);
-    if (shouldFanOut(task, shards)) return { work: { snapshot, fingerprint: plan.fingerprint, shards } };
+    const isLarge = countRows(task.env, shards) > setting(task.env, "FAN_OUT_ROWS");
+    if (task.fanOut ?? isLarge) return { work: { snapshot, fingerprint: plan.fingerprint, shards } };
     return { result: await method.whole(dataset, signal) };
   });
   if (started.work === undefined) return { result: started.result as Result, fannedOut: false };
@@ -65,14 +78,12 @@ async function chooseShards(dataset: Dataset, plan: QueryPlan, wanted: readonly 
   return plan.shards.filter(({ shard }) => wanted.includes(shard));
 }
 
-/** Throws if the work is too much for either way. */
-function shouldFanOut({ env, fanOut }: Task, shards: QueryPlan["shards"]): boolean {
+/** Throws if they are too many. */
+function countRows(env: Env, shards: QueryPlan["shards"]): number {
   const rows = shards.reduce((sum, shard) => sum + shard.rows, 0);
   const maxRows = setting(env, "MAX_QUERY_ROWS");
-  if (rows > maxRows) {
-    throw new ApiError("limit", `The query covers ${rows} rows, and the limit is ${maxRows}. Narrow its time range`);
-  }
-  return fanOut ?? rows > setting(env, "FAN_OUT_ROWS");
+  if (rows <= maxRows) return rows;
+  throw new ApiError("limit", `The query covers ${rows} rows, and the limit is ${maxRows}. Narrow its time range`);
 }
 
 /** Holds no turn at the reader while the scanners work, since they may be in this isolate and need one. */

@@ -16,6 +16,7 @@ import {
 } from "edgefunnel";
 import { type Env, setting } from "../env.js";
 import { ApiError, toFailure } from "../errors.js";
+import type { Table } from "../http/responses.js";
 import type { Task } from "./question.js";
 import { type Answered, answer } from "./run.js";
 
@@ -76,7 +77,7 @@ async function planAllowed(
     const isOfSpec = error instanceof EdgefunnelError && (error.code === "spec" || error.code === "sql");
     throw isOfSpec ? notAllowed(env) : error;
   }
-  const { user, event } = plan.roles;
+  const { user, event } = (await dataset.info({ signal })).roles;
   const allowed = [...allowedColumns(env), event].filter((column) => column !== user);
   if (breakdown?.column === user || !plan.namedColumns.every((name) => allowed.includes(name))) throw notAllowed(env);
   return plan;
@@ -99,4 +100,17 @@ function toTotals({ steps, breakdown, trend, timeUnit }: FunnelReport, minCount:
     timeUnit,
     minCount,
   };
+}
+
+/** The first five columns of the full report's table. */
+export function totalsTable({ steps, breakdown = [], trend = [] }: Totals): Table {
+  const parts = [
+    { kind: "total", value: null, counts: steps.map(({ count }) => count) },
+    ...breakdown,
+    ...trend.map(({ start, counts }) => ({ kind: "period", value: start, counts })),
+  ];
+  const rows = parts.flatMap(({ kind, value, counts }) => {
+    return steps.map(({ label }, index) => [kind, value, index + 1, label, counts[index] ?? null]);
+  });
+  return { columns: ["part", "value", "step", "label", "count"], rows };
 }

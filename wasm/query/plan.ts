@@ -4,6 +4,8 @@ import type { Run } from "./run.js";
 export interface QueryPlan {
   /** Equal for queries whose states may be merged. */
   fingerprint: string;
+  /** The dataset's columns that the query names, wherever it does. A step's `event` names none. */
+  namedColumns: string[];
   /** The shards that have segments which the answer depends on, with those segments' ids and rows. */
   shards: { shard: number; rows: number; segments: string[] }[];
 }
@@ -12,5 +14,5 @@ export async function planQuery(run: Run): Promise<QueryPlan> {
   const shards = (await run.work()).map(({ shard, segments }) => {
     return { shard, rows: segments.reduce((sum, { rows }) => sum + rows, 0), segments: segments.map(({ id }) => id) };
   });
-  return { fingerprint: run.fingerprint, shards };
+  return { fingerprint: run.fingerprint, namedColumns: run.namedColumns, shards };
 }

@@ -16,6 +16,7 @@ type Description = [
   readsKeys: boolean,
   fingerprint: Integer,
   plan: string[],
+  namedColumns: string[],
 ];
 type Statistics = [runsRead: number, runsSkipped: number, rowsScanned: number, shardsFromBitmaps: number];
 type Answer = [columns: string[], rows: Value[][], warnings: string[]];
@@ -61,6 +62,7 @@ export class Run {
   readonly query: number;
   readonly scope: Scope;
   readonly plan: string[];
+  readonly namedColumns: string[];
   shardsPrecomputed = 0;
 
   readonly #source: QuerySource;
@@ -79,10 +81,11 @@ export class Run {
     this.#jobs = new JobRunner(this.engine, connection.reader, this.io);
     this.query = source.make(this.engine, catalog.schema);
     const description = this.engine.reply<Description>("ef_query_describe", this.query);
-    const [minTime, maxTime, shards, readsKeys, fingerprint, plan] = description;
+    const [minTime, maxTime, shards, readsKeys, fingerprint, plan, namedColumns] = description;
     this.scope = { minTime, maxTime, shards, readsKeys };
     this.#fingerprint = fingerprint;
     this.plan = plan;
+    this.namedColumns = namedColumns;
   }
 
   /** Equal for queries whose states may be merged. */
