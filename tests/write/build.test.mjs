@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { readdir, readFile, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { memoryStore } from "edgefunnel";
@@ -147,6 +148,16 @@ test("rows that are spilled to disk and packed in slices make the same dataset",
   assert.ok(segments > 1, "the shard must not fit in one slice");
   assert.equal(newUsers, 700);
   await assertHolds(store, rows);
+});
+
+test("a temporary folder that cannot be written is named", async (t) => {
+  const missing = join(await tempFolder(t), "missing");
+  const usual = tmpdir();
+  process.env.TMPDIR = missing;
+  t.after(() => {
+    process.env.TMPDIR = usual;
+  });
+  assert.throws(() => fileSpill(0).keep(new Uint8Array(1)), { code: "store", message: /missing \(ENOENT\).*TMPDIR/ });
 });
 
 test("the entry for browsers and Workers takes a compiled module, and no path", async () => {

@@ -37,6 +37,16 @@ test("no merge passes the target", async () => {
   await refuses(compact(store, { targetRows: 0 }), "usage", /--target-rows/);
 });
 
+test("wide rows are merged and resharded within the memory that is allowed", async () => {
+  const wide = (batch) => events(batch, 50).map((row) => ({ ...row, page: `${row.user_id}-`.padEnd(8000, "x") }));
+  const batches = Array.from({ length: 40 }, (_, batch) => wide(`b${batch}-`));
+  const [store, memoryBytes] = [await appended(batches), 16 * 1024 ** 2];
+  assert.equal((await compact(store, { memoryBytes })).addedSegments, 20);
+  assert.equal((await compact(store, { memoryBytes })).addedSegments, 0);
+  await compact(store, { memoryBytes, shards: 2 });
+  await assertHolds(store, batches.flat());
+});
+
 test("incremental compaction leaves a large segment alone", async () => {
   const store = await appended([events("big", 5000, { step: 1 }), ...BATCHES]);
   assert.deepEqual(await compact(store, { incremental: true }), {

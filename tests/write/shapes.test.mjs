@@ -21,7 +21,7 @@ const SHAPES = {
     fields: (row) => ({ [`p${row % 500}`]: row % 2 ? `v${row % 7}` : 3 }),
     select: "COUNT(p499), SUM(p0)",
     answer: [ROWS / 500, (3 * ROWS) / 500],
-    bytesPerRow: 150,
+    bytesPerRow: 20,
   },
   "a column of unique strings": {
     fields: (row) => ({ request: `request-${(row * 2654435761).toString(36)}` }),

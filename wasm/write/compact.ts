@@ -9,8 +9,8 @@ import { type Replacement, rewriter, toChange } from "./replacements.js";
 import { reshard } from "./reshard.js";
 import { Roster } from "./roster.js";
 import { CONCURRENCY, type Session, type WriteOptions } from "./session.js";
-import { groupBy, rowsOf, sum } from "./sizes.js";
-import { checkAllRows, repack } from "./stored-rows.js";
+import { groupBy, rowsOf, splitBySize, sum } from "./sizes.js";
+import { bytesAtOnce, checkAllRows, repack } from "./stored-rows.js";
 
 const TARGET_ROWS = 2_000_000;
 /** The packer cuts segments at this size, so a higher target would have them merged again and again. */
@@ -93,6 +93,7 @@ function mergeSegments(
 ): Promise<Replacement<SegmentEntry>[]> {
   const groups = groupBy(listed, ({ partition, shard }) => `${partition} ${shard}`)
     .flatMap((neighbours) => planMerges(neighbours, (segment) => segment.rows, policy))
+    .flatMap((group) => splitBySize(group, (segment) => segment.bytes, bytesAtOnce(session)))
     // A segment is read faster once its remap is applied for good.
     .filter((group) => rewritesAll || group.length > 1 || (!policy.incremental && group[0]?.remap));
   const advance = session.track("writing", sum(groups, rowsOf));

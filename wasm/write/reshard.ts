@@ -7,7 +7,7 @@ import { type Dictionary, withChunk } from "./roster.js";
 import type { Session } from "./session.js";
 import { groupBy, rowsOf, splitBySize } from "./sizes.js";
 import { Sorter } from "./sorter.js";
-import { checkAllRows, withRowQuery } from "./stored-rows.js";
+import { bytesAtOnce, checkAllRows, withRowQuery } from "./stored-rows.js";
 
 /** The most rows that the engine holds as text at once, unless one segment has more. */
 const ROWS_AT_ONCE = 1_000_000;
@@ -48,10 +48,11 @@ async function sortStored(session: Session, snapshot: Snapshot, segments: Segmen
   const names = layout.columns.map((column) => column.name);
   const sorter = new Sorter(session, names.indexOf(layout.roles.user));
   const advance = session.track("reading", rowsOf(segments));
+  const shareOfMemory = ({ rows, bytes }: SegmentEntry) => Math.max(rows / ROWS_AT_ONCE, bytes / bytesAtOnce(session));
   for (const own of groupBy(segments, (segment) => segment.shard)) {
     const [{ shard }] = own as [SegmentEntry];
     const chunks = await snapshot.chunks({ shards: [shard] }, session.io);
-    for (const part of splitBySize(own, (segment) => segment.rows, ROWS_AT_ONCE)) {
+    for (const part of splitBySize(own, shareOfMemory, 1)) {
       const stored = shardStruct(shard, part, chunks);
       await withRowQuery(session, layout, undefined, (query) => sorter.addStored(query, stored));
       advance(rowsOf(part));

@@ -14,6 +14,11 @@ export interface RowFilter {
   value: Parameter;
 }
 
+/** The most bytes of segments to read back together. Where rows are wide, their number alone does not bound memory. */
+export function bytesAtOnce({ engine }: Session): number {
+  return engine.limits.memoryBytes / 16;
+}
+
 /** Lends `use` a query for the rows that pass the filter, or for all. */
 export async function withRowQuery<Result>(
   { engine }: Session,
