@@ -3,7 +3,7 @@
 import type { ByteRange } from "edgefunnel";
 import { MIB } from "../engines.js";
 import { ApiError } from "../errors.js";
-import { callR2, isUnsatisfiableRange } from "../store/r2-store.js";
+import { callR2, getObject, hasBody } from "../store/r2-store.js";
 import { PRIVATE } from "./responses.js";
 
 /** The only file that is ever replaced. */
@@ -36,7 +36,7 @@ type FileRange = ByteRange | { offset: number } | { suffix: number };
 /** HTTP has a server ignore a Range that it does not understand. */
 function parseRange(header: string | null): FileRange | undefined {
   const [, first, last] = /^bytes=(\d{0,15})-(\d{0,15})$/.exec(header ?? "") ?? [];
-  if (!first) return last ? { suffix: Number(last) } : undefined;
+  if (!first) return Number(last) > 0 ? { suffix: Number(last) } : undefined;
   const offset = Number(first);
   if (!last) return { offset };
   return Number(last) < offset ? undefined : { offset, length: Number(last) - offset + 1 };
@@ -44,16 +44,9 @@ function parseRange(header: string | null): FileRange | undefined {
 
 /** Has status 200 even for a range, since the Cache API refuses a 206. */
 async function readFile(bucket: R2Bucket, path: string, range: FileRange | undefined): Promise<Response> {
-  const object = await callR2(`read ${path}`, undefined, async () => {
-    try {
-      return await bucket.get(path, { range });
-    } catch (error) {
-      if (isUnsatisfiableRange(error)) return "unsatisfiable";
-      throw error;
-    }
-  });
+  const object = await callR2(`read ${path}`, undefined, () => getObject(bucket, path, range));
   if (object === null) throw noFile();
-  if (object === "unsatisfiable") throw new ApiError("range", "The range starts past the end of the file");
+  if (!hasBody(object)) throw new ApiError("range", `The range starts past the file's ${object.size} bytes`);
 
   const headers = new Headers({ etag: object.httpEtag, "cache-control": `max-age=${CACHE_SECONDS}` });
   if (range) headers.set("edgefunnel-range", contentRange(range, object.size));
@@ -93,7 +86,6 @@ function toClient(file: Response, cacheControl: string): Response {
     "accept-ranges": "bytes",
     vary: "Authorization",
     etag: file.headers.get("etag") as string,
-    "edgefunnel-cache": file.headers.get("cf-cache-status") === "HIT" ? "hit" : "miss",
     ...(range !== null && { "content-range": range }),
   };
   return new Response(file.body, { status: range === null ? 200 : 206, headers });

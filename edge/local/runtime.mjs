@@ -7,13 +7,14 @@ import { Miniflare } from "miniflare";
 
 const EDGE = fileURLToPath(new URL("..", import.meta.url));
 const BUNDLE = join(EDGE, "../build/edge");
+const UNCHANGED = 'export * from "./worker.js"; export { default } from "./worker.js";';
 const config = JSON.parse(readFileSync(join(EDGE, "wrangler.json"), "utf8"));
 
 /**
  * Resolves to a Miniflare that is listening.
- * `entry` is the text of a main module, which may import "./worker.js". Other options are Miniflare's.
+ * `app` is the text of a module that wraps "./worker.js". Other options are Miniflare's.
  */
-export async function startRuntime({ vars, entry, ...options }) {
+export async function startRuntime({ vars, app = UNCHANGED, ...options }) {
   const engine = readdirSync(BUNDLE).find((file) => file.endsWith(".wasm"));
   const objects = config.durable_objects.bindings.map(({ name, class_name: className }) => {
     return [name, { className, useSQLite: true }];
@@ -26,7 +27,8 @@ export async function startRuntime({ vars, entry, ...options }) {
     compatibilityDate: config.compatibility_date,
     modulesRoot: BUNDLE,
     modules: [
-      ...(entry ? [{ type: "ESModule", path: join(BUNDLE, "entry.js"), contents: entry }] : []),
+      { type: "ESModule", path: join(BUNDLE, "main.js"), contents: readFileSync(join(EDGE, "local/entry.js"), "utf8") },
+      { type: "ESModule", path: join(BUNDLE, "app.js"), contents: app },
       { type: "ESModule", path: join(BUNDLE, "worker.js") },
       { type: "CompiledWasm", path: join(BUNDLE, engine) },
     ],

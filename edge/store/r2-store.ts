@@ -2,8 +2,6 @@ import { checkKey, EdgefunnelError, type ListedObject, type Store } from "edgefu
 
 /** The last outlasts R2's limit of one write a second to a key. */
 const RETRY_DELAYS_MS = [25, 250, 1100];
-/** R2's code for a range that starts past the object's end. */
-const UNSATISFIABLE_RANGE = "(10039)";
 const DELETES_PER_CALL = 1000;
 
 /** Marks what was written through a binding, so that the Worker's sweep can leave other writers' files alone. */
@@ -25,14 +23,11 @@ export function r2Store(bucket: R2Bucket, folder: string): Store {
     async read(key, { range, signal } = {}) {
       const path = pathOf(key);
       return callR2(`read ${path}`, signal, async () => {
-        try {
-          const object = await bucket.get(path, { range });
-          return object && { bytes: new Uint8Array(await object.arrayBuffer()), version: object.etag };
-        } catch (error) {
-          // The object is too short, which is for the caller to report.
-          if (isUnsatisfiableRange(error)) return { bytes: new Uint8Array(0), version: "" };
-          throw error;
-        }
+        const object = await getObject(bucket, path, range);
+        if (object === null) return null;
+        // One that ends before the range is for the caller to report, like any that is too short.
+        const bytes = hasBody(object) ? new Uint8Array(await object.arrayBuffer()) : new Uint8Array(0);
+        return { bytes, version: object.etag };
       });
     },
 
@@ -77,8 +72,20 @@ export async function deleteAll(bucket: R2Bucket, paths: readonly string[]): Pro
   }
 }
 
-export function isUnsatisfiableRange(error: unknown): boolean {
-  return String(error).includes(UNSATISFIABLE_RANGE);
+/** An object that ends before the range starts comes with no body. R2 itself throws then. */
+export async function getObject(bucket: R2Bucket, path: string, range?: R2Range): Promise<R2Object | null> {
+  try {
+    return await bucket.get(path, { range });
+  } catch (error) {
+    const offset = range && "offset" in range ? range.offset : undefined;
+    const object = offset === undefined ? null : await bucket.head(path);
+    if (object && object.size <= (offset as number)) return object;
+    throw error;
+  }
+}
+
+export function hasBody(object: R2Object): object is R2ObjectBody {
+  return "body" in object;
 }
 
 /** Makes a call again if it fails, and gives the last failure the code "store". */

@@ -1,0 +1,160 @@
+import assert from "node:assert/strict";
+import { after, describe, test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { open } from "edgefunnel";
+import { append, build, verify } from "edgefunnel/write";
+import { bytesOf, listKeys } from "../store/conformance.mjs";
+import { assertEachOnce, assertRefused, ndjson, numbered, START, startEdge, until } from "./support.mjs";
+
+const edge = await startEdge();
+after(edge.stop);
+
+const event = (more) => ({ user_id: "ann", ts: START, event_name: "view", ...more });
+
+async function accepted(...given) {
+  const answer = await edge.post(...given);
+  assert.equal(answer.status, 200, answer.text);
+  return answer.body;
+}
+
+// Each has a dataset of its own, and mostly waits for alarms.
+describe("ingestion", { concurrency: true }, () => {
+  test("the first batch creates the dataset, and later ones come in any form", async () => {
+    assert.deepEqual(await accepted("forms", ndjson(numbered(0, 10))), { rows: 10, repeated: false, notices: [] });
+    const { roles, rows, shards } = await edge.ok("forms/info");
+    assert.deepEqual([roles, rows, shards], [{ user: "user_id", time: "ts", event: "event_name" }, 10, 8]);
+
+    await accepted("forms", numbered(10, 10));
+    await accepted("forms", JSON.stringify(numbered(20, 10), null, 2));
+    await accepted("forms", ndjson(numbered(30, 20_000)));
+    const headers = { "content-encoding": "gzip" };
+    await edge.ok("forms/events", { token: "writer", headers, body: gzipSync(ndjson(numbered(20_030, 10))) });
+    assert.equal((await accepted("forms", [])).rows, 0);
+    await edge.drained("forms");
+    await assertEachOnce(edge, "forms", 20_040);
+    await verify(edge.store("forms"));
+  });
+
+  test("the first batch's parameters set the layout, and values keep their digits", async () => {
+    const body = '{"who": 9007199254740993, "at": "2026-01-01T00:00:00.000001Z", "what": "<b>", "cart": {"size": 2}}';
+    const create = "user=who&time=at&event=what&timeUnit=us&shards=2&partition=day&index=cart.size";
+    await edge.ok(`named/events?${create}`, { token: "writer", body });
+    const { shards, partition, indexes } = await edge.ok("named/info");
+    assert.deepEqual([shards, partition, indexes], [2, "day", ["cart.size"]]);
+    const { text } = await edge.send("named/query", { body: { sql: "SELECT * FROM events" } });
+    assert.match(text, /\[\[9007199254740993,1767225600000001,"<b>",2\]\]/);
+
+    for (const query of ["shards=0", "shards=x", "partition=year", "timeUnit=h", "shard=2"]) {
+      assertRefused(await edge.send(`unborn/events?${query}`, { token: "writer", body: [event()] }), 400, "usage");
+    }
+    assertRefused(await edge.post("unborn", [{ user_id: "ann", ts: START }]), 400, "input");
+    assertRefused(await edge.send("unborn/info"), 404, "not_found");
+  });
+
+  test("a batch counts once for its key, however often and whenever it is sent", async () => {
+    const send = (first, key) => accepted("keys", numbered(first, 5), key);
+    const answers = await Promise.all([0, 0, 0, 5, 5, 5].map((first) => send(first, `key ${first}`)));
+    assert.equal(answers.filter(({ repeated }) => !repeated).length, 2);
+    await edge.drained("keys");
+    assert.deepEqual(await send(5, "key 5"), { rows: 5, repeated: true, notices: [] });
+    assertRefused(await edge.post("keys", numbered(10, 5), "key 5"), 409, "conflict");
+    assertRefused(await edge.post("keys", numbered(10, 5), "k".repeat(256)), 400, "usage");
+
+    assertRefused(await edge.post("keys", "{", "mended"), 400, "input");
+    assert.equal((await send(10, "mended")).repeated, false);
+    assert.equal((await accepted("keys-too", numbered(0, 5), "key 0")).repeated, false);
+    await edge.drained("keys");
+    await assertEachOnce(edge, "keys", 15);
+  });
+
+  test("a bad batch is refused whole, with its line", async () => {
+    await accepted("strict", ndjson(numbered(0, 3)));
+    // Still in the backlog, or just flushed: it binds later batches either way.
+    await accepted("strict", ndjson(numbered(3, 1)).replace("}", ', "price": 1.50}'));
+    const good = ndjson(numbered(100, 2));
+    for (const bad of [
+      '{"user_id": "ann", "ts":',
+      "7",
+      JSON.stringify(event({ user_id: null })),
+      JSON.stringify(event({ ts: "yesterday" })),
+      JSON.stringify(event({ ts: undefined })),
+      JSON.stringify(event({ price: "free" })),
+    ]) {
+      const answer = await edge.post("strict", `${good}${bad}\n${good}`);
+      assertRefused(answer, 400, "input");
+      assert.equal(answer.body.error.line, 3, answer.text);
+      assert.doesNotMatch(answer.text, /skip-bad-rows/);
+    }
+    const lines = [event(), event({ price: "free" }), event()].map((one) => JSON.stringify(one));
+    assert.equal((await edge.post("strict", `[\n${lines.join(",\n")}\n]`)).body.error.line, 3);
+    for (const body of [
+      "",
+      "user_id,ts,event_name\na,1,b",
+      "[1]",
+      `[${lines[0]}`,
+      gzipSync(good),
+      Uint8Array.of(255),
+    ]) {
+      assertRefused(await edge.post("strict", body), 400, "input");
+    }
+    await edge.drained("strict");
+    await assertEachOnce(edge, "strict", 4);
+  });
+
+  test("a body that is too large is refused, however it comes", async () => {
+    const large = bytesOf(ndjson([event({ text: "x".repeat(4 * 2 ** 20) })]));
+    const post = (body, encoding) => {
+      return edge.send("large/events", {
+        token: "writer",
+        body,
+        headers: encoding && { "content-encoding": encoding },
+      });
+    };
+    assertRefused(await post(large), 413, "too_large");
+    assertRefused(await post(new Blob([large]).stream()), 413, "too_large");
+    assertRefused(await post(gzipSync(large), "gzip"), 413, "too_large");
+    assertRefused(await post(gzipSync(ndjson([event()])).subarray(0, 30), "gzip"), 400, "usage");
+    assertRefused(await post(ndjson([event()]), "br"), 415, "encoding");
+  });
+
+  test("batches that cannot share a flush all land", async () => {
+    await accepted("units", numbered(0, 1));
+    const forms = [(ts) => ts, (ts) => ts / 1000, (ts) => new Date(ts).toISOString()];
+    const batches = forms.map((form, index) => numbered(index + 1, 1).map((one) => ({ ...one, ts: form(one.ts) })));
+    await Promise.all(batches.map((batch) => accepted("units", batch)));
+    await edge.drained("units");
+    const times = await edge.rows("units", "SELECT ts FROM events ORDER BY n");
+    assert.deepEqual(times.flat(), [START, START + 1000, START + 2000, START + 3000]);
+  });
+
+  test("it works beside another writer of the bucket, and follows its columns", async () => {
+    const store = edge.store("shared");
+    const renamed = (first) => numbered(first, 10).map(({ user_id, ...rest }) => ({ who: user_id, ...rest }));
+    await build([renamed(0)], store, { user: "who", shards: 2 });
+    for (let first = 10; first < 210; first += 20) {
+      await Promise.all([accepted("shared", renamed(first)), append([renamed(first + 10)], store)]);
+    }
+    await edge.drained("shared");
+    await assertEachOnce(edge, "shared", 210);
+    assert.deepEqual(await edge.rows("shared", "SELECT COUNT(DISTINCT who) FROM events"), [[97]]);
+
+    await append([new File([`who,ts,event_name,price\nann,${START},buy,1.50\n`], "late.csv")], store);
+    assertRefused(await edge.post("shared", [{ ...renamed(0)[0], price: "free" }]), 400, "input");
+  });
+
+  test("segments are compacted, and only the Worker's own leftovers are swept", async (t) => {
+    const tidy = await startEdge({ vars: { SWEEP_GRACE_SECONDS: 4 } });
+    t.after(tidy.stop);
+    const store = tidy.store("tidy");
+    await tidy.bucket.put("tidy/segments/uncommitted.efs", "another writer's");
+    for (let first = 0; first < 300; first += 100) {
+      assert.equal((await tidy.post("tidy", numbered(first, 100))).status, 200);
+      await tidy.drained("tidy");
+    }
+    await until(async () => (await tidy.ok("tidy/info")).segments.length === 8);
+    await until(async () => (await listKeys(store, "segments/")).length <= 9);
+    assert.ok(await store.read("segments/uncommitted.efs"));
+    await verify(store);
+    assert.deepEqual((await (await open(store)).query("SELECT COUNT(DISTINCT n) FROM events")).rows, [[300]]);
+  });
+});
