@@ -117,10 +117,17 @@ linters:
 
 build/wasm/$(VENDOR)/%.o build/native/$(VENDOR)/%.o: private WARNINGS := -w
 
+# What runs once for a query or a segment, not for each row, is compiled for size.
+COLD_SOURCES := sql/% plan/% job/% query/% analysis/spec analysis/funnel_query analysis/tally_report base/tagged \
+  base/calendar base/error segment/head segment/page segment/loader scan/scan scan/choose scan/read scan/step_notes \
+  scan/bitmap_sources
+$(COLD_SOURCES:%=build/wasm/engine/%.o): private SIZE_FLAGS := -Oz
+build/wasm/$(VENDOR)/%.o: private SIZE_FLAGS := -O2
+
 build/wasm/%.o: %.c $(ROARING) build/settings/wasm build/emcc.version
 	@mkdir -p $(@D)
 	@echo "emcc $<"
-	@$(EMCC) $(WASM_FLAGS) $(emcc_quirks) $(WARNINGS) -MMD -MP -c $< -o $@
+	@$(EMCC) $(WASM_FLAGS) $(SIZE_FLAGS) $(emcc_quirks) $(WARNINGS) -MMD -MP -c $< -o $@
 
 build/wasm/exports.txt: wasm/exports.txt
 	@mkdir -p $(@D)

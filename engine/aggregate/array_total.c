@@ -2,6 +2,10 @@
 #include "aggregate/aggregator.h"
 #include "base/wide_sum.h"
 
+enum {
+  RECENT_ARRAYS = 128
+};
+
 typedef struct {
   EF_LIST(ef_wide_sum) sums;
   bool is_set;
@@ -28,17 +32,48 @@ static inline ef_wide_sum *sums_for(ef_aggregator *self, total *kept, uint32_t l
   return kept->sums.items;
 }
 
-static void add(ef_aggregator *self, const ef_vector *args, const ef_stretches *stretches) {
-  for (uint32_t i = 0, row = 0; i < stretches->grouping.count; i++) {
-    total *kept = total_of(self, stretches->grouping.groups[i]);
-    for (uint32_t end = ef_stretch_start(stretches, i + 1); row < end; row++) {
-      if (ef_vector_is_null(args, row)) {
-        continue;
+static inline void add_array(ef_aggregator *self, total *kept, const ef_array *array, uint32_t times) {
+  ef_wide_sum *sums = sums_for(self, kept, array->count);
+  for (uint32_t item = 0; item < array->count; item++) {
+    ef_wide_add_times(&sums[item], array->items[item].integer, times);
+  }
+}
+
+// A funnel's arrays are a few shared ones, so it is quicker to count each than to add it every time.
+static void add_repeated(ef_aggregator *self, total *kept, const ef_vector *arrays, uint32_t row, uint32_t end) {
+  const ef_array *recent[RECENT_ARRAYS] = {0};
+  uint32_t repeats[RECENT_ARRAYS] = {0};
+  for (; row < end; row++) {
+    const ef_array *array = ef_vector_cell(arrays, row).array;
+    uint32_t slot = (uintptr_t)array / sizeof(ef_cell) % RECENT_ARRAYS;
+    if (recent[slot] != array) {
+      if (recent[slot] != NULL) {
+        add_array(self, kept, recent[slot], repeats[slot]);
       }
-      const ef_array *array = ef_vector_cell(args, row).array;
-      ef_wide_sum *sums = sums_for(self, kept, array->count);
-      for (uint32_t item = 0; item < array->count; item++) {
-        ef_wide_add(&sums[item], array->items[item].integer);
+      recent[slot] = array;
+      repeats[slot] = 0;
+    }
+    repeats[slot]++;
+  }
+  for (uint32_t slot = 0; slot < RECENT_ARRAYS; slot++) {
+    if (recent[slot] != NULL) {
+      add_array(self, kept, recent[slot], repeats[slot]);
+    }
+  }
+}
+
+static void add(ef_aggregator *self, const ef_vector *args, const ef_stretches *stretches) {
+  for (uint32_t i = 0; i < stretches->grouping.count; i++) {
+    total *kept = total_of(self, stretches->grouping.groups[i]);
+    uint32_t row = ef_stretch_start(stretches, i);
+    uint32_t end = ef_stretch_start(stretches, i + 1);
+    if (end - row >= RECENT_ARRAYS) {
+      add_repeated(self, kept, args, row, end);
+      continue;
+    }
+    for (; row < end; row++) {
+      if (!ef_vector_is_null(args, row)) {
+        add_array(self, kept, ef_vector_cell(args, row).array, 1);
       }
     }
   }

@@ -89,9 +89,9 @@ static ef_value event_fields(const ef_timelines *timelines, const completions *f
   ef_cell *next = texts->items;
   *next++ = ef_text_new(arena, ef_buffer_bytes(&summary)).cell;
   for (uint32_t i = 0; i < found->chains.count; i++) {
-    const ef_value *fields = ef_event_fields(timelines, &found->timeline.events[found->chains.items[i]]);
+    const ef_event *event = &found->timeline.events[found->chains.items[i]];
     for (uint32_t field = 0; field < timelines->field_count; field++) {
-      *next++ = ef_value_cast(arena, timelines->field_types[field], EF_TYPE_TEXT, fields[field]).cell;
+      *next++ = ef_value_cast(arena, timelines->field_types[field], EF_TYPE_TEXT, ef_event_field(timelines, event, field)).cell;
     }
   }
   return ef_pointer(texts);

@@ -63,8 +63,9 @@ static ef_vector results(ef_aggregator *self, uint32_t first, uint32_t count) {
   for (uint32_t depth = 0; depth <= self->call->rules.steps; depth++) {
     by_depth[depth] = result_for_depth(self, depth);
   }
+  const uint8_t *depths = ef_timelines_depths(timelines, first, count, self->scratch);
   for (uint32_t i = 0; i < count; i++) {
-    cells[i] = by_depth[ef_timelines_depth(timelines, first + i)];
+    cells[i] = by_depth[depths[i]];
   }
   return ef_vector_of(cells, NULL);
 }

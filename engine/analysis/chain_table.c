@@ -72,39 +72,74 @@ static void end_batch(const chain_table *table) {
   ef_operator_push(self->next, &batch);
 }
 
-static ef_value field_at(const chain_table *table, uint32_t place, uint32_t field) {
-  return ef_event_fields(&table->gathered.timelines, &table->timeline.events[place])[field];
-}
-
-static void add_row(void *context, const ef_chain *chain) {
-  chain_table *table = context;
-  const ef_funnel *funnel = table->funnel;
+// Returns the row, whose value and next event are still to be set.
+static uint32_t add_row(chain_table *table, uint32_t depth, const int64_t *times, int64_t deadline) {
   if (table->rows == BATCH_ROWS) {
     end_batch(table);
     begin_batch(table);
   }
   ef_vector_builder *columns = table->columns;
   uint32_t row = table->rows++;
-  ef_vector_set(&columns[EF_CHAIN_USER], row, table->user);
-  ef_vector_set(&columns[EF_CHAIN_DEPTH], row, ef_integer(chain->depth));
-  ef_vector_set(&columns[EF_CHAIN_DEADLINE], row, ef_integer(chain->deadline));
+  columns[EF_CHAIN_USER].cells[row] = table->user.cell;
+  columns[EF_CHAIN_DEPTH].cells[row].integer = depth;
+  columns[EF_CHAIN_DEADLINE].cells[row].integer = deadline;
+  for (uint32_t step = 0; step < depth; step++) {
+    columns[EF_CHAIN_TIMES + step].cells[row].integer = times[step];
+  }
+  if (table->funnel->trend != NULL) {
+    ef_vector_set(&columns[EF_CHAIN_PERIOD], row, period_of(table, times[0]));
+  }
+  return row;
+}
+
+static ef_value field_at(const chain_table *table, uint32_t place, uint32_t field) {
+  bool exists = place < table->timeline.count;
+  return exists ? ef_event_field(&table->gathered.timelines, &table->timeline.events[place], field) : EF_NULL;
+}
+
+static void add_chain(void *context, const ef_chain *chain) {
+  chain_table *table = context;
+  const ef_funnel *funnel = table->funnel;
+  int64_t times[EF_MAX_STEPS] = {0};
   for (uint32_t step = 0; step < chain->depth; step++) {
-    columns[EF_CHAIN_TIMES + step].cells[row].integer = table->timeline.events[chain->events[step]].time;
+    times[step] = table->timeline.events[chain->events[step]].time;
   }
+  uint32_t row = add_row(table, chain->depth, times, chain->deadline);
   if (funnel->breakdown_step > 0) {
-    bool reached = chain->depth >= funnel->breakdown_step;
-    ef_value value = reached ? field_at(table, chain->events[funnel->breakdown_step - 1], 0) : EF_NULL;
-    ef_vector_set(&columns[EF_CHAIN_VALUE], row, value);
-  }
-  if (funnel->trend != NULL) {
-    ef_vector_set(&columns[EF_CHAIN_PERIOD], row, period_of(table, table->timeline.events[chain->events[0]].time));
+    uint32_t place = chain->depth >= funnel->breakdown_step ? chain->events[funnel->breakdown_step - 1] : UINT32_MAX;
+    ef_vector_set(&table->columns[EF_CHAIN_VALUE], row, field_at(table, place, 0));
   }
   if (funnel->next_step > 0) {
     uint32_t next = chain->depth >= funnel->next_step ? chain->events[funnel->next_step - 1] + 1 : UINT32_MAX;
-    bool has_next = next < table->timeline.count;
-    ef_vector_set(&columns[EF_CHAIN_HAS_NEXT], row, ef_integer(has_next));
-    ef_vector_set(&columns[EF_CHAIN_NEXT_EVENT], row, has_next ? field_at(table, next, funnel->first_shown) : EF_NULL);
+    ef_vector_set(&table->columns[EF_CHAIN_HAS_NEXT], row, ef_integer(next < table->timeline.count));
+    ef_vector_set(&table->columns[EF_CHAIN_NEXT_EVENT], row, field_at(table, next, funnel->first_shown));
   }
+}
+
+// Does without a timeline, unless a row matches two steps. The scan has left out the rows before the first entry.
+static bool add_plain_chain(chain_table *table, uint32_t user, uint32_t possible) {
+  const ef_funnel *funnel = table->funnel;
+  ef_timelines *timelines = &table->gathered.timelines;
+  ef_step_rows steps[EF_MAX_STEPS];
+  if (!ef_timelines_list_steps(timelines, user, possible, steps)) {
+    return false;
+  }
+  while (steps[0].end > steps[0].times && steps[0].end[-1] > funnel->last_entry) {
+    steps[0].end--;
+  }
+  if (steps[0].end == steps[0].times) {
+    return true;
+  }
+  int64_t times[EF_MAX_STEPS];
+  int64_t deadline = 0;
+  uint32_t depth = ef_sequential_chain(&funnel->rules, steps, possible, times, &deadline);
+  uint32_t row = add_row(table, depth, times, deadline);
+  if (funnel->breakdown_step > 0) {
+    uint32_t step = funnel->breakdown_step - 1;
+    ef_value value = step < depth ? ef_timelines_first_field(timelines, user, step, times[step]) : EF_NULL;
+    ef_vector_set(&table->columns[EF_CHAIN_VALUE], row, value);
+  }
+  return true;
 }
 
 static void end_users(ef_operator *self) {
@@ -114,13 +149,15 @@ static void end_users(ef_operator *self) {
     return;
   }
   gathered->has_rows = false;
-  table->funnel = self->stage->custom.settings;
-  ef_chain_search search = {table->funnel, &gathered->timelines, self->execution->evaluator.error, add_row, table};
-  uint64_t starting_steps = table->funnel->is_any_order ? UINT64_MAX : 1;
+  const ef_funnel *funnel = table->funnel = self->stage->custom.settings;
+  ef_chain_search search = {funnel, &gathered->timelines, self->execution->evaluator.error, add_chain, table};
+  ef_groups_by_reach users = ef_timelines_by_reach(&gathered->timelines, 0, gathered->users.count, &self->execution->scratch);
   begin_batch(table);
-  for (uint32_t user = 0; user < gathered->users.count; user++) {
-    if ((gathered->timelines.heads.items[user].steps & starting_steps) != 0) {
-      table->user = *ef_groups_key(&gathered->users, user);
+  for (uint32_t i = 0; i < gathered->users.count; i++) {
+    uint32_t user = users.order[i];
+    table->user = *ef_groups_key(&gathered->users, user);
+    bool can_enter = funnel->is_any_order ? gathered->timelines.heads.items[user].steps != 0 : users.possible[user] > 0;
+    if (can_enter && !(funnel->is_plain && add_plain_chain(table, user, users.possible[user]))) {
       table->timeline = ef_timelines_get(&gathered->timelines, user);
       ef_find_chains(&search, table->timeline);
     }

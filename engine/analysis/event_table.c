@@ -27,7 +27,7 @@ static void push_user(ef_user_timelines *gathered, ef_timeline timeline) {
       ef_value value = slot == EF_EVENT_PLACE   ? ef_integer(place)
                        : slot == EF_EVENT_STEPS ? ef_integer((int64_t)event->steps)
                        : slot < EF_EVENT_FIELDS ? EF_NULL
-                                                : ef_event_fields(&gathered->timelines, event)[slot - EF_EVENT_FIELDS];
+                                                : ef_event_field(&gathered->timelines, event, slot - EF_EVENT_FIELDS);
       ef_vector_set(&rows.columns[slot], place, value);
     }
   }

@@ -99,9 +99,11 @@ static void bound_time(const planner *self, ef_op op, int64_t bound) {
 
 // No chain has a row before the first entry, or past the window of the last, so those are read only to be shown.
 static void plan_scan(const planner *self, bool lists_events) {
-  const ef_funnel *funnel = self->funnel;
+  ef_funnel *funnel = self->funnel;
   ef_plan *plan = self->binder->plan;
   bool shows_rows = lists_events || funnel->next_step > 0;
+  funnel->is_plain = !shows_rows && ef_rules_are_sequential(&funnel->rules) && !funnel->is_any_order &&
+                     funnel->exclusion_count == 0 && funnel->held_count == 0 && !funnel->counts_attempts;
   if (funnel->has_as_of) {
     bound_time(self, EF_OP_LESS_EQUAL, funnel->as_of);
   }

@@ -29,7 +29,7 @@ static void apply_exclusions(splitter *self) {
   uint64_t *ends = EF_ZEROS(self->arena, uint64_t, self->whole.count);
   for (uint32_t i = 0, first_at_time = 0; i < self->whole.count; i++) {
     first_at_time = events[i].time == events[first_at_time].time ? first_at_time : i;
-    ef_value mask = ef_event_fields(self->timelines, &events[i])[self->funnel->first_shown - 1];
+    ef_value mask = ef_event_field(self->timelines, &events[i], self->funnel->first_shown - 1);
     for (uint64_t rest = (uint64_t)mask.cell.integer; rest != 0; rest &= rest - 1) {
       ends[first_at_time] |= self->funnel->excluded_depths[ef_lowest_bit(rest)];
     }
@@ -39,12 +39,10 @@ static void apply_exclusions(splitter *self) {
 
 static int order_by_held_values(const void *context, uint32_t a, uint32_t b) {
   const splitter *self = context;
-  const ef_value *a_fields = ef_event_fields(self->timelines, &self->whole.events[a]);
-  const ef_value *b_fields = ef_event_fields(self->timelines, &self->whole.events[b]);
   int order = 0;
   for (uint32_t i = self->funnel->first_held; i < self->funnel->first_held + self->funnel->held_count && order == 0;
        i++) {
-    order = ef_value_compare(self->timelines->field_types[i], a_fields[i], b_fields[i]);
+    order = ef_value_compare(self->timelines->field_types[i], ef_event_field(self->timelines, &self->whole.events[a], i), ef_event_field(self->timelines, &self->whole.events[b], i));
   }
   return order;
 }
@@ -52,7 +50,7 @@ static int order_by_held_values(const void *context, uint32_t a, uint32_t b) {
 static bool can_be_in_chain(const splitter *self, const ef_event *event) {
   bool can = event->steps != 0;
   for (uint32_t i = 0; i < self->funnel->held_count; i++) {
-    can = can && !ef_event_fields(self->timelines, event)[self->funnel->first_held + i].is_null;
+    can = can && !ef_event_field(self->timelines, event, self->funnel->first_held + i).is_null;
   }
   return can;
 }

@@ -8,7 +8,7 @@ static void begin_range(ef_user_timelines *gathered, const ef_funnel *funnel) {
   gathered->has_rows = true;
   gathered->users = ef_groups_new(&execution->scratch, &user, 1, execution->range);
   gathered->timelines = (ef_timelines){.arena = &execution->scratch,
-                                       .rules = &keep_every_row,
+                                       .rules = funnel->is_plain ? &funnel->rules : &keep_every_row,
                                        .field_types = ef_expr_types(&funnel->fields, &execution->scratch),
                                        .field_count = funnel->fields.count};
 }

@@ -1,39 +1,83 @@
 #include "funnel/kernels.h"
 
+#include "base/limits.h"
+
+typedef struct {
+  uint32_t depth;
+  int64_t earliest_end;
+  int64_t latest_start;
+} deepest_attempts;
+
+// The first of the times that is past `time`, or also at it; or `end`.
+static inline const int64_t *skip_to(const int64_t *times, const int64_t *end, int64_t time, bool takes_tie) {
+  while (times < end && (takes_tie ? *times < time : *times <= time)) {
+    times++;
+  }
+  return times;
+}
+
 // Each row of step 2 is tried with the latest start before it. Later tries only move forward, and so does every list.
-uint32_t ef_sequential_depth(const ef_rules *rules, ef_step_rows *steps, uint32_t count) {
-  bool takes_ties = !rules->strict_increase;
-  uint32_t depth = 1;
+// `latest_start` is right only if it is asked for, and no attempt is complete.
+static inline __attribute__((always_inline)) deepest_attempts
+try_attempts(const ef_rules *rules, bool takes_ties, ef_step_rows *steps, uint32_t count, bool finds_latest) {
+  uint64_t window = rules->window;
+  uint32_t enough = finds_latest ? rules->steps : count;
+  deepest_attempts deepest = {1, *steps[0].times, steps[0].end[-1]};
   const int64_t *next_start = steps[0].times;
   for (const int64_t *second = steps[1].times; second < steps[1].end; second++) {
     const int64_t *tried = next_start;
-    while (next_start < steps[0].end && (*next_start < *second || (takes_ties && *next_start == *second))) {
-      next_start++;
-    }
-    if (next_start == tried || ef_elapsed(next_start[-1], *second) >= rules->window) {
+    next_start = skip_to(next_start, steps[0].end, *second, !takes_ties);
+    if (next_start == tried || ef_elapsed(next_start[-1], *second) >= window) {
       continue;
     }
     int64_t last = *second;
     uint32_t filled = 2;
+    bool is_spent = false;
     for (; filled < count; filled++) {
       ef_step_rows *step = &steps[filled];
-      while (step->times < step->end && (*step->times < last || (!takes_ties && *step->times == last))) {
-        step->times++;
-      }
-      if (step->times == step->end) {
-        return EF_MAX(depth, filled);
-      }
-      if (ef_elapsed(next_start[-1], *step->times) >= rules->window) {
+      step->times = skip_to(step->times, step->end, last, takes_ties);
+      is_spent = step->times == step->end;
+      if (is_spent || ef_elapsed(next_start[-1], *step->times) >= window) {
         break;
       }
       last = *step->times;
     }
-    if (filled == count) {
-      return count;
+    deepest.earliest_end = filled > deepest.depth ? last : deepest.earliest_end;
+    deepest.latest_start = filled >= deepest.depth ? next_start[-1] : deepest.latest_start;
+    deepest.depth = EF_MAX(deepest.depth, filled);
+    if (filled == enough || (is_spent && (!finds_latest || filled < deepest.depth))) {
+      break;
     }
-    depth = EF_MAX(depth, filled);
   }
-  return depth;
+  return deepest;
+}
+
+uint32_t ef_sequential_depth(const ef_rules *rules, ef_step_rows *steps, uint32_t count) {
+  return rules->strict_increase ? try_attempts(rules, false, steps, count, false).depth
+                                : try_attempts(rules, true, steps, count, false).depth;
+}
+
+// No attempt of the depth ends sooner, so the earliest chain starts at the first row whose window holds that end.
+uint32_t ef_sequential_chain(const ef_rules *rules, ef_step_rows *steps, uint32_t count, int64_t *times,
+                             int64_t *deadline) {
+  const int64_t *firsts[EF_MAX_STEPS];
+  for (uint32_t step = 0; step < count; step++) {
+    firsts[step] = steps[step].times;
+  }
+  deepest_attempts deepest = {1, *steps[0].times, steps[0].end[-1]};
+  if (count > 1) {
+    deepest = try_attempts(rules, !rules->strict_increase, steps, count, true);
+  }
+  const int64_t *start = steps[0].times;
+  while (start + 1 < steps[0].end && ef_elapsed(*start, deepest.earliest_end) >= rules->window) {
+    start++;
+  }
+  times[0] = *start;
+  for (uint32_t step = 1; step < deepest.depth; step++) {
+    times[step] = *skip_to(firsts[step], steps[step].end - 1, times[step - 1], !rules->strict_increase);
+  }
+  *deadline = deepest.depth < rules->steps ? ef_time_after(deepest.latest_start, rules->window - 1) : EF_NO_DEADLINE;
+  return deepest.depth;
 }
 
 static bool has_tie(const ef_step_rows *steps, uint32_t count) {

@@ -18,8 +18,10 @@ typedef struct {
 
 typedef struct {
   int64_t time;
-  uint64_t steps;  // bit i is set if the row matches step i + 1
-  uint32_t record; // where its other values are kept
+  uint64_t steps; // bit i is set if the row matches step i + 1
+  // Where its other values are kept.
+  uint32_t source;
+  uint32_t row;
 } ef_event;
 
 typedef struct {

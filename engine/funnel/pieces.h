@@ -9,7 +9,7 @@ struct ef_piece_source {
   uint64_t steps;
   const int64_t *times;
   const int64_t *positions;
-  uint32_t first_record;
+  const ef_vector *fields;
 };
 
 struct ef_piece {

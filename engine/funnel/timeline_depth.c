@@ -53,8 +53,8 @@ static bool join_pieces(ef_timelines *timelines, uint32_t last, uint64_t scatter
   return !has_positions || unsorted == 0;
 }
 
-// Lists the rows of the first `count` steps. False if some row matches two steps, or lacks a position that is needed.
-static inline bool list_steps(ef_timelines *timelines, uint32_t last, uint32_t count, ef_step_rows *steps) {
+bool ef_timelines_list_steps(ef_timelines *timelines, uint32_t group, uint32_t count, ef_step_rows *steps) {
+  uint32_t last = timelines->heads.items[group].last_piece;
   const ef_piece *pieces = timelines->pieces.items;
   bool needs_positions = timelines->rules->keeps_all;
   uint64_t listed = 0;
@@ -74,24 +74,53 @@ static inline bool list_steps(ef_timelines *timelines, uint32_t last, uint32_t c
   return scattered == 0 || join_pieces(timelines, last, scattered, steps);
 }
 
-uint32_t ef_timelines_depth(ef_timelines *timelines, uint32_t group) {
+// `possible` is at least 2.
+static inline uint32_t find_depth(ef_timelines *timelines, uint32_t group, uint32_t possible) {
   const ef_rules *rules = timelines->rules;
-  const ef_timeline_head *head = &timelines->heads.items[group];
-  uint32_t deepest_possible = ef_leading_steps(head->steps);
-  if (deepest_possible < 2) {
-    return deepest_possible;
-  }
-  bool is_sequential = !rules->strict_order && !rules->strict_deduplication && rules->longest_step == UINT64_MAX;
+  bool is_sequential = ef_rules_are_sequential(rules);
   ef_step_rows steps[EF_MAX_STEPS];
-  if ((is_sequential || rules->keeps_all) && list_steps(timelines, head->last_piece, deepest_possible, steps)) {
+  if ((is_sequential || rules->keeps_all) && ef_timelines_list_steps(timelines, group, possible, steps)) {
     if (is_sequential) {
-      return ef_sequential_depth(rules, steps, deepest_possible);
+      return ef_sequential_depth(rules, steps, possible);
     }
     uint32_t depth = 0;
-    if (ef_adjacent_depth(rules, steps, deepest_possible, &depth)) {
+    if (ef_adjacent_depth(rules, steps, possible, &depth)) {
       return depth;
     }
   }
   ef_timeline timeline = ef_timelines_get(timelines, group);
   return ef_match(rules, &timeline, 0).depth;
+}
+
+uint32_t ef_timelines_depth(ef_timelines *timelines, uint32_t group) {
+  uint32_t possible = ef_leading_steps(timelines->heads.items[group].steps);
+  return possible < 2 ? possible : find_depth(timelines, group, possible);
+}
+
+ef_groups_by_reach ef_timelines_by_reach(const ef_timelines *timelines, uint32_t first, uint32_t count,
+                                         ef_arena *arena) {
+  ef_groups_by_reach sorted = {EF_ARRAY(arena, uint8_t, count), EF_ARRAY(arena, uint32_t, count), 0};
+  uint32_t starts[EF_MAX_STEPS + 2] = {0};
+  for (uint32_t i = 0; i < count; i++) {
+    sorted.possible[i] = (uint8_t)ef_leading_steps(timelines->heads.items[first + i].steps);
+    starts[sorted.possible[i] + 1]++;
+  }
+  for (uint32_t depth = 1; depth <= EF_MAX_STEPS; depth++) {
+    starts[depth] += starts[depth - 1];
+  }
+  sorted.shallow_count = starts[2];
+  for (uint32_t i = 0; i < count; i++) {
+    sorted.order[starts[sorted.possible[i]]++] = i;
+  }
+  return sorted;
+}
+
+const uint8_t *ef_timelines_depths(ef_timelines *timelines, uint32_t first, uint32_t count, ef_arena *arena) {
+  ef_groups_by_reach sorted = ef_timelines_by_reach(timelines, first, count, arena);
+  uint8_t *depths = sorted.possible;
+  for (uint32_t i = sorted.shallow_count; i < count; i++) {
+    uint32_t index = sorted.order[i];
+    depths[index] = (uint8_t)find_depth(timelines, first + index, depths[index]);
+  }
+  return depths;
 }

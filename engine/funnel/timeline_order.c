@@ -2,19 +2,39 @@
 #include "base/bitset.h"
 #include "funnel/pieces.h"
 
+ef_value ef_event_field(const ef_timelines *timelines, const ef_event *event, uint32_t field) {
+  return ef_vector_get(&timelines->sources.items[event->source].fields[field], event->row);
+}
+
+static int compare_nulls_first(ef_type type, ef_value a, ef_value b) {
+  return a.is_null != b.is_null ? b.is_null - a.is_null : ef_value_compare(type, a, b);
+}
+
 static int compare_fields(const ef_timelines *timelines, const ef_event *a, const ef_event *b) {
-  for (uint32_t i = 0; i < timelines->field_count; i++) {
-    ef_value a_value = ef_event_fields(timelines, a)[i];
-    ef_value b_value = ef_event_fields(timelines, b)[i];
-    if (a_value.is_null != b_value.is_null) {
-      return a_value.is_null ? -1 : 1;
-    }
-    int order = ef_value_compare(timelines->field_types[i], a_value, b_value);
-    if (order != 0) {
-      return order;
+  int order = 0;
+  for (uint32_t i = 0; i < timelines->field_count && order == 0; i++) {
+    order = compare_nulls_first(timelines->field_types[i], ef_event_field(timelines, a, i), ef_event_field(timelines, b, i));
+  }
+  return order;
+}
+
+ef_value ef_timelines_first_field(const ef_timelines *timelines, uint32_t group, uint32_t step, int64_t time) {
+  const ef_piece *pieces = timelines->pieces.items;
+  ef_value least = EF_NULL;
+  bool has_one = false;
+  for (const ef_piece *piece = &pieces[timelines->heads.items[group].last_piece]; piece != pieces;
+       piece = &pieces[piece->previous]) {
+    const ef_piece_source *source = &timelines->sources.items[piece->source];
+    uint32_t end = source->steps == UINT64_C(1) << step ? piece->first + piece->count : 0;
+    for (uint32_t row = piece->first; row < end && source->times[row] <= time; row++) {
+      ef_value value = ef_vector_get(source->fields, row);
+      if (source->times[row] == time && (!has_one || compare_nulls_first(timelines->field_types[0], value, least) < 0)) {
+        least = value;
+        has_one = true;
+      }
     }
   }
-  return 0;
+  return least;
 }
 
 static bool tie_precedes(const ef_timelines *timelines, const ef_event *a, const ef_event *b) {
@@ -59,16 +79,20 @@ static ef_event *sort_events(const ef_timelines *timelines, ef_event *from, ef_e
   return from;
 }
 
+static uint64_t rank_of(const ef_timelines *timelines, const ef_event *event) {
+  return (uint64_t)timelines->sources.items[event->source].positions[event->row] / 2;
+}
+
 // Positions count the user's rows up to each time. Where more lie between two times than were read, the others
 // matched no step, and one such row, which sorts first at the later time, has the same effect as all of them.
-// The event's record holds its rank here, since positions are never used together with fields.
-static uint32_t restore_unread_rows(const ef_event *from, uint32_t count, ef_event *to) {
+// Such a row has no fields, so positions are never used together with them.
+static uint32_t restore_unread_rows(const ef_timelines *timelines, const ef_event *from, uint32_t count, ef_event *to) {
   uint32_t out = 0;
   for (uint32_t first = 0, end = 0; first < count; first = end) {
     while (end < count && from[end].time == from[first].time) {
       end++;
     }
-    if (first > 0 && from[first].record - from[first - 1].record > end - first) {
+    if (first > 0 && rank_of(timelines, &from[first]) - rank_of(timelines, &from[first - 1]) > end - first) {
       to[out++] = (ef_event){.time = from[first].time};
     }
     memcpy(to + out, from + first, (end - first) * sizeof *from);
@@ -95,14 +119,13 @@ ef_timeline ef_timelines_get(ef_timelines *timelines, uint32_t group) {
   for (uint32_t piece = last; piece != 0; piece = pieces[piece].previous) {
     const ef_piece_source *source = &timelines->sources.items[pieces[piece].source];
     for (uint32_t row = pieces[piece].first + pieces[piece].count; row-- > pieces[piece].first;) {
-      uint32_t record = has_positions ? (uint32_t)(source->positions[row] / 2) : source->first_record + row;
-      *--next = (ef_event){source->times[row], source->steps, record};
+      *--next = (ef_event){source->times[row], source->steps, pieces[piece].source, row};
     }
   }
   ef_event *sorted = sort_events(timelines, next, timelines->spare_events.items, count);
   if (has_positions) {
     ef_event *other = sorted == next ? timelines->spare_events.items : next;
-    count = restore_unread_rows(sorted, count, other);
+    count = restore_unread_rows(timelines, sorted, count, other);
     sorted = other;
   }
   return (ef_timeline){.events = sorted, .count = count, .scratch = (uint64_t *)timelines->words.items};

@@ -21,6 +21,14 @@ static inline void link_piece(ef_timelines *timelines, uint32_t group, uint64_t 
   timelines->pieces.items[head->last_piece] = piece;
 }
 
+static ef_vector copy_vector(ef_arena *arena, ef_type type, const ef_vector *vector, uint32_t rows) {
+  ef_vector_builder copy = ef_vector_begin(arena, rows);
+  for (uint32_t row = 0; row < rows; row++) {
+    ef_vector_set(&copy, row, ef_value_copy(arena, type, ef_vector_get(vector, row)));
+  }
+  return ef_vector_end(&copy);
+}
+
 static ef_piece_source keep_rows(ef_timelines *timelines, const ef_timeline_rows *rows) {
   ef_piece_source source = {.times = &rows->times.cells->integer, .positions = rows->positions};
   if (timelines->copies || ef_vector_is_constant(&rows->times)) {
@@ -30,17 +38,12 @@ static ef_piece_source keep_rows(ef_timelines *timelines, const ef_timeline_rows
     }
     source.times = times;
   }
-  if (timelines->field_count > 0) {
-    source.first_record = timelines->fields.count / timelines->field_count;
-    EF_RESERVE(timelines->arena, timelines->fields, (uint64_t)rows->count * timelines->field_count);
-    for (uint32_t row = 0; row < rows->count; row++) {
-      for (uint32_t i = 0; i < timelines->field_count; i++) {
-        ef_value value = ef_vector_get(&rows->fields[i], row);
-        timelines->fields.items[timelines->fields.count++] =
-            timelines->copies ? ef_value_copy(timelines->arena, timelines->field_types[i], value) : value;
-      }
-    }
+  ef_vector *fields = EF_ARRAY(timelines->arena, ef_vector, timelines->field_count);
+  for (uint32_t i = 0; i < timelines->field_count; i++) {
+    fields[i] = timelines->copies ? copy_vector(timelines->arena, timelines->field_types[i], &rows->fields[i], rows->count)
+                                  : rows->fields[i];
   }
+  source.fields = fields;
   return source;
 }
 
@@ -49,10 +52,16 @@ static void add_whole_stretches(ef_timelines *timelines, ef_piece_source source,
   EF_APPEND(timelines->arena, timelines->sources, source);
   EF_RESERVE(timelines->arena, timelines->pieces, grouping->count);
   const uint32_t *bounds = grouping->bounds;
-  for (uint32_t i = 0; i < grouping->count; i++) {
-    ef_piece piece = {.source = number, .first = bounds[i] - bounds[0], .count = bounds[i + 1] - bounds[i]};
-    link_piece(timelines, grouping->groups[i], source.steps, piece);
+  const uint32_t *groups = grouping->groups;
+  ef_timeline_head *heads = timelines->heads.items;
+  ef_piece *pieces = timelines->pieces.items;
+  uint32_t first_piece = timelines->pieces.count;
+  for (uint32_t i = 0, count = grouping->count, base = bounds[0]; i < count; i++) {
+    ef_timeline_head *head = &heads[groups[i]];
+    pieces[first_piece + i] = (ef_piece){number, bounds[i] - base, bounds[i + 1] - bounds[i], head->last_piece};
+    *head = (ef_timeline_head){head->steps | source.steps, first_piece + i};
   }
+  timelines->pieces.count += grouping->count;
 }
 
 // A batch has few distinct masks, so its pieces mostly find their source among the last ones added.
@@ -115,7 +124,7 @@ void ef_timelines_save(ef_timelines *timelines, uint32_t group, ef_buffer *state
     ef_put_varint(state, ef_elapsed(i > 0 ? event[-1].time : 0, event->time));
     ef_put_varint(state, event->steps);
     for (uint32_t field = 0; field < timelines->field_count; field++) {
-      ef_put_value(state, timelines->field_types[field], ef_event_fields(timelines, event)[field]);
+      ef_put_value(state, timelines->field_types[field], ef_event_field(timelines, event, field));
     }
   }
 }

@@ -6,7 +6,7 @@
 #define EF_FUNNEL_TIMELINES_H
 
 #include "base/vector.h"
-#include "funnel/matcher.h"
+#include "funnel/kernels.h"
 
 // Which group each stretch of a batch is in: groups[i] has the rows from bounds[i] - bounds[0] up to the next bound.
 typedef struct {
@@ -43,7 +43,6 @@ typedef struct {
   EF_LIST(ef_timeline_head) heads;
   EF_LIST(ef_piece) pieces; // piece 0 stands for none
   EF_LIST(ef_piece_source) sources;
-  EF_LIST(ef_value) fields;
   EF_LIST(ef_event) events;
   EF_LIST(ef_event) spare_events;
   EF_LIST(int64_t) words;
@@ -55,12 +54,26 @@ void ef_timelines_add(ef_timelines *timelines, const ef_timeline_rows *rows, con
 
 // Valid until the next call for any group.
 ef_timeline ef_timelines_get(ef_timelines *timelines, uint32_t group);
-// The fields of one of its events.
-static inline const ef_value *ef_event_fields(const ef_timelines *timelines, const ef_event *event) {
-  return timelines->fields.items + (size_t)event->record * timelines->field_count;
-}
-// Equal to ef_match on the timeline, but takes the kernels where they apply.
+ef_value ef_event_field(const ef_timelines *timelines, const ef_event *event, uint32_t field);
+
+// Groups that have the same steps take the same branches, so it pays to match them together.
+typedef struct {
+  uint8_t *possible;      // for each group from the first, how many steps it has rows for, without a gap
+  uint32_t *order;        // those indexes, ascending by that
+  uint32_t shallow_count; // of groups with fewer than 2
+} ef_groups_by_reach;
+
+ef_groups_by_reach ef_timelines_by_reach(const ef_timelines *timelines, uint32_t first, uint32_t count,
+                                         ef_arena *arena);
+
+// These take the kernels where they apply. The depths equal those of ef_match on the timelines.
 uint32_t ef_timelines_depth(ef_timelines *timelines, uint32_t group);
+const uint8_t *ef_timelines_depths(ef_timelines *timelines, uint32_t first, uint32_t count, ef_arena *arena);
+// Lists the rows of the first `count` steps, which must each have some, as ef_timelines_get is valid. False if some row
+// matches two steps, or lacks a position that the rules need.
+bool ef_timelines_list_steps(ef_timelines *timelines, uint32_t group, uint32_t count, ef_step_rows *steps);
+// The first field of the row that comes first of those at a time that match just this step.
+ef_value ef_timelines_first_field(const ef_timelines *timelines, uint32_t group, uint32_t step, int64_t time);
 
 void ef_timelines_save(ef_timelines *timelines, uint32_t group, ef_buffer *state);
 void ef_timelines_load(ef_timelines *timelines, uint32_t group, ef_cursor *state);
