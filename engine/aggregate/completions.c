@@ -91,7 +91,9 @@ static ef_value event_fields(const ef_timelines *timelines, const completions *f
   for (uint32_t i = 0; i < found->chains.count; i++) {
     const ef_event *event = &found->timeline.events[found->chains.items[i]];
     for (uint32_t field = 0; field < timelines->field_count; field++) {
-      *next++ = ef_value_cast(arena, timelines->field_types[field], EF_TYPE_TEXT, ef_event_field(timelines, event, field)).cell;
+      *next++ =
+          ef_value_cast(arena, timelines->field_types[field], EF_TYPE_TEXT, ef_event_field(timelines, event, field))
+              .cell;
     }
   }
   return ef_pointer(texts);

@@ -151,7 +151,8 @@ static void end_users(ef_operator *self) {
   gathered->has_rows = false;
   const ef_funnel *funnel = table->funnel = self->stage->custom.settings;
   ef_chain_search search = {funnel, &gathered->timelines, self->execution->evaluator.error, add_chain, table};
-  ef_groups_by_reach users = ef_timelines_by_reach(&gathered->timelines, 0, gathered->users.count, &self->execution->scratch);
+  ef_groups_by_reach users =
+      ef_timelines_by_reach(&gathered->timelines, 0, gathered->users.count, &self->execution->scratch);
   begin_batch(table);
   for (uint32_t i = 0; i < gathered->users.count; i++) {
     uint32_t user = users.order[i];

@@ -15,7 +15,7 @@ typedef struct {
   uint32_t exclusion_count;
   uint64_t excluded_depths[EF_MAX_STEPS]; // for each exclusion, as ef_timeline's ends
   bool counts_attempts;
-  bool is_plain; // one chain of sequential steps for each user, and no other row matters
+  bool is_plain;  // one chain of sequential steps for each user, and no other row matters
   bool has_as_of; // if not, `as_of` is the dataset's newest time, which states must not depend on
   int64_t as_of;
 

@@ -42,7 +42,9 @@ static int order_by_held_values(const void *context, uint32_t a, uint32_t b) {
   int order = 0;
   for (uint32_t i = self->funnel->first_held; i < self->funnel->first_held + self->funnel->held_count && order == 0;
        i++) {
-    order = ef_value_compare(self->timelines->field_types[i], ef_event_field(self->timelines, &self->whole.events[a], i), ef_event_field(self->timelines, &self->whole.events[b], i));
+    order =
+        ef_value_compare(self->timelines->field_types[i], ef_event_field(self->timelines, &self->whole.events[a], i),
+                         ef_event_field(self->timelines, &self->whole.events[b], i));
   }
   return order;
 }

@@ -13,7 +13,8 @@ static int compare_nulls_first(ef_type type, ef_value a, ef_value b) {
 static int compare_fields(const ef_timelines *timelines, const ef_event *a, const ef_event *b) {
   int order = 0;
   for (uint32_t i = 0; i < timelines->field_count && order == 0; i++) {
-    order = compare_nulls_first(timelines->field_types[i], ef_event_field(timelines, a, i), ef_event_field(timelines, b, i));
+    order = compare_nulls_first(timelines->field_types[i], ef_event_field(timelines, a, i),
+                                ef_event_field(timelines, b, i));
   }
   return order;
 }
@@ -28,7 +29,8 @@ ef_value ef_timelines_first_field(const ef_timelines *timelines, uint32_t group,
     uint32_t end = source->steps == UINT64_C(1) << step ? piece->first + piece->count : 0;
     for (uint32_t row = piece->first; row < end && source->times[row] <= time; row++) {
       ef_value value = ef_vector_get(source->fields, row);
-      if (source->times[row] == time && (!has_one || compare_nulls_first(timelines->field_types[0], value, least) < 0)) {
+      if (source->times[row] == time &&
+          (!has_one || compare_nulls_first(timelines->field_types[0], value, least) < 0)) {
         least = value;
         has_one = true;
       }

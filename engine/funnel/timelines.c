@@ -40,8 +40,9 @@ static ef_piece_source keep_rows(ef_timelines *timelines, const ef_timeline_rows
   }
   ef_vector *fields = EF_ARRAY(timelines->arena, ef_vector, timelines->field_count);
   for (uint32_t i = 0; i < timelines->field_count; i++) {
-    fields[i] = timelines->copies ? copy_vector(timelines->arena, timelines->field_types[i], &rows->fields[i], rows->count)
-                                  : rows->fields[i];
+    fields[i] = timelines->copies
+                    ? copy_vector(timelines->arena, timelines->field_types[i], &rows->fields[i], rows->count)
+                    : rows->fields[i];
   }
   source.fields = fields;
   return source;

@@ -60,7 +60,9 @@ static bool skip_space(lexer *self) {
     if (peek(self, 0) <= ' ') {
       self->at++;
     } else if (accept(self, "--")) {
-      skip_past(self, "\n");
+      while (self->at < self->sql.size && peek(self, 0) != '\n' && peek(self, 0) != '\r') {
+        self->at++;
+      }
     } else if (accept(self, "/*")) {
       if (!skip_past(self, "*/")) {
         return EF_FAIL_AT(self->error, start, "this comment is never closed");
