@@ -65,7 +65,7 @@ async function buildElement() {
     "import.meta.url": '""',
   };
   await build({ ...COMMON, entryPoints: ["web/element/element.tsx"], outfile: "dist/element.js", define });
-  await copyFile("web/element/element.d.ts", "dist/element.d.ts");
+  await copyFile("web/element/types.d.ts", "dist/element.d.ts");
 }
 
 /** The licences of the bundled packages, and of what is linked into the engine. */

@@ -34,7 +34,11 @@ export function CompareEditor({ funnel, onChange, compare }: Editor & { compare:
           <SideMark letter="A" />
           <Filters label="Add filter to A" where={funnel.where} onChange={(where) => onChange({ ...funnel, where })} />
           <SideMark letter="B" />
-          <Filters label="Add filter to B" where={compare.where} onChange={(where) => setCompare({ ...compare, where })} />
+          <Filters
+            label="Add filter to B"
+            where={compare.where}
+            onChange={(where) => setCompare({ ...compare, where })}
+          />
         </div>
       )}
       {compare?.by === "period" && (

@@ -43,7 +43,8 @@ export function DurationEditor({ label, value, onChange }: Props) {
           placeholder={value === undefined ? "No limit" : undefined}
           value={amount ?? ""}
           onChange={({ currentTarget: input }) => {
-            if (input.reportValidity()) onChange(input.value ? input.valueAsNumber + (letter ?? spareLetter) : undefined);
+            if (input.reportValidity())
+              onChange(input.value ? input.valueAsNumber + (letter ?? spareLetter) : undefined);
           }}
         />
         <Select

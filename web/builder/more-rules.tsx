@@ -47,11 +47,7 @@ export function MoreRules({ funnel, onChange }: Editor) {
         </div>
       </fieldset>
       <label class="check">
-        <input
-          type="checkbox"
-          checked={strictIncrease}
-          onChange={() => edit({ strictIncrease: !strictIncrease })}
-        />
+        <input type="checkbox" checked={strictIncrease} onChange={() => edit({ strictIncrease: !strictIncrease })} />
         Two steps cannot share an instant
       </label>
       <div class="chips">

@@ -35,9 +35,7 @@ export function StepList({ funnel, onChange }: Editor) {
         {steps.length < MOST_STEPS && (
           <AddMatch icon={Plus} name="Add step" add={(step) => onChange(insertStep(funnel, steps.length, step))} />
         )}
-        {steps.length > 1 && funnel.order !== "any" && (
-          <AddMatch icon={Ban} name="Exclude" add={addExclusion} />
-        )}
+        {steps.length > 1 && funnel.order !== "any" && <AddMatch icon={Ban} name="Exclude" add={addExclusion} />}
       </div>
     </>
   );

@@ -32,12 +32,14 @@ const methods = {
   trimCache: async () => cache?.trim(await dataset.info()),
   clearCache: async () => cache?.clear(),
 
-  partial: ({ signal }: Call, query: string | FunnelSpec, shards: number[]) => dataset.partial(query, { shards, signal }),
+  partial: ({ signal }: Call, query: string | FunnelSpec, shards: number[]) =>
+    dataset.partial(query, { shards, signal }),
   mergeSql: ({ signal }: Call, sql: string, states: Uint8Array[]) => dataset.merge(sql, states, { signal }),
   mergeFunnel: ({ signal }: Call, spec: FunnelSpec, states: Uint8Array[], allowIncomplete: boolean) =>
     dataset.merge(spec, states, { allowIncomplete, signal }),
 
-  values: ({ signal }: Call, column: string, question: ValuesQuestion) => dataset.values(column, { ...question, signal }),
+  values: ({ signal }: Call, column: string, question: ValuesQuestion) =>
+    dataset.values(column, { ...question, signal }),
   nextEvents: ({ signal }: Call, spec: FunnelSpec, step: number) => dataset.nextEvents(spec, { step }, { signal }),
   explainUser: ({ signal }: Call, spec: FunnelSpec, user: string) => dataset.explainUser(spec, user, { signal }),
 

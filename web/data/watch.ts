@@ -4,7 +4,11 @@ import type { Source } from "./source.js";
 const POLL_MS = 10_000;
 
 /** Looks for new commits while the page is in view, and at once when it comes back. Returns how to stop. */
-export function watch(source: Source, onInfo: (info: DatasetInfo) => void, onError: (error: Error) => void): () => void {
+export function watch(
+  source: Source,
+  onInfo: (info: DatasetInfo) => void,
+  onError: (error: Error) => void,
+): () => void {
   const stopped = new AbortController();
   const { signal } = stopped;
   let isLooking = false;

@@ -99,7 +99,7 @@ function comparisonSql({ column, operator, values }: Comparison): string {
   }
 }
 
-function literal(value: Scalar): string {
+export function literal(value: Scalar): string {
   if (typeof value === "string") return `'${value.replaceAll("'", "''")}'`;
   return typeof value === "boolean" ? String(value).toUpperCase() : String(value);
 }

@@ -36,8 +36,3 @@ export function removeStep(funnel: Funnel, index: number): Funnel {
 export function moveStep(funnel: Funnel, from: number, to: number): Funnel {
   return { ...funnel, steps: funnel.steps.toSpliced(from, 1).toSpliced(to, 0, funnel.steps[from] as Step) };
 }
-
-/** The funnel as far as a step. */
-export function firstSteps(funnel: Funnel, count: number): Funnel {
-  return funnel.steps.length > count ? firstSteps(removeStep(funnel, count), count) : funnel;
-}

@@ -89,6 +89,7 @@ export function datasetPart({ src, run }: Place): Place {
 function readField(name: string, text: string): Place {
   if (name === "spec") return { funnel: parseFunnel(text) };
   if (Object.hasOwn(TEXT_FIELDS, name)) return { [name]: v.parse(TEXT_FIELDS[name as keyof typeof TEXT_FIELDS], text) };
-  if (Object.hasOwn(JSON_FIELDS, name)) return { [name]: v.parse(JSON_FIELDS[name as keyof typeof JSON_FIELDS], parseExactly(text)) };
+  if (Object.hasOwn(JSON_FIELDS, name))
+    return { [name]: v.parse(JSON_FIELDS[name as keyof typeof JSON_FIELDS], parseExactly(text)) };
   return {};
 }

@@ -8,6 +8,8 @@ import { type Task, useTask, type Work } from "./use-task.js";
 export interface Session {
   source: Source;
   info: DatasetInfo;
+  /** Why the last look for a newer commit failed. */
+  watchError?: Error;
 }
 
 export const SessionContext = createContext<Session | null>(null);

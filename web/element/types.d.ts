@@ -1,0 +1,2 @@
+// Importing "edgefunnel/element" defines <edgefunnel-chart src spec>. It exports nothing.
+export {};

@@ -1,0 +1,46 @@
+import type { DatasetInfo, Ticks, TimeUnit, TrendSpec } from "edgefunnel";
+import type { Funnel } from "./funnel.js";
+import { spanOfRange } from "./range.js";
+import { DAY_MS, formatInstant, toMs } from "./time.js";
+
+type Interval = TrendSpec["interval"];
+
+const STYLES: Record<Interval, Intl.DateTimeFormatOptions> = {
+  hour: { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" },
+  day: { month: "short", day: "numeric" },
+  week: { month: "short", day: "numeric" },
+  month: { month: "short", year: "numeric" },
+};
+/** Clock changes and the calendar make each a little more or less. */
+const USUAL_MS: Record<Interval, number> = { hour: DAY_MS / 24, day: DAY_MS, week: 7 * DAY_MS, month: 30.44 * DAY_MS };
+const MOST_POINTS = 100;
+const LONGEST_GAP = 400;
+
+/** The funnel's own, or else the finest that gives a readable number of points. */
+export function trendOf(funnel: Funnel, info: DatasetInfo): TrendSpec {
+  if (funnel.trend) return funnel.trend;
+  const { start = 0, end = 0 } = spanOfRange(funnel, info) ?? {};
+  const fitting = (["hour", "day", "week"] as const).find(
+    (interval) => end - start <= USUAL_MS[interval] * MOST_POINTS,
+  );
+  return { interval: fitting ?? "month" };
+}
+
+export function periodLabel(start: Ticks, unit: TimeUnit | null, { interval, timeZone = "UTC" }: TrendSpec): string {
+  return formatInstant(start, unit, { ...STYLES[interval], timeZone });
+}
+
+export function periodName(start: Ticks, unit: TimeUnit | null, { interval, timeZone = "UTC" }: TrendSpec): string {
+  const name = formatInstant(start, unit, { ...STYLES[interval], year: "numeric", timeZone });
+  return interval === "week" ? `Week of ${name}` : name;
+}
+
+/** A report leaves out the periods in which nobody entered. Each gets a null here, so that the axis stays even. */
+export function withGaps(starts: Ticks[], unit: TimeUnit | null, { interval }: TrendSpec): (Ticks | null)[] {
+  const sorted = [...new Set(starts)].sort((a, b) => (a < b ? -1 : 1));
+  return sorted.flatMap((start, index) => {
+    const distance = unit ? toMs(start, unit) - toMs(sorted[index - 1] ?? start, unit) : 0;
+    const missing = Math.min(Math.round(distance / USUAL_MS[interval]) - 1, LONGEST_GAP);
+    return [...Array.from({ length: missing }, () => null), start];
+  });
+}

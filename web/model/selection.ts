@@ -1,0 +1,38 @@
+// Words for the numbers of a report.
+
+import type { BucketKey, FunnelReport, NextKey, Selection, Slice } from "edgefunnel";
+import { type Funnel, stepName } from "./funnel.js";
+
+/** In any order, the k-th step of a report is whichever came k-th. */
+export function stepTitle({ steps, order }: Funnel, number: number): string {
+  if (order === "any") return number === steps.length ? `All ${number} steps` : `Any ${number} of the steps`;
+  const step = steps[number - 1];
+  return step ? stepName(step) : `Step ${number}`;
+}
+
+export function bucketName({ kind, value }: BucketKey): string {
+  if (kind !== "value") return kind === "other" ? "All other values" : "Stopped before that step";
+  if (value === null) return "(not set)";
+  return value === "" ? "(empty)" : String(value);
+}
+
+export function nextName({ kind, event }: NextKey): string {
+  return kind === "nothing" ? "Nothing more" : String(event ?? "(no name)");
+}
+
+/** Follows "users who". */
+export function describeSelection(funnel: Funnel, { step, outcome = "converted" }: Selection): string {
+  const [here, next] = [step, step + 1].map((number) => stepTitle(funnel, number));
+  if (outcome === "converted") return `reached ${here}`;
+  return outcome === "dropped" ? `dropped between ${here} and ${next}` : `reached ${here} and may yet reach ${next}`;
+}
+
+/** The number that a selection names, leaving its `next` aside. */
+export function countOf(report: FunnelReport, { step, outcome = "converted", bucket, period }: Selection): number {
+  const isCount = outcome === "converted";
+  if (!bucket && period === undefined) return report.steps[step - 1]?.[isCount ? "count" : outcome] ?? 0;
+  const slice: Slice | undefined = bucket
+    ? report.breakdown?.find(({ kind, value }) => kind === bucket.kind && value === bucket.value)
+    : report.trend?.find(({ start }) => start === period);
+  return slice?.[isCount ? "counts" : outcome][step - 1] ?? 0;
+}

@@ -1,0 +1,43 @@
+// Which dataset the page is about.
+
+import { computed, signal } from "@preact/signals";
+import { goTo, place } from "../state/place.js";
+
+const DROPPED = "dropped:";
+
+/** Set by the command that served or wrote the page. */
+const builtIn = document.querySelector<HTMLMetaElement>('meta[name="edgefunnel-dataset"]')?.content ?? "";
+
+/** Only the newest files are kept, and only until the tab is closed or reloaded. */
+export const dropped = signal<{ src: string; files: File[]; number: number } | undefined>(undefined);
+
+/** A URL, the name of dropped files, or nothing. */
+export const address = computed(() => place.value.src ?? builtIn);
+
+export function droppedName(src: string): string | undefined {
+  return src.startsWith(DROPPED) ? src.slice(DROPPED.length) : undefined;
+}
+
+export function datasetName(src: string): string {
+  if (!URL.canParse(src, document.baseURI) || droppedName(src)) return droppedName(src) ?? src;
+  const { host, pathname } = new URL(src, document.baseURI);
+  return pathname.split("/").findLast((part) => part !== "" && part !== "files" && part !== "data") ?? host;
+}
+
+export function absoluteUrl(src: string): string {
+  return URL.canParse(src, document.baseURI) ? new URL(src, document.baseURI).href : src;
+}
+
+/** A link that names a funnel and no dataset, or these very files, keeps its funnel. */
+export function openDataset(src: string): void {
+  const keepsFunnel = address.value === "" || address.value === src;
+  goTo({ ...(keepsFunnel ? place.value : {}), src });
+}
+
+export function openFiles(files: File[]): void {
+  const [first] = files;
+  if (!first) return;
+  const src = DROPPED + first.name + (files.length > 1 ? ` and ${files.length - 1} more` : "");
+  dropped.value = { src, files, number: (dropped.value?.number ?? 0) + 1 };
+  openDataset(src);
+}

@@ -1,0 +1,37 @@
+import { datasetPart, goTo, linkProblem, place } from "../state/place.js";
+import { Failure } from "../ui/failure.js";
+import { address, dropped, droppedName } from "./address.js";
+import { DropTarget } from "./drop-target.js";
+import { DroppedDataset } from "./dropped-dataset.js";
+import { Page } from "./page.js";
+import { WebDataset } from "./web-dataset.js";
+import { Welcome } from "./welcome.js";
+
+export function App() {
+  return (
+    <>
+      <Screen />
+      <DropTarget />
+    </>
+  );
+}
+
+function Screen() {
+  const src = address.value;
+  const { run } = place.value;
+  const files = dropped.value;
+  if (linkProblem.value) {
+    return (
+      <Page title="This link cannot be opened">
+        <Failure error={linkProblem.value}>
+          <button type="button" class="button" onClick={() => goTo(datasetPart(place.value))}>
+            Start a new funnel
+          </button>
+        </Failure>
+      </Page>
+    );
+  }
+  if (files?.src === src) return <DroppedDataset key={files.number} files={files.files} />;
+  if (src === "" || droppedName(src) !== undefined) return <Welcome missingFile={droppedName(src)} />;
+  return <WebDataset key={`${run} ${src}`} src={src} runsAtEdge={run === "edge"} />;
+}

@@ -1,0 +1,48 @@
+import { ChevronDown, Database } from "lucide";
+import { isEdgeUrl } from "../data/edge-source.js";
+import { formatBytes, formatCompact, formatCount } from "../model/format.js";
+import { describeRange } from "../model/range.js";
+import { change, goTo, place } from "../state/place.js";
+import { useSession } from "../state/session.js";
+import { Icon } from "../ui/icon.js";
+import { Menu } from "../ui/menu.js";
+import { Popover } from "../ui/popover.js";
+import { absoluteUrl, address, datasetName } from "./address.js";
+
+export function DatasetMenu() {
+  const { info } = useSession();
+  const name = datasetName(address.value);
+  const runsAtEdge = place.value.run === "edge";
+  const places = [
+    { name: "Count in this browser", isChosen: !runsAtEdge, choose: () => change({ run: undefined }) },
+    { name: "Count on the edge Worker", isChosen: runsAtEdge, choose: () => change({ run: "edge" }) },
+  ];
+  const face = (
+    <>
+      <Icon of={Database} />
+      <h1 class="clipped">{name}</h1>
+      <span class="muted roomy">{formatCompact(info.rows)} events</span>
+      <Icon of={ChevronDown} />
+    </>
+  );
+  return (
+    <Popover class="button dataset" face={face} title="Dataset">
+      {(close) => (
+        <>
+          <dl class="about">
+            <dt>Events</dt>
+            <dd>{formatCount(info.rows)}</dd>
+            <dt>Users</dt>
+            <dd>{formatCount(info.users)}</dd>
+            <dt>Days</dt>
+            <dd>{describeRange({}, info)}</dd>
+            <dt>Size</dt>
+            <dd>{formatBytes(info.bytes)}</dd>
+          </dl>
+          {isEdgeUrl(absoluteUrl(address.value)) && <Menu choices={places} close={close} />}
+          <Menu choices={[{ name: "Open another dataset…", choose: () => goTo({ src: "" }) }]} close={close} />
+        </>
+      )}
+    </Popover>
+  );
+}

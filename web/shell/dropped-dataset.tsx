@@ -1,0 +1,85 @@
+import { toJson } from "edgefunnel";
+import type { WriteProgress } from "edgefunnel/write";
+import { useState } from "preact/hooks";
+import { type Packed, pack } from "../data/pack.js";
+import type { PackOptions } from "../data/pack-worker.js";
+import { siteRuntime } from "../data/site-runtime.js";
+import { workerSource } from "../data/worker-source.js";
+import { counted } from "../model/format.js";
+import { useOpening } from "../state/use-opening.js";
+import { useTask } from "../state/use-task.js";
+import { Failure } from "../ui/failure.js";
+import { address, datasetName } from "./address.js";
+import { Explorer, Opening, OtherDataset } from "./explorer.js";
+import { Page } from "./page.js";
+
+/** Named as the errors name them. */
+const TEXT_OPTIONS = [
+  ["user", "User column (--user)"],
+  ["time", "Time column (--time)"],
+  ["event", "Event column (--event)"],
+  ["timeFormat", "Time format (--time-format)"],
+] as const;
+
+export function DroppedDataset({ files }: { files: File[] }) {
+  const [options, setOptions] = useState<PackOptions>({});
+  const [progress, setProgress] = useState<WriteProgress>();
+  const packing = useTask(toJson(options), (signal) => pack(files, options, signal, setProgress));
+  const name = datasetName(address.value);
+
+  if (packing.error) {
+    return (
+      <Page title={`${name} was not opened`}>
+        <Failure error={packing.error} retry={packing.retry}>
+          <OtherDataset />
+        </Failure>
+        <OptionsForm options={options} onSubmit={setOptions} />
+      </Page>
+    );
+  }
+  if (packing.value) return <PackedDataset packed={packing.value} />;
+  return (
+    <Page title={`${progress?.phase === "writing" ? "Packing" : "Reading"} ${name}`}>
+      <progress aria-label="Progress" value={progress?.fraction} />
+      <p class="lead">{counted(progress?.rows ?? 0, "row")} so far. Nothing leaves this tab.</p>
+      <OtherDataset />
+    </Page>
+  );
+}
+
+function PackedDataset({ packed: { objects, notices } }: { packed: Packed }) {
+  const { session, error, retry } = useOpening("", () => workerSource({ objects }, siteRuntime));
+  if (session) return <Explorer session={session} notices={notices} />;
+  if (!error) return <Opening />;
+  return (
+    <Page title="The file was read, but cannot be shown">
+      <Failure error={error} retry={retry} />
+    </Page>
+  );
+}
+
+function OptionsForm({ options, onSubmit }: { options: PackOptions; onSubmit(options: PackOptions): void }) {
+  function submit(event: SubmitEvent): void {
+    event.preventDefault();
+    const form = new FormData(event.currentTarget as HTMLFormElement);
+    const texts = TEXT_OPTIONS.map(([name]) => [name, form.get(name) || undefined]);
+    onSubmit({ ...Object.fromEntries(texts), skipBadRows: form.has("skipBadRows") });
+  }
+  return (
+    <form class="card options-form" onSubmit={submit}>
+      {TEXT_OPTIONS.map(([name, label]) => (
+        <label key={name} class="field">
+          {label}
+          <input name={name} placeholder="Guessed" spellcheck={false} defaultValue={String(options[name] ?? "")} />
+        </label>
+      ))}
+      <label class="check">
+        <input type="checkbox" name="skipBadRows" defaultChecked={options.skipBadRows} />
+        Skip rows that cannot be read
+      </label>
+      <button type="submit" class="button primary">
+        Read it again
+      </button>
+    </form>
+  );
+}

@@ -1,0 +1,94 @@
+import { Info, X } from "lucide";
+import { useEffect, useState } from "preact/hooks";
+import { Builder } from "../builder/builder.js";
+import { stepName } from "../model/funnel.js";
+import { guessFunnel } from "../model/guess.js";
+import { goTo, place } from "../state/place.js";
+import { type Session, SessionContext } from "../state/session.js";
+import { useTask } from "../state/use-task.js";
+import { Failure } from "../ui/failure.js";
+import { Icon, IconButton } from "../ui/icon.js";
+import { Skeleton } from "../ui/loaded.js";
+import { Results } from "../views/results.js";
+import { DatasetMenu } from "./dataset-menu.js";
+import { Header } from "./header.js";
+import { Page } from "./page.js";
+import { SavedMenu } from "./saved-menu.js";
+import { ShareButton } from "./share-button.js";
+
+export function Explorer({ session, notices = [] }: { session: Session; notices?: string[] }) {
+  const { source, info } = session;
+  const needsGuess = !place.value.funnel;
+  // Not made again for new data, which would change the steps under the reader.
+  const guess = useTask(`${needsGuess} ${info.rows > 0}`, async (signal) => {
+    if (!needsGuess) return undefined;
+    const events = info.roles.event === null ? [] : (await source.values(info.roles.event, {}, signal)).values;
+    return guessFunnel(events.map(({ value }) => value));
+  });
+  const funnel = place.value.funnel ?? guess.value;
+  const title = funnel?.steps.map(stepName).join(" → ");
+
+  useEffect(() => {
+    document.title = title ? `${title} · edgefunnel` : "edgefunnel";
+  }, [title]);
+
+  if (guess.error) {
+    return (
+      <Page title="The dataset's events could not be read">
+        <Failure error={guess.error} retry={guess.retry}>
+          <OtherDataset />
+        </Failure>
+      </Page>
+    );
+  }
+  if (!funnel) return <Opening />;
+  return (
+    <SessionContext.Provider value={session}>
+      <Header>
+        <DatasetMenu />
+        <SavedMenu funnel={funnel} />
+        <ShareButton funnel={funnel} />
+      </Header>
+      <Notices notices={notices} />
+      <div class="explorer">
+        <Builder funnel={funnel} />
+        <Results funnel={funnel} />
+      </div>
+    </SessionContext.Provider>
+  );
+}
+
+/** The outline of the explorer, while the dataset is on its way. */
+export function Opening() {
+  return (
+    <>
+      <Header />
+      <div class="explorer">
+        <div class="builder" />
+        <main class="results">
+          <Skeleton />
+        </main>
+      </div>
+    </>
+  );
+}
+
+export function OtherDataset() {
+  return (
+    <button type="button" class="button" onClick={() => goTo({ src: "" })}>
+      Open another dataset
+    </button>
+  );
+}
+
+function Notices({ notices }: { notices: string[] }) {
+  const [isDismissed, setDismissed] = useState(false);
+  if (isDismissed || notices.length === 0) return null;
+  return (
+    <section class="notice banner" aria-label="About the file">
+      <Icon of={Info} />
+      <p class="message">{notices.join("\n")}</p>
+      <IconButton of={X} label="Dismiss" onClick={() => setDismissed(true)} />
+    </section>
+  );
+}

@@ -1,0 +1,28 @@
+import type { Selection } from "edgefunnel";
+import { type ComponentChildren, createContext } from "preact";
+import { useContext } from "preact/hooks";
+import { formatCount } from "../model/format.js";
+import { describeSelection } from "../model/selection.js";
+import type { Side } from "../model/sides.js";
+
+/** Opens the users behind a number. The custom element has none. */
+export const OpenUsers = createContext<((side: Side, selection: Selection) => void) | null>(null);
+
+interface Props {
+  side: Side;
+  selection: Selection;
+  count: number;
+  /** Shown in place of the count. */
+  children?: ComponentChildren;
+}
+
+export function Count({ side, selection, count, children = formatCount(count) }: Props) {
+  const openUsers = useContext(OpenUsers);
+  if (!openUsers || count === 0) return <span class="count">{children}</span>;
+  const title = `Show who ${describeSelection(side.funnel, selection)}`;
+  return (
+    <button type="button" class="count" title={title} onClick={() => openUsers(side, selection)}>
+      {children}
+    </button>
+  );
+}

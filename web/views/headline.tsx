@@ -1,0 +1,74 @@
+import { formatDuration, type TimeToConvert, type TimeUnit } from "edgefunnel";
+import { counted, formatPoints, formatRate, NOTHING, share } from "../model/format.js";
+import { stepTitle } from "../model/selection.js";
+import { nounOf, type Outcome } from "../model/sides.js";
+import { Count } from "./count.js";
+import { SideName } from "./side-mark.js";
+
+export function Headline({ outcomes }: { outcomes: Outcome[] }) {
+  const base = outcomes[0]?.report.conversion ?? null;
+  return (
+    <div class="headlines">
+      {outcomes.map((outcome, index) => (
+        <div key={outcome.letter}>
+          <SideName side={outcome} />
+          <dl class="figures">
+            <Conversion outcome={outcome} base={index > 0 ? base : null} />
+            <LargestLoss outcome={outcome} />
+            <div>
+              <dt>Median time</dt>
+              <dd class="figure">{quantile(outcome.report.timeToConvert, "median", outcome.report.timeUnit)}</dd>
+              <dd>from first step to last</dd>
+            </div>
+          </dl>
+        </div>
+      ))}
+    </div>
+  );
+}
+
+export function quantile(time: TimeToConvert | null, name: "median" | "p90", unit: TimeUnit | null): string {
+  if (!time) return NOTHING;
+  return (time.relativeError > 0 ? "≈ " : "") + formatDuration(time[name], unit);
+}
+
+function Conversion({ outcome, base }: { outcome: Outcome; base: number | null }) {
+  const { conversion, steps } = outcome.report;
+  const entered = steps[0]?.count ?? 0;
+  return (
+    <div>
+      <dt>Total conversion</dt>
+      <dd class="figure">
+        {formatRate(conversion)}
+        {base !== null && conversion !== null && <span class="badge">{formatPoints(conversion - base)}</span>}
+      </dd>
+      <dd>
+        <Count side={outcome} selection={{ step: steps.length }} count={steps.at(-1)?.count ?? 0} /> of{" "}
+        <Count side={outcome} selection={{ step: 1 }} count={entered}>
+          {counted(entered, nounOf(outcome.funnel))}
+        </Count>
+      </dd>
+    </div>
+  );
+}
+
+function LargestLoss({ outcome }: { outcome: Outcome }) {
+  const { funnel, report } = outcome;
+  const dropped = Math.max(...report.steps.map((step) => step.dropped));
+  const step = report.steps.findIndex((other) => other.dropped === dropped) + 1;
+  const rate = share(dropped, report.steps[step - 1]?.count ?? 0);
+  return (
+    <div>
+      <dt>Largest loss</dt>
+      <dd class="figure">{dropped > 0 ? formatRate(rate) : NOTHING}</dd>
+      {dropped > 0 ? (
+        <dd>
+          <Count side={outcome} selection={{ step, outcome: "dropped" }} count={dropped} /> dropped before{" "}
+          <bdi>{stepTitle(funnel, step + 1)}</bdi>
+        </dd>
+      ) : (
+        <dd>nobody dropped</dd>
+      )}
+    </div>
+  );
+}

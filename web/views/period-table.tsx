@@ -1,0 +1,53 @@
+import type { Selection, TrendSpec } from "edgefunnel";
+import { counted, formatRate } from "../model/format.js";
+import { periodName } from "../model/periods.js";
+import { stepTitle } from "../model/selection.js";
+import type { Outcome } from "../model/sides.js";
+import { Scroller } from "../ui/scroller.js";
+import { Count } from "./count.js";
+import { SideName } from "./side-mark.js";
+
+/** Hours over years would be too many rows to draw. */
+const MOST_ROWS = 1000;
+
+export function PeriodTable({ outcome, trend }: { outcome: Outcome; trend: TrendSpec }) {
+  const { funnel, report } = outcome;
+  const periods = report.trend ?? [];
+  const cell = (period: Selection["period"], count: number, index: number) => (
+    <td key={index}>
+      <Count side={outcome} selection={{ step: index + 1, period }} count={count} />
+    </td>
+  );
+  return (
+    <div class="under-plot">
+      <SideName side={outcome} />
+      <Scroller label={`Periods ${outcome.letter ?? ""}`}>
+        <table class="numbers">
+          <thead>
+            <tr>
+              <th scope="col">Entered</th>
+              {funnel.steps.map((_, index) => (
+                <th key={index} scope="col">
+                  <bdi class="clipped">{stepTitle(funnel, index + 1)}</bdi>
+                </th>
+              ))}
+              <th scope="col">Conversion</th>
+            </tr>
+          </thead>
+          <tbody>
+            {periods.slice(-MOST_ROWS).map(({ start, counts, conversion }) => (
+              <tr key={String(start)}>
+                <th scope="row">{periodName(start, report.timeUnit, trend)}</th>
+                {counts.map((count, index) => cell(start, count, index))}
+                <td>
+                  <strong>{formatRate(conversion)}</strong>
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </Scroller>
+      {periods.length > MOST_ROWS && <p class="hint">The table has the last {counted(MOST_ROWS, "period")}.</p>}
+    </div>
+  );
+}

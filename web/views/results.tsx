@@ -1,0 +1,69 @@
+import type { Selection } from "edgefunnel";
+import { drillInto } from "../model/drill.js";
+import type { Funnel } from "../model/funnel.js";
+import { trendOf } from "../model/periods.js";
+import { type Side, sidesOf } from "../model/sides.js";
+import { PeopleDrawer } from "../people/people-drawer.js";
+import { Footer } from "../shell/footer.js";
+import { change, place, type View } from "../state/place.js";
+import { useSession } from "../state/session.js";
+import { useOutcomes } from "../state/use-outcomes.js";
+import { Loaded } from "../ui/loaded.js";
+import { Breadcrumb } from "./breadcrumb.js";
+import { Breakdowns } from "./breakdowns.js";
+import { OpenUsers } from "./count.js";
+import { Headline } from "./headline.js";
+import { NextView } from "./next-view.js";
+import { PartialNote } from "./partial-note.js";
+import { SqlView } from "./sql-view.js";
+import { StepsChart } from "./steps-chart.js";
+import { Tabs } from "./tabs.js";
+import { TimeView } from "./time-view.js";
+import { TrendView } from "./trend-view.js";
+import { ZeroNote } from "./zero-note.js";
+
+export function Results({ funnel }: { funnel: Funnel }) {
+  const { view = "steps", drill = [] } = place.value;
+  return (
+    <main class="results">
+      <Tabs current={view} />
+      {drill.length > 0 && <Breadcrumb funnel={funnel} trail={drill} />}
+      {view === "sql" ? <SqlView funnel={drillInto(funnel, drill)} /> : <FunnelViews funnel={funnel} view={view} />}
+    </main>
+  );
+}
+
+function FunnelViews({ funnel, view }: { funnel: Funnel; view: View }) {
+  const { info } = useSession();
+  const { drill = [], compare, people } = place.value;
+  const trend = view === "trend" ? trendOf(funnel, info) : undefined;
+  const sides = sidesOf({ ...drillInto(funnel, drill), trend }, compare, info);
+  const task = useOutcomes(sides);
+  const openUsers = ({ letter }: Side, selection: Selection) =>
+    change({ funnel, people: { ...selection, side: letter ?? undefined }, user: undefined });
+
+  return (
+    <OpenUsers.Provider value={openUsers}>
+      <Loaded task={task}>
+        {(outcomes) => (
+          <>
+            {outcomes.map((outcome) => (
+              <ZeroNote key={outcome.letter} outcome={outcome} />
+            ))}
+            <section class="card" aria-label="Funnel">
+              <PartialNote outcomes={outcomes} />
+              <Headline outcomes={outcomes} />
+              {view === "steps" && <StepsChart outcomes={outcomes} />}
+              {view === "trend" && <TrendView funnel={funnel} outcomes={outcomes} />}
+              {view === "time" && <TimeView outcomes={outcomes} />}
+              {view === "next" && <NextView funnel={funnel} sides={sides} />}
+            </section>
+            {view === "steps" && <Breakdowns funnel={funnel} outcomes={outcomes} />}
+          </>
+        )}
+      </Loaded>
+      <Footer task={task} reports={task.value?.map(({ report }) => report) ?? []} />
+      {(people || place.value.user !== undefined) && <PeopleDrawer sides={sides} />}
+    </OpenUsers.Provider>
+  );
+}

@@ -1,0 +1,85 @@
+import type { Period, TrendSpec } from "edgefunnel";
+import { useContext } from "preact/hooks";
+import { counted, formatCount, formatRate } from "../model/format.js";
+import type { Funnel } from "../model/funnel.js";
+import { periodLabel, periodName, withGaps } from "../model/periods.js";
+import { nounOf, type Outcome } from "../model/sides.js";
+import { change } from "../state/place.js";
+import { Skeleton } from "../ui/loaded.js";
+import { Segmented } from "../ui/segmented.js";
+import { Select } from "../ui/select.js";
+import { OpenUsers } from "./count.js";
+import type { Series } from "./draw.js";
+import { PeriodTable } from "./period-table.js";
+import { Plot } from "./plot.js";
+
+const INTERVALS = [
+  ["hour", "Hour"],
+  ["day", "Day"],
+  ["week", "Week"],
+  ["month", "Month"],
+] as const;
+const OWN_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
+export function TrendView({ funnel, outcomes }: { funnel: Funnel; outcomes: Outcome[] }) {
+  const openUsers = useContext(OpenUsers);
+  const first = outcomes[0] as Outcome;
+  const { trend } = first.funnel;
+  if (!trend) return <Skeleton />;
+
+  const { timeUnit } = first.report;
+  const { interval, timeZone = "UTC" } = trend;
+  const edit = (changes: Partial<TrendSpec>) => change({ funnel: { ...funnel, trend: { ...trend, ...changes } } });
+  const zones = [...new Set(["UTC", OWN_ZONE, timeZone])].map((zone) => [zone, zone] as const);
+  const everyStart = outcomes.flatMap(({ report }) => report.trend ?? []).map(({ start }) => start);
+  const starts = withGaps(everyStart, timeUnit, trend);
+
+  const series = outcomes.map((outcome): Series => {
+    const byStart = new Map(outcome.report.trend?.map((period) => [period.start, period]));
+    const periods = starts.map((start) => (start === null ? undefined : byStart.get(start)));
+    return {
+      name: outcome.name,
+      color: outcome.letter === "B" ? "--side-b" : "--side-a",
+      values: periods.map((period) => period?.conversion ?? null),
+      isOpen: periods.map((period) => period !== undefined && pendingIn(period) > 0),
+      notes: periods.map((period) => (period ? noteOn(period, outcome) : [])),
+      onPick: (index) => openUsers?.(outcome, { step: 1, period: periods[index]?.start }),
+    };
+  });
+  const labels = starts.map((start) => (start === null ? "" : periodLabel(start, timeUnit, trend)));
+  const titles = starts.map((start) => (start === null ? "" : periodName(start, timeUnit, trend)));
+
+  return (
+    <>
+      <div class="card-head">
+        <h2>Conversion by {interval} of entry</h2>
+        <Segmented
+          label="Interval"
+          options={INTERVALS}
+          value={interval}
+          onChange={(next) => edit({ interval: next })}
+        />
+        <Select label="Time zone" options={zones} value={timeZone} onChange={(next) => edit({ timeZone: next })} />
+      </div>
+      <Plot
+        label="Conversion over time. The table below has its numbers."
+        drawing={{ kind: "line", labels, titles, series, formatValue: formatRate }}
+      />
+      <p class="hint">A hollow point can still rise, since some who entered then are pending.</p>
+      {outcomes.map((outcome) => (
+        <PeriodTable key={outcome.letter} outcome={outcome} trend={trend} />
+      ))}
+    </>
+  );
+}
+
+function pendingIn({ pending }: Period): number {
+  return pending.reduce((sum, count) => sum + count, 0);
+}
+
+function noteOn(period: Period, { funnel, name }: Outcome): string[] {
+  const { counts, conversion } = period;
+  const entered = counted(counts[0] ?? 0, nounOf(funnel));
+  const converted = `${formatRate(conversion)}: ${formatCount(counts.at(-1) ?? 0)} of ${entered}`;
+  return [name, converted, pendingIn(period) > 0 ? `${formatCount(pendingIn(period))} pending` : ""].filter(Boolean);
+}

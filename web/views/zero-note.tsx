@@ -1,0 +1,82 @@
+import type { DatasetInfo } from "edgefunnel";
+import { Info } from "lucide";
+import type { Source } from "../data/source.js";
+import { counted } from "../model/format.js";
+import { eventsName, type Funnel, type Step, toSpec } from "../model/funnel.js";
+import { looseningsOf } from "../model/loosenings.js";
+import { stepTitle } from "../model/selection.js";
+import { nounOf, type Outcome } from "../model/sides.js";
+import { DAY_MS, toMs, unitOf } from "../model/time.js";
+import { change, place } from "../state/place.js";
+import { type Session, useAnswer, useSession } from "../state/session.js";
+import { Icon } from "../ui/icon.js";
+import { SideName } from "./side-mark.js";
+
+interface Cause {
+  message: string;
+  cure?: Funnel;
+}
+
+/** Says why a step is empty, if one is. */
+export function ZeroNote({ outcome }: { outcome: Outcome }) {
+  const step = outcome.report.steps.findIndex(({ count }) => count === 0) + 1;
+  return step > 0 && !outcome.report.missingShards ? <Diagnosis outcome={outcome} step={step} /> : null;
+}
+
+function Diagnosis({ outcome, step }: { outcome: Outcome; step: number }) {
+  const session = useSession();
+  const { funnel } = outcome;
+  const cause = useAnswer([funnel, step], (signal) => findCause(session, funnel, step, signal));
+  const { message = "", cure } = (!cause.isStale && cause.value) || {};
+  // Only then is the funnel on screen the one in the builder.
+  const canCure = cure && !outcome.letter && !place.value.drill;
+  return (
+    <div class="notice" role="status">
+      <Icon of={Info} />
+      <div>
+        <SideName side={outcome} />
+        <strong>
+          Nobody reached <bdi>{stepTitle(funnel, step)}</bdi>
+        </strong>
+        <p class="message">{cause.isRunning ? "Looking for the reason…" : message}</p>
+      </div>
+      {canCure && (
+        <button type="button" class="button" onClick={() => change({ funnel: cure })}>
+          Lift that rule
+        </button>
+      )}
+    </div>
+  );
+}
+
+/** Lifts one rule at a time, until somebody gets through. */
+async function findCause({ source, info }: Session, funnel: Funnel, step: number, signal: AbortSignal): Promise<Cause> {
+  if (info.rows === 0) return { message: "The dataset has no events yet." };
+  for (const own of funnel.order === "any" ? funnel.steps : funnel.steps.slice(step - 1, step)) {
+    if (await isInData(source, own, funnel, signal)) continue;
+    return { message: `The data has no event named ${eventsName(own)}.` };
+  }
+
+  const loosenings = looseningsOf(funnel, step, longestWindow(info));
+  for (const { rule, loosen } of loosenings) {
+    const cure = loosen(funnel);
+    const { steps } = await source.funnel(toSpec({ ...cure, breakdown: undefined, trend: undefined }), signal);
+    const count = steps[step - 1]?.count ?? 0;
+    if (count > 0) return { message: `Without ${rule}, ${counted(count, nounOf(funnel))} would.`, cure };
+  }
+  if (loosenings.length > 1)
+    return { message: "No single rule is the cause: lifting any one of them changes nothing." };
+  return {
+    message: "The event is in the data, but nobody did it after the steps before, however long they are given.",
+  };
+}
+
+async function isInData(source: Source, { event }: Step, { window }: Funnel, signal: AbortSignal): Promise<boolean> {
+  return (await source.funnel(toSpec({ steps: [{ event }], window }), signal)).steps[0]?.count !== 0;
+}
+
+function longestWindow(info: DatasetInfo): Funnel["window"] {
+  const unit = unitOf(info);
+  const span = BigInt(info.maxTime ?? 0) - BigInt(info.minTime ?? 0) + 1n;
+  return unit ? `${Math.ceil(toMs(span, unit) / DAY_MS)}d` : span;
+}
