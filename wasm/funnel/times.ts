@@ -3,26 +3,20 @@ import type { Column, Roles, TimeUnit } from "../schema.js";
 import { zoneOffsetSeconds } from "../time-zone.js";
 import type { Ticks } from "./types.js";
 
-/** Each with its length in nanoseconds. */
-const UNITS: [string, number][] = [
-  ["d", 86_400e9],
-  ["h", 3600e9],
-  ["min", 60e9],
-  ["s", 1e9],
-  ["ms", 1e6],
-  ["µs", 1e3],
-  ["ns", 1],
-];
+/** Each with its length in nanoseconds, longest first. */
+const UNITS = Object.entries({ d: 86_400e9, h: 3600e9, min: 60e9, s: 1e9, ms: 1e6, µs: 1e3, ns: 1 });
+const MINUTE = 60e9;
 
 export function timeUnitOf({ columns, roles }: { columns: readonly Column[]; roles: Roles }): TimeUnit {
   return columns.find(({ name }) => name === roles.time)?.unit as TimeUnit;
 }
 
-/** For people, cut to its two largest units: "2 h 5 min". */
+/** For people, cut to its two largest units, or below a minute to a tenth of one: "2 h 5 min", "3.5 s". */
 export function formatDuration(duration: Ticks, unit: TimeUnit): string {
   const nanos = Number(duration) * Number(NANOS_IN[unit]);
   const first = UNITS.findIndex(([, size]) => nanos >= size);
-  if (first < 0) return "0 s";
+  const [name, size] = UNITS[first] ?? ["s", 1];
+  if (size < MINUTE) return `${Math.floor((10 * nanos) / size) / 10} ${name}`;
   let rest = nanos;
   const parts = UNITS.slice(first, first + 2).map(([name, size]) => {
     const count = Math.floor(rest / size);

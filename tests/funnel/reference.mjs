@@ -1,0 +1,165 @@
+// The analyst's funnel, followed to the letter by listing every attempt. Slow on purpose.
+//
+// A model is a spec whose steps, filters and exclusions are the expressions of ../reference, whose times are numbers,
+// and whose `asOf` is always set. `members` stands for its cohort. An attempt is a list of places in a timeline.
+import { compareLists, compareValues } from "../reference/expressions.mjs";
+
+/** None of these changes its clocks in the months of the generated tables. */
+export const ZONE_HOURS = { UTC: 0, "Asia/Kolkata": 5.5, "America/New_York": -5 };
+const TICKS_PER_MS = { s: 1e-3, ms: 1, us: 1e3 };
+
+function holds(predicate, row) {
+  return predicate.evaluate(row) === true;
+}
+
+/** Every row that the funnel looks at, those that match no step included. */
+export function timelineOf(model, rows) {
+  const { steps, where, asOf, breakdown, holdConstant, exclude, eventColumn } = model;
+  return rows
+    .filter((row) => row.ts <= asOf && (!where || holds(where, row)))
+    .map((row) => {
+      const matches = steps.map((step) => holds(step, row));
+      const exclusions = exclude.map((exclusion) => holds(exclusion, row));
+      const held = holdConstant.map((column) => row[column]);
+      const value = breakdown ? row[breakdown.column] : null;
+      const event = eventColumn ? row[eventColumn] : null;
+      const ties = [matches.indexOf(true), ...matches.toReversed(), value, ...held, ...exclusions.toReversed(), event];
+      return { time: row.ts, matches, exclusions, held, value, event, order: [row.ts, ...ties] };
+    })
+    .sort((a, b) => compareLists(a.order, b.order));
+}
+
+function isExcluded(model, timeline, filled, previous, row) {
+  const applies = model.exclude.map(({ after, before }) => after <= filled && filled < before);
+  return timeline.some(({ time, exclusions }) => {
+    return previous.time < time && time <= row.time && exclusions.some((matches, i) => matches && applies[i]);
+  });
+}
+
+/** The step that a row would fill, from 0, or -1. */
+function stepFor(model, filledSteps, row) {
+  if (model.order === "any") return row.matches.findIndex((matches, step) => matches && !filledSteps.includes(step));
+  return row.matches[filledSteps.length] ? filledSteps.length : -1;
+}
+
+function follow(model, timeline, attempt, filledSteps, found) {
+  const { steps, window, order, maxStepDuration, strictIncrease, exclude } = model;
+  const mayPassOver = order === "sequential" && (maxStepDuration !== undefined || exclude.length > 0);
+  const start = timeline[attempt[0]];
+  const previous = timeline[attempt.at(-1)];
+
+  for (let place = attempt.at(-1) + 1; attempt.length < steps.length && place < timeline.length; place++) {
+    const row = timeline[place];
+    if (row.time - start.time >= window || row.time - previous.time > maxStepDuration) break;
+    const step = compareLists(row.held, start.held) === 0 ? stepFor(model, filledSteps, row) : -1;
+    if (step < 0 && order === "strict") break;
+    if (step < 0 || (strictIncrease && row.time === previous.time)) continue;
+    if (isExcluded(model, timeline, attempt.length, previous, row)) break;
+    follow(model, timeline, [...attempt, place], [...filledSteps, step], found);
+    if (!mayPassOver) return;
+  }
+  found.push(attempt);
+}
+
+function attemptsOf(model, timeline, firstPlace) {
+  const found = [];
+  for (const [place, row] of timeline.entries()) {
+    const step = stepFor(model, [], row);
+    if (place < firstPlace || step < 0 || row.time < model.from || row.time >= model.to) continue;
+    if (!row.held.includes(null)) follow(model, timeline, [place], [step], found);
+  }
+  return found;
+}
+
+/** Whether any row just after `asOf` would make for a deeper attempt. */
+function isPending(model, timeline, firstPlace, depth) {
+  const { steps, order, asOf } = model;
+  if (depth === steps.length) return false;
+  const masks = (order === "any" ? steps : [steps[depth]]).map((wanted) => {
+    return steps.map((step, i) => (order === "any" ? step.sql === wanted.sql : i === depth));
+  });
+  const helds = new Map(timeline.map(({ held }) => [JSON.stringify(held), held]));
+  return masks.some((matches) =>
+    [...helds.values()].some((held) => {
+      const longer = [...timeline, { time: asOf + 1, matches, exclusions: [], held }];
+      return attemptsOf(model, longer, firstPlace).some((attempt) => attempt.length > depth);
+    }),
+  );
+}
+
+function countedAttempts(model, timeline) {
+  const counted = [];
+  let firstPlace = 0;
+  while (model.count === "attempts") {
+    const full = attemptsOf(model, timeline, firstPlace).filter((attempt) => attempt.length === model.steps.length);
+    if (full.length === 0) break;
+    const [earliest] = full.sort((a, b) => a.at(-1) - b.at(-1) || compareLists(a, b));
+    counted.push({ places: earliest, pending: false });
+    firstPlace = earliest.at(-1) + 1;
+  }
+  const [places] = attemptsOf(model, timeline, firstPlace).sort((a, b) => b.length - a.length || compareLists(a, b));
+  if (places) counted.push({ places, pending: isPending(model, timeline, firstPlace, places.length) });
+  return counted;
+}
+
+function periodOf({ trend, timeUnit }, time) {
+  const offset = ZONE_HOURS[trend.timeZone] * 3_600_000;
+  const clock = new Date(Math.floor(time / TICKS_PER_MS[timeUnit]) + offset);
+  clock.setUTCMinutes(0, 0, 0);
+  if (trend.interval !== "hour") clock.setUTCHours(0);
+  if (trend.interval === "week") clock.setUTCDate(clock.getUTCDate() - ((clock.getUTCDay() + 6) % 7));
+  if (trend.interval === "month") clock.setUTCDate(1);
+  return Math.round((clock.getTime() - offset) * TICKS_PER_MS[timeUnit]);
+}
+
+export function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    if (!groups.has(keyOf(item))) groups.set(keyOf(item), []);
+    groups.get(keyOf(item)).push(item);
+  }
+  return groups;
+}
+
+/** Every counted chain, as `{ user, depth, pending, rows, nextRows }`. */
+export function chainsOf(model, rows) {
+  const members = rows.filter((row) => !model.members || model.members(row.user_id));
+  return [...groupBy(members, (row) => row.user_id)].flatMap(([user, own]) => {
+    const timeline = timelineOf(model, own);
+    return countedAttempts(model, timeline).map(({ places, pending }) => ({
+      user,
+      depth: places.length,
+      pending,
+      rows: places.map((place) => timeline[place]),
+      nextRows: places.map((place) => timeline[place + 1]),
+    }));
+  });
+}
+
+/** `[{ kind, value, chains }]`, in the report's order. */
+export function bucketsOf({ breakdown: { step, limit } }, chains) {
+  const reached = chains.filter(({ depth }) => depth >= step);
+  const byValue = groupBy(reached, ({ rows }) => rows[step - 1].value);
+  const values = [...byValue]
+    .filter(([value]) => value !== null)
+    .map(([value, chains]) => ({ kind: "value", value, chains }))
+    .sort((a, b) => b.chains.length - a.chains.length || compareValues(a.value, b.value));
+  return [
+    ...values.slice(0, limit),
+    { kind: "value", value: null, chains: byValue.get(null) ?? [] },
+    { kind: "other", value: null, chains: values.slice(limit).flatMap((bucket) => bucket.chains) },
+    { kind: "unreached", value: null, chains: chains.filter(({ depth }) => depth < step) },
+  ].filter((bucket) => bucket.chains.length > 0);
+}
+
+/** `[{ start, chains }]`, in order of time. */
+export function periodsOf(model, chains) {
+  const byStart = groupBy(chains, ({ rows }) => periodOf(model, rows[0].time));
+  return [...byStart].map(([start, chains]) => ({ start, chains })).sort((a, b) => a.start - b.start);
+}
+
+export function chainsWith(model, chains, step, outcome) {
+  if (outcome === "converted") return chains.filter(({ depth }) => depth >= step);
+  if (step === model.steps.length) return [];
+  return chains.filter(({ depth, pending }) => depth === step && pending === (outcome === "pending"));
+}
