@@ -1,0 +1,3 @@
+import { buildAndQuery } from "./example.js";
+
+console.log(JSON.stringify(await buildAndQuery()));

@@ -1,0 +1,3 @@
+import { buildAndQuery } from "./example.js";
+
+globalThis.answer = buildAndQuery();
