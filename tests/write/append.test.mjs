@@ -61,6 +61,11 @@ test("a dataset is created only when asked, and may index a column that comes la
   await assertHolds(store, [...events("u", 1), ...events("v", 9, { city: "oslo" })]);
 });
 
+test("an event column that is empty in the first batch is still the event column", async () => {
+  const first = csvFile(`user_id,ts,event_name\na,${START},\n`);
+  assert.equal((await append([first], memoryStore(), { create: true })).roles.event, "event_name");
+});
+
 test("an empty batch and a bad batch change nothing", async () => {
   const store = memoryStore();
   await build([events("u", 2)], store);

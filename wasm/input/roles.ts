@@ -84,8 +84,8 @@ function resolveVendor(role: Role, names: string[], sample: Sample): string[] {
 function guess(role: Role, sample: Sample): string[] {
   const usual = (names: string[]) => names.filter((name) => rankOf(role, name) < Infinity);
   const filled = usual(sample.filled);
-  // With no filled candidate, an empty one lets each row say what it lacks.
-  const candidates = filled.length > 0 || (role === "event" && sample.filled.length > 0) ? filled : usual(sample.names);
+  // With no filled candidate, an empty one lets each row say what it lacks, and later rows bring their events.
+  const candidates = filled.length > 0 ? filled : usual(sample.names);
   const bestRank = Math.min(...candidates.map((name) => rankOf(role, name)));
   const best = candidates.filter((name) => rankOf(role, name) === bestRank);
   if (best.length > 1) throw unclear(role, best, sample);
