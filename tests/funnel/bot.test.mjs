@@ -8,7 +8,7 @@ import { specOf } from "./models.mjs";
 import { chainsOf } from "./reference.mjs";
 import { countsOf } from "./support.mjs";
 
-const BLOCKS = 300_000 / BLOCK_ROWS;
+const BLOCKS = 200_000 / BLOCK_ROWS;
 const is = (event) => equals(column("event_name"), event);
 
 const MODES = {

@@ -97,5 +97,6 @@ test("a user who is deleted while a cohort is being saved is not in it", async (
     },
   });
   await dataset.saveCohort("late", spec, { step: 2 });
+  assert.deepEqual(deletion.cohorts, ["buyers"]);
   assert.deepEqual(await dataset.cohortUsers("late"), ["2"]);
 });

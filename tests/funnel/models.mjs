@@ -5,6 +5,9 @@ import { predicateArbitrary, stepsArbitrary } from "../reference/predicates.mjs"
 import { EVENTS, weighted } from "../reference/tables.mjs";
 import { ZONE_HOURS } from "./reference.mjs";
 
+/** The name of the cohort that a dataset must have. */
+export const COHORT = "saved";
+
 function sometimes(arbitrary, odds = 3) {
   return weighted([odds, fc.constant(undefined)], [1, arbitrary]);
 }
@@ -69,6 +72,7 @@ function optionsArbitrary(shape) {
       }),
       2,
     ),
+    cohort: sometimes(fc.constantFrom(COHORT, { not: COHORT }), 4),
     /** The step at which users and next events are checked. */
     probe: fc.nat(3),
   };
@@ -116,6 +120,7 @@ export function specOf(model) {
   return {
     steps: model.steps.map(matchOf),
     where: model.where?.sql,
+    cohort: model.cohort,
     exclude: model.exclude.map(({ after, before, ...predicate }) => ({ ...matchOf(predicate), after, before })),
     ...{ window, from, to, asOf, order, maxStepDuration, strictIncrease, holdConstant, count, breakdown, trend },
   };

@@ -1,9 +1,11 @@
 // Each option on a table small enough to count by hand.
 import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
 import { test } from "node:test";
-import { checkSpec, formatDuration, funnelTable, toJson } from "edgefunnel";
-import { openCsv } from "../support/dataset.mjs";
-import { collect, countsOf, numbersOf, openTimelines } from "./support.mjs";
+import { checkSpec, formatDuration, funnelTable, open, toJson } from "edgefunnel";
+import { expire } from "edgefunnel/write";
+import { buildStore, openCsv } from "../support/dataset.mjs";
+import { collect, countsOf, numbersOf, openTimelines, timelinesCsv } from "./support.mjs";
 
 const steps = ["a", "b", "c"];
 
@@ -191,4 +193,34 @@ test("a column's values come with counts, and can be searched", async () => {
   assert.equal((await dataset.values("city", { limit: 2 })).more, true);
   assert.equal((await dataset.values("city", { limit: 3 })).more, false);
   await assert.rejects(dataset.values('city" FROM x --'), { code: "not_found", message: /It has "user_id"/ });
+});
+
+test("the median and p90 of many times are within their stated error", async () => {
+  const timelines = Array.from({ length: 10_000 }, (_, user) => [user, `a@0 b@${(user + 1) ** 2}`]);
+  const dataset = await openTimelines(Object.fromEntries(timelines), { shards: 4 });
+  const { timeToConvert } = await dataset.funnel({ steps: ["a", "b"], window: 2 ** 30 });
+  const { mean, median, p90, relativeError } = timeToConvert;
+  assert.equal(mean, (10_001 * 20_001) / 6);
+  assert.ok(relativeError > 0 && relativeError <= 0.004);
+  assert.ok(Math.abs(median / 5000 ** 2 - 1) <= relativeError && Math.abs(p90 / 9000 ** 2 - 1) <= relativeError);
+});
+
+test("a dataset whose rows have all expired gives zeros", async () => {
+  const store = await buildStore(timelinesCsv({ ann: "a@0" }), { timeUnit: "s" });
+  await expire(store, { before: new Date() });
+  const dataset = await open(store);
+  const report = await dataset.funnel({ steps });
+  assert.deepEqual([countsOf(report), report.asOf], [[0, 0, 0], null]);
+  assert.deepEqual(await collect(dataset.funnelUsers({ steps }, { step: 1 })), []);
+  assert.equal((await dataset.explainUser({ steps }, "ann")).reason.code, "no_events");
+});
+
+test("the manual's specs run", async () => {
+  const manual = await readFile(new URL("../../docs/funnel.md", import.meta.url), "utf8");
+  const specs = [...manual.matchAll(/```json\n(.*?)```/gs)].map(([, json]) => JSON.parse(json));
+  assert.ok(specs.length > 0);
+  const header = "user_id,ts,event_name,device,city,price";
+  const rows = ["view_product", "add_to_cart"].map((event) => `ann,2026-01-02,${event},mobile,oslo,30.5`);
+  const dataset = await openCsv([header, ...rows].join("\n"));
+  for (const spec of specs) assert.equal(countsOf(await dataset.funnel(spec))[0], 1);
 });

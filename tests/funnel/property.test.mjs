@@ -8,7 +8,7 @@ import { RUNS, runParameters } from "../reference/check.mjs";
 import { LARGE_SHAPES, layoutArbitrary, rowsArbitrary, SMALL_SHAPES, toCsv } from "../reference/tables.mjs";
 import { buildStore, csvFile } from "../support/dataset.mjs";
 import { assertExplanation, assertNextEvents, assertReport, assertUsers } from "./check.mjs";
-import { modelArbitrary, specOf } from "./models.mjs";
+import { COHORT, modelArbitrary, specOf } from "./models.mjs";
 import { chainsOf, groupBy } from "./reference.mjs";
 import { countsOf, numbersOf } from "./support.mjs";
 
@@ -51,7 +51,9 @@ async function mergedReport(dataset, spec, groups) {
 /** Asks SQL as well, if it has the options. */
 async function assertSqlAgrees(dataset, model, report) {
   const { steps, window, where, order, maxStepDuration, strictIncrease, count, asOf } = model;
-  const lacks = [model.from, model.to, model.exclude[0], model.holdConstant[0]].some((option) => option !== undefined);
+  const lacks = [model.from, model.to, model.exclude[0], model.holdConstant[0], model.cohort].some(
+    (option) => option !== undefined,
+  );
   if (lacks || order === "any") return;
   const options = [
     ...(order === "strict" ? ["'STRICT_ORDER'", "'KEEP_ALL'"] : []),
@@ -72,9 +74,12 @@ async function checkScenario(shape, scenario) {
   const { rows, models, groups } = scenario;
   const dataset = await openScenario(shape, scenario);
   const newest = rows.reduce((time, row) => Math.max(time, row.ts), Number.NEGATIVE_INFINITY);
+  await dataset.saveCohort(COHORT, { steps: [{ where: "price = 0.5 AND device = 'mobile'" }] }, { step: 1 });
+  const saved = new Set(rows.filter((row) => row.price === 0.5 && row.device === "mobile").map((row) => row.user_id));
   for (const drawn of models) {
     const spec = specOf(drawn);
-    const model = { ...drawn, asOf: drawn.asOf ?? newest };
+    const members = drawn.cohort && ((user) => saved.has(user) === (drawn.cohort === COHORT));
+    const model = { ...drawn, members, asOf: drawn.asOf ?? newest };
     const chains = chainsOf(model, rows);
     const report = await dataset.funnel(spec);
     assertReport(report, model, chains);

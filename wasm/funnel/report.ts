@@ -16,7 +16,7 @@ type Row = [
   times: (Times | null)[],
   buckets: [Bucket["kind"], Scalar | null, ...Counts][],
   periods: [Ticks, ...Counts][],
-  asOf: Ticks | null,
+  asOf: Ticks,
 ];
 
 /** The normal quantile that leaves 2.5% on each side. */
@@ -29,6 +29,7 @@ export function answerFunnel(funnel: Funnel, options: ScanOptions): Promise<Funn
 export function funnelReport(spec: CheckedSpec, run: Run, result: MergeResult): FunnelReport {
   const { columns: _, rows, ...rest } = result;
   const [counts, pending, times, buckets, periods, asOf] = rows[0] as Row;
+  const { layout, totals } = run.catalog.snapshot;
   const dropped = droppedOf(counts, pending);
   const steps = spec.steps.map(({ label }, index) => {
     const count = counts[index] as number;
@@ -48,8 +49,8 @@ export function funnelReport(spec: CheckedSpec, run: Run, result: MergeResult): 
     timeToConvert: timeToConvert(times[0]),
     ...(spec.breakdown && { breakdown: buckets.map(([kind, value, ...own]) => ({ kind, value, ...slice(...own) })) }),
     ...(spec.trend && { trend: periods.map(([start, ...own]) => ({ start, ...slice(...own) })) }),
-    asOf,
-    timeUnit: timeUnitOf(run.catalog.snapshot.layout),
+    asOf: spec.asOf === undefined && totals.maxTime === null ? null : asOf,
+    timeUnit: timeUnitOf(layout),
     ...rest,
   };
 }
