@@ -30,6 +30,7 @@ EMCC := tools/emscripten.sh emcc
 NPM_FLAGS := --ignore-scripts --no-audit --no-fund --loglevel=error
 BIN := node_modules/.bin
 CLI := dist/node/cli/main.js
+WEB := dist/element.js
 EDGE := dist/edge/index.js
 
 ENGINE_SOURCES := $(wildcard engine/*.c engine/*/*.c)
@@ -42,6 +43,7 @@ sources = $(sort $(shell find $(1) -name node_modules -prune -o -name '$(2)' -pr
 C_FILES := $(call sources,$(wildcard engine wasm tests),*.[ch])
 TS_SOURCES := $(call sources,wasm,*.ts)
 EDGE_SOURCES := $(call sources,edge,*.ts) $(wildcard edge/*.json)
+WEB_SOURCES := $(call sources,web,*.*)
 JS_TESTS := $(call sources,tests,*.test.mjs)
 
 VENDOR := build/vendor
@@ -80,7 +82,7 @@ TIDY_CHECKS := $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 .PHONY: demo-dataset edge edge-bundle
 .DELETE_ON_ERROR:
 
-all: dist/edgefunnel.wasm dist/licenses $(CLI) $(EDGE)
+all: dist/edgefunnel.wasm dist/licenses $(CLI) $(EDGE) $(WEB)
 
 # Set-up
 
@@ -149,6 +151,10 @@ $(EDGE): $(EDGE_SOURCES) $(CLI)
 	$(BIN)/tsc -p edge
 	@touch $@
 
+# The dashboard, in dist/site, and then the custom element.
+$(WEB): $(WEB_SOURCES) $(TS_SOURCES) dist/edgefunnel.wasm dist/licenses $(NODE_MODULES)
+	node web/build.mjs
+
 # What `wrangler deploy` would upload. The banner would look for updates, and nothing here needs the network.
 edge-bundle: all
 	@rm -rf build/edge
@@ -164,6 +170,7 @@ demo-dataset: all
 
 demo: demo-dataset
 	node $(CLI) funnel build/demo --step view_product add_to_cart begin_checkout purchase --window 1h --by device
+	@printf '\nTo explore it in a browser, run: node $(CLI) serve build/demo\n'
 
 # Tests
 
@@ -230,6 +237,7 @@ lint-js: $(CLI)
 	$(BIN)/biome check --error-on-warnings
 	$(BIN)/tsc --noEmit
 	$(BIN)/tsc --noEmit -p edge
+	$(BIN)/tsc -p web
 
 format: $(NODE_MODULES) linters
 	@clang-format -i $(C_FILES)

@@ -14,7 +14,7 @@ function partsOf(duration: Moment): [amount: number, letter: Letter] | undefined
   return letter ? [Number(amount), letter as Letter] : undefined;
 }
 
-export function describeDuration(duration: NonNullable<Moment>, unit: TimeUnit | null): string {
+export function describeDuration(duration: NonNullable<Moment>, unit: TimeUnit): string {
   if (typeof duration !== "string") return formatDuration(duration, unit);
   const parts = partsOf(duration);
   return parts ? counted(parts[0], UNIT_NAMES[parts[1]]) : duration;

@@ -16,13 +16,15 @@ export function drillCondition({ column, value }: Drill): Comparison {
   return value === null ? { column, operator: "null", values: [] } : { column, operator: "in", values: [value] };
 }
 
-/** Makes each drill a filter on its step. In any order no step has a fixed place, so there it filters all rows. */
 export function drillInto(funnel: Funnel, trail: readonly Drill[]): Funnel {
-  return trail.reduce((narrowed, drill) => {
-    const condition = drillCondition(drill);
-    if (narrowed.order === "any") return { ...narrowed, where: withCondition(narrowed.where, condition) };
-    const index = Math.min(drill.step, narrowed.steps.length) - 1;
-    const step = narrowed.steps[index] as Step;
-    return replaceStep(narrowed, index, { ...step, where: withCondition(step.where, condition) });
-  }, funnel);
+  return trail.reduce(withDrill, funnel);
+}
+
+/** A drill is a filter on its step. In any order no step has a fixed place, so there it filters all rows. */
+function withDrill(funnel: Funnel, drill: Drill): Funnel {
+  const condition = drillCondition(drill);
+  if (funnel.order === "any") return { ...funnel, where: withCondition(funnel.where, condition) };
+  const index = Math.min(drill.step, funnel.steps.length) - 1;
+  const step = funnel.steps[index] as Step;
+  return replaceStep(funnel, index, { ...step, where: withCondition(step.where, condition) });
 }

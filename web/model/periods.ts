@@ -26,20 +26,20 @@ export function trendOf(funnel: Funnel, info: DatasetInfo): TrendSpec {
   return { interval: fitting ?? "month" };
 }
 
-export function periodLabel(start: Ticks, unit: TimeUnit | null, { interval, timeZone = "UTC" }: TrendSpec): string {
+export function periodLabel(start: Ticks, unit: TimeUnit, { interval, timeZone = "UTC" }: TrendSpec): string {
   return formatInstant(start, unit, { ...STYLES[interval], timeZone });
 }
 
-export function periodName(start: Ticks, unit: TimeUnit | null, { interval, timeZone = "UTC" }: TrendSpec): string {
+export function periodName(start: Ticks, unit: TimeUnit, { interval, timeZone = "UTC" }: TrendSpec): string {
   const name = formatInstant(start, unit, { ...STYLES[interval], year: "numeric", timeZone });
   return interval === "week" ? `Week of ${name}` : name;
 }
 
 /** A report leaves out the periods in which nobody entered. Each gets a null here, so that the axis stays even. */
-export function withGaps(starts: Ticks[], unit: TimeUnit | null, { interval }: TrendSpec): (Ticks | null)[] {
+export function withGaps(starts: Ticks[], unit: TimeUnit, { interval }: TrendSpec): (Ticks | null)[] {
   const sorted = [...new Set(starts)].sort((a, b) => (a < b ? -1 : 1));
   return sorted.flatMap((start, index) => {
-    const distance = unit ? toMs(start, unit) - toMs(sorted[index - 1] ?? start, unit) : 0;
+    const distance = toMs(start, unit) - toMs(sorted[index - 1] ?? start, unit);
     const missing = Math.min(Math.round(distance / USUAL_MS[interval]) - 1, LONGEST_GAP);
     return [...Array.from({ length: missing }, () => null), start];
   });

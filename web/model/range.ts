@@ -28,7 +28,7 @@ export function toRange({ start, end }: Span): Range {
 /** An open end is the data's first or last whole day. Undefined if the times are not dates. */
 export function spanOfRange({ from, to }: Range, info: DatasetInfo): Span | undefined {
   const unit = unitOf(info);
-  if (!unit || info.minTime === null || info.maxTime === null) return undefined;
+  if (info.minTime === null || info.maxTime === null) return undefined;
   const midnight = (ms: number) => Math.floor(ms / DAY_MS) * DAY_MS;
   const read = (moment: NonNullable<Moment>) => (typeof moment === "string" ? parseUtc(moment) : toMs(moment, unit));
   const start = from === undefined ? midnight(toMs(info.minTime, unit)) : read(from);

@@ -1,4 +1,4 @@
-// A dataset counts time in its own unit, or in plain numbers if it has none.
+// A dataset counts time in its own unit.
 
 import type { DatasetInfo, Ticks, TimeUnit } from "edgefunnel";
 
@@ -11,8 +11,8 @@ const AGES = [
   ["minute", 60_000],
 ] as const;
 
-export function unitOf({ columns, roles }: DatasetInfo): TimeUnit | null {
-  return columns.find(({ name }) => name === roles.time)?.unit ?? null;
+export function unitOf({ columns, roles }: DatasetInfo): TimeUnit {
+  return columns.find(({ name }) => name === roles.time)?.unit as TimeUnit;
 }
 
 export function toMs(ticks: Ticks, unit: TimeUnit): number {
@@ -20,8 +20,8 @@ export function toMs(ticks: Ticks, unit: TimeUnit): number {
 }
 
 /** In UTC unless the style names a zone. A time that no date can show is given as it is stored. */
-export function formatInstant(ticks: Ticks, unit: TimeUnit | null, style: Intl.DateTimeFormatOptions): string {
-  const date = new Date(unit ? toMs(ticks, unit) : Number.NaN);
+export function formatInstant(ticks: Ticks, unit: TimeUnit, style: Intl.DateTimeFormatOptions): string {
+  const date = new Date(toMs(ticks, unit));
   return Number.isNaN(date.getTime()) ? String(ticks) : date.toLocaleString(undefined, { timeZone: "UTC", ...style });
 }
 

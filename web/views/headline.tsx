@@ -27,7 +27,7 @@ export function Headline({ outcomes }: { outcomes: Outcome[] }) {
   );
 }
 
-export function quantile(time: TimeToConvert | null, name: "median" | "p90", unit: TimeUnit | null): string {
+export function quantile(time: TimeToConvert | null, name: "median" | "p90", unit: TimeUnit): string {
   if (!time) return NOTHING;
   return (time.relativeError > 0 ? "≈ " : "") + formatDuration(time[name], unit);
 }

@@ -76,7 +76,6 @@ async function isInData(source: Source, { event }: Step, { window }: Funnel, sig
 }
 
 function longestWindow(info: DatasetInfo): Funnel["window"] {
-  const unit = unitOf(info);
   const span = BigInt(info.maxTime ?? 0) - BigInt(info.minTime ?? 0) + 1n;
-  return unit ? `${Math.ceil(toMs(span, unit) / DAY_MS)}d` : span;
+  return `${Math.ceil(toMs(span, unitOf(info)) / DAY_MS)}d`;
 }
