@@ -12,7 +12,7 @@ static ef_bytes sound(const host *self, ef_bytes rows) {
 }
 
 static ef_bytes ask(host *self, const char *sql) {
-  return sound(self, answer(self, sql_query, ef_string(sql)));
+  return sound(self, answer(self, ef_string(sql)));
 }
 
 static void small_answers_are_right(void) {
@@ -20,13 +20,13 @@ static void small_answers_are_right(void) {
   append_rows(self, ef_string("ann,1,view,\nann,2,buy,1.5\nbob,5,view,\nbob,1,buy,2\ncy,1,view,"));
   append_rows(self, ef_string("cy,99,buy,\ndee,3,buy,0.25"));
   CHECK_TEXT(ask(self, "SELECT event, COUNT(*), SUM(price) FROM events GROUP BY event ORDER BY event"),
-             "[[\"buy\",4,3.75],[\"view\",3,null]]");
+             "[[`buy`,4,3.75],[`view`,3,null]]");
   CHECK_TEXT(ask(self, "SELECT FUNNEL_COUNT(STEPS(event = 'view', event = 'buy'), CORRELATE_BY(user)) FROM events"),
              "[[[3,3]]]");
   CHECK_TEXT(ask(self, "SELECT user, FunnelMaxStep(ts, 10, 2, event = 'view', event = 'buy') FROM events "
                        "GROUP BY user ORDER BY user"),
-             "[[\"ann\",2],[\"bob\",1],[\"cy\",1],[\"dee\",0]]");
-  CHECK(sql_query(self, ef_string("SELECT prise FROM events")) == NULL);
+             "[[`ann`,2],[`bob`,1],[`cy`,1],[`dee`,0]]");
+  CHECK(new_query(self, ef_string("SELECT prise FROM events")) == NULL);
   CHECK_EQUAL(host_error(self)->code, EF_ERROR_SQL);
   CHECK_EQUAL(host_error(self)->position, 7);
   host_free(self);
@@ -37,7 +37,7 @@ static void layouts_and_states_change_no_answer(sample_layout layout) {
   host *other = sample_new(layout);
   for (uint32_t i = 0; i < SAMPLE_QUERY_COUNT; i++) {
     ef_bytes expected = ask(plain, SAMPLE_QUERIES[i]);
-    ef_bytes merged = sound(other, answer_by_states(other, sql_query, ef_string(SAMPLE_QUERIES[i])));
+    ef_bytes merged = sound(other, answer_by_states(other, ef_string(SAMPLE_QUERIES[i])));
     if (!ef_bytes_equal(ask(other, SAMPLE_QUERIES[i]), expected) || !ef_bytes_equal(merged, expected)) {
       check_failed(__FILE__, __LINE__, "answers differ: %s", SAMPLE_QUERIES[i]);
     }
@@ -48,7 +48,7 @@ static void layouts_and_states_change_no_answer(sample_layout layout) {
 
 static void compact(host *self, const char *sql) {
   for (uint32_t index = 0; index < self->schema.shard_count; index++) {
-    ef_query *query = sql_query(self, ef_string(sql));
+    ef_query *query = new_query(self, ef_string(sql));
     ef_packer *packer = ef_packer_new(self->engine, &self->schema, index);
     ef_shard shard = host_shard_at(self, index);
     CHECK(host_run(self, ef_packer_add_stored(packer, query, &shard)));
@@ -75,7 +75,7 @@ static void compaction_keeps_the_rows_that_pass(void) {
 static void resharding_keeps_every_row(void) {
   host *self = sample_new(SAMPLE_SCATTERED);
   ef_sorter *sorter = ef_sorter_new(self->engine, self->schema.user_column);
-  ef_query *query = sql_query(self, ef_string("SELECT * FROM events"));
+  ef_query *query = new_query(self, ef_string("SELECT * FROM events"));
   for (uint32_t index = 0; index < self->schema.shard_count; index++) {
     ef_shard shard = host_shard_at(self, index);
     CHECK(host_run(self, ef_sorter_add_stored(sorter, query, &shard)));
@@ -90,7 +90,7 @@ static void resharding_keeps_every_row(void) {
 
 static void check_damage_shows(host *self, const ef_bytes *expected, uint32_t query) {
   CHECK(!host_verify(self));
-  ef_bytes rows = answer(self, sql_query, ef_string(SAMPLE_QUERIES[query]));
+  ef_bytes rows = answer(self, ef_string(SAMPLE_QUERIES[query]));
   ef_error_code code = host_error(self)->code;
   CHECK(rows.size > 0 ? ef_bytes_equal(rows, expected[query]) : code == EF_ERROR_CORRUPT || code == EF_ERROR_VERSION);
 }
@@ -130,12 +130,12 @@ static void foreign_and_newer_objects_are_refused(void) {
 static void damaged_states_are_refused(void) {
   host *self = sample_new(SAMPLE_PLAIN);
   ef_bytes sql = ef_string("SELECT city, COUNT(DISTINCT price) FROM events GROUP BY city");
-  ef_bytes state = sound(self, state_of(self, sql_query, sql, true));
+  ef_bytes state = sound(self, state_of(self, sql, true));
   for (uint32_t at = 0; at < state.size; at++) {
     uint8_t *flipped = ef_arena_copy(&self->arena, state.data, state.size);
     flipped[at] ^= 1 << random_below(8);
-    CHECK_EQUAL(answer_of_states(self, sql_query, sql, &(ef_bytes){flipped, state.size}, 1).size, 0);
-    CHECK_EQUAL(answer_of_states(self, sql_query, sql, &(ef_bytes){state.data, at}, 1).size, 0);
+    CHECK_EQUAL(answer_of_states(self, sql, &(ef_bytes){flipped, state.size}, 1).size, 0);
+    CHECK_EQUAL(answer_of_states(self, sql, &(ef_bytes){state.data, at}, 1).size, 0);
     CHECK_EQUAL(host_error(self)->code, EF_ERROR_STATE);
   }
   host_free(self);
@@ -148,7 +148,7 @@ static void abandoned_jobs_leak_nothing(void) {
   for (uint32_t i = 0; i < SAMPLE_QUERY_COUNT; i++) {
     ef_job_status status = EF_JOB_WORKING;
     for (uint32_t steps = 0; status != EF_JOB_DONE; steps++) {
-      ef_query *query = sql_query(self, ef_string(SAMPLE_QUERIES[i]));
+      ef_query *query = new_query(self, ef_string(SAMPLE_QUERIES[i]));
       ef_job *job = ef_query_scan(query, &shard);
       status = host_step(self, job, steps);
       CHECK(status != EF_JOB_FAILED);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "support/check.h"
+#include "support/notation.h"
 #include "support/reading.h"
 #include "support/writing.h"
 
@@ -64,7 +65,8 @@ static void check_partitions(ef_period period, const char *expected) {
   ef_buffer found = {.arena = &self->arena};
   ef_bytes id = ef_string("id");
   for (ef_tagged reply; (reply = host_parse(self, ef_packer_next_segment(packer, &id))).tag != EF_TAG_NULL;) {
-    ef_bytes shown = host_show(self, &(ef_tagged){.tag = EF_TAG_LIST, .items = reply.items + 2, .count = 4});
+    ef_bytes shown =
+        notation_write(&self->replies, &(ef_tagged){.tag = EF_TAG_LIST, .items = reply.items + 2, .count = 4});
     ef_put(&found, shown.data, shown.size);
   }
   CHECK_TEXT(ef_buffer_bytes(&found), expected);

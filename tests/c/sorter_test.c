@@ -1,6 +1,7 @@
 // How cells are judged, and what the sorter and the packer refuse.
 #include "base/limits.h"
 #include "support/check.h"
+#include "support/notation.h"
 #include "support/writing.h"
 
 // `expected` has a letter for each of boolean, integer and float that fits, a capital if it also prints back alike.
@@ -60,8 +61,10 @@ static void the_first_misfit_is_kept(void) {
   host *self = host_new("user:integer,ts:integer,empty:null,n:text", 1);
   ef_sorter *sorter = sort_rows(self, ef_string("1,0,,1\n1,0,,1.5\n1,0,,x\n1,0,,y"));
   ef_tagged types = host_parse(self, ef_sorter_types(sorter));
-  CHECK_TEXT(host_show(self, &types.items[2]), "[false,[true,true,null],[true,true,null],[true,true,null]]");
-  CHECK_TEXT(host_show(self, &types.items[3]), "[true,[false,false,\"1\"],[false,false,\"1.5\"],[false,false,\"x\"]]");
+  CHECK_TEXT(notation_write(&self->replies, &types.items[2]),
+             "[false,[true,true,null],[true,true,null],[true,true,null]]");
+  CHECK_TEXT(notation_write(&self->replies, &types.items[3]),
+             "[true,[false,false,`1`],[false,false,`1.5`],[false,false,`x`]]");
   ef_sorter_free(sorter);
   host_free(self);
 }

@@ -7,6 +7,11 @@
 #include "base/error.h"
 #include "support/check.h"
 
+// Added to the number of a query, to answer it from states too.
+enum {
+  BY_STATES = 128
+};
+
 host *samples[SAMPLE_SCATTERED + 1];
 
 void fuzz_seed(ef_bytes seed) {
@@ -32,14 +37,14 @@ void fuzz_seed_object(const host *sample, const ef_object *listed) {
 
 static void rewrite(host *sample, const ef_shard *shard) {
   ef_bytes id = ef_string("id");
-  ef_query *query = sql_query(sample, ef_string("SELECT * FROM events"));
+  ef_query *query = new_query(sample, ef_string("SELECT * FROM events"));
   ef_packer *packer = ef_packer_new(sample->engine, &sample->schema, shard->index);
   bool has_more = host_run(sample, ef_packer_add_stored(packer, query, shard));
   while (has_more) has_more = host_parse(sample, ef_packer_next_segment(packer, &id)).tag != EF_TAG_NULL;
   ef_packer_free(packer);
   ef_query_free(query);
 
-  query = sql_query(sample, ef_string("SELECT * FROM events"));
+  query = new_query(sample, ef_string("SELECT * FROM events"));
   ef_sorter *sorter = ef_sorter_new(sample->engine, sample->schema.user_column);
   host_run(sample, ef_sorter_add_stored(sorter, query, shard));
   ef_sorter_free(sorter);
@@ -53,7 +58,8 @@ static void rewrite(host *sample, const ef_shard *shard) {
 }
 
 void fuzz_object(host *sample, ef_object *listed, ef_cursor input) {
-  uint32_t query = ef_get_u8(&input) % SAMPLE_QUERY_COUNT;
+  uint32_t choice = ef_get_u8(&input);
+  uint32_t query = choice % BY_STATES % SAMPLE_QUERY_COUNT;
   ef_object sound_listing = *listed;
   host_object *stored = host_find(sample, listed->id);
   host_object sound_object = *stored;
@@ -61,26 +67,42 @@ void fuzz_object(host *sample, ef_object *listed, ef_cursor input) {
   listed->size = input.left;
   *stored = (host_object){ef_arena_copy(&sample->replies, input.next, input.left), input.left};
 
-  answer(sample, sql_query, ef_string(SAMPLE_QUERIES[query]));
+  answer(sample, ef_string(SAMPLE_QUERIES[query]));
   if (query == 0) {
     host_verify(sample);
     ef_shard shard = host_shard_at(sample, 0);
     rewrite(sample, &shard);
-  } else if (query % 2 == 0) {
-    answer_by_states(sample, sql_query, ef_string(SAMPLE_QUERIES[query]));
+  } else if (choice >= BY_STATES) {
+    answer_by_states(sample, ef_string(SAMPLE_QUERIES[query]));
   }
   *listed = sound_listing;
   *stored = sound_object;
 }
 
-void fuzz_query(query_maker make, ef_bytes source) {
-  ef_bytes expected = answer(samples[SAMPLE_PLAIN], make, source);
+void fuzz_seed_queries(bool are_funnels) {
+  for (uint32_t i = 0; i < SAMPLE_QUERY_COUNT; i++) {
+    if ((SAMPLE_QUERIES[i][0] == '[') == are_funnels) fuzz_seed(ef_string(SAMPLE_QUERIES[i]));
+  }
+}
+
+// The table of chains has users' ids, which depend on how the rows were written.
+static bool may_show_ids(ef_bytes source) {
+  static const char *const patterns[] = {"[%id%", "[%Id%", "[%iD%", "[%ID%", "[%*%"};
+  for (uint32_t i = 0; i < EF_COUNT_OF(patterns); i++) {
+    if (ef_like(source, ef_string(patterns[i]))) return true;
+  }
+  return false;
+}
+
+void fuzz_query(ef_bytes source) {
+  ef_bytes expected = answer(samples[SAMPLE_PLAIN], source);
   if (expected.size == 0) return;
   const ef_bytes others[] = {
-      answer(samples[SAMPLE_INDEXED], make, source),
-      answer(samples[SAMPLE_SCATTERED], make, source),
-      answer_by_states(samples[SAMPLE_SCATTERED], make, source),
+      answer(samples[SAMPLE_INDEXED], source),
+      answer(samples[SAMPLE_SCATTERED], source),
+      answer_by_states(samples[SAMPLE_SCATTERED], source),
   };
+  if (may_show_ids(source)) return;
   for (uint32_t i = 0; i < EF_COUNT_OF(others); i++) {
     // A fast path may meet a row that makes an expression fail, which the plain one never evaluates.
     if (others[i].size > 0 && !ef_bytes_equal(others[i], expected)) {

@@ -18,7 +18,9 @@ void fuzz_seed(ef_bytes seed);
 void fuzz_seed_object(const host *sample, const ef_object *listed);
 // Runs that query, verifies, and rewrites the sample with the input standing in for one of its objects.
 void fuzz_object(host *sample, ef_object *listed, ef_cursor input);
+// Seeds of those sample queries that are, or are not, funnels.
+void fuzz_seed_queries(bool are_funnels);
 // Fails if scans and states, with and without indexes, give different answers.
-void fuzz_query(query_maker make, ef_bytes source);
+void fuzz_query(ef_bytes source);
 
 #endif

@@ -15,3 +15,18 @@ void fuzz_one(ef_cursor input) {
     fuzz_object(samples[layout], segment_of(samples[layout]), input);
   }
 }
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
+
+// A change of length moves every later page, which only ever fails at once. So most changes are made in place, and half
+// of those in the head.
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed) {
+  enum {
+    WINDOW_BYTES = 8,
+    HEAD_BYTES = 512
+  };
+  if (size <= WINDOW_BYTES || seed % 8 == 0) return LLVMFuzzerMutate(data, size, most);
+  size_t end = seed % 2 == 0 ? size : EF_MIN(size, (size_t)HEAD_BYTES);
+  LLVMFuzzerMutate(data + seed / 8 % (end - WINDOW_BYTES), WINDOW_BYTES, WINDOW_BYTES);
+  return size;
+}

@@ -4,7 +4,7 @@
 void fuzz_make_seeds(void) {
   host *sample = samples[SAMPLE_SCATTERED];
   for (uint32_t i = 0; i < 2 * SAMPLE_QUERY_COUNT; i++) {
-    ef_bytes state = state_of(sample, sql_query, ef_string(SAMPLE_QUERIES[i / 2]), i % 2 == 0);
+    ef_bytes state = state_of(sample, ef_string(SAMPLE_QUERIES[i / 2]), i % 2 == 0);
     ef_buffer seed = {.arena = &sample->replies};
     ef_put_u8(&seed, i / 2);
     ef_put(&seed, state.data, state.size);
@@ -14,8 +14,8 @@ void fuzz_make_seeds(void) {
 
 void fuzz_one(ef_cursor input) {
   host *sample = samples[SAMPLE_SCATTERED];
-  ef_bytes sql = ef_string(SAMPLE_QUERIES[ef_get_u8(&input) % SAMPLE_QUERY_COUNT]);
+  ef_bytes source = ef_string(SAMPLE_QUERIES[ef_get_u8(&input) % SAMPLE_QUERY_COUNT]);
   ef_bytes state = ef_get(&input, input.left);
   ef_state_describe(sample->engine, &state);
-  answer_of_states(sample, sql_query, sql, (ef_bytes[]){state, state}, 2);
+  answer_of_states(sample, source, (ef_bytes[]){state, state}, 2);
 }

@@ -78,35 +78,6 @@ ef_tagged host_parse(host *self, const ef_bytes *reply) {
   return value;
 }
 
-static void show(ef_buffer *text, const ef_tagged *value) {
-  static const char *const words[] = {[EF_TAG_NULL] = "null", [EF_TAG_FALSE] = "false", [EF_TAG_TRUE] = "true"};
-  char space[EF_NUMBER_TEXT_BYTES];
-  if (value->tag <= EF_TAG_TRUE) {
-    ef_put_string(text, words[value->tag]);
-  } else if (value->tag == EF_TAG_INTEGER || value->tag == EF_TAG_FLOAT) {
-    ef_bytes digits = value->tag == EF_TAG_FLOAT ? ef_format_float(value->number.real, space)
-                                                 : ef_format_integer(value->number.integer, space);
-    ef_put(text, digits.data, digits.size);
-  } else if (value->tag == EF_TAG_LIST) {
-    ef_put_u8(text, '[');
-    for (uint32_t i = 0; i < value->count; i++) {
-      if (i > 0) ef_put_u8(text, ',');
-      show(text, &value->items[i]);
-    }
-    ef_put_u8(text, ']');
-  } else {
-    ef_put_u8(text, '"');
-    ef_put(text, value->bytes.data, value->bytes.size);
-    ef_put_u8(text, '"');
-  }
-}
-
-ef_bytes host_show(host *self, const ef_tagged *value) {
-  ef_buffer text = {.arena = &self->replies};
-  show(&text, value);
-  return ef_buffer_bytes(&text);
-}
-
 static void hand_in_needs(const host *self, ef_job *job) {
   ef_arena scratch = {0};
   ef_tagged needs;

@@ -42,8 +42,6 @@ host_object *host_find(const host *self, ef_bytes id);
 
 // A copy of a reply, in `replies`.
 ef_tagged host_parse(host *self, const ef_bytes *reply);
-// Like `[1,"a",null]`, in `replies`.
-ef_bytes host_show(host *self, const ef_tagged *value);
 // Steps a new job. Bytes past the end of an object read as zeros.
 ef_job_status host_step(host *self, ef_job *job, uint32_t most_steps);
 // Steps a job, which may be NULL, to its end and frees it.

@@ -1,12 +1,17 @@
 #include "support/querying.h"
 
-#include "support/check.h"
+#include "support/notation.h"
 
 static const ef_bytes NOTHING = {0};
 
-ef_query *sql_query(host *self, ef_bytes sql) {
-  static const uint8_t empty_list[5] = {EF_TAG_LIST};
-  return ef_query_new(self->engine, &self->schema, &sql, &(ef_bytes){empty_list, sizeof empty_list});
+ef_query *new_query(host *self, ef_bytes source) {
+  if (source.size == 0 || source.data[0] != '[') {
+    ef_bytes parameters = notation_read(&self->replies, &(ef_bytes){(const uint8_t *)"[]", 2});
+    return ef_query_new(self->engine, &self->schema, &source, &parameters);
+  }
+  ef_bytes spec = notation_read(&self->replies, &source);
+  ef_bytes view = notation_read(&self->replies, &source);
+  return ef_funnel_new(self->engine, &self->schema, &spec, &view);
 }
 
 static bool run_on_shards(host *self, ef_query *query, ef_job *(*begin)(ef_query *, const ef_shard *)) {
@@ -20,7 +25,7 @@ static bool run_on_shards(host *self, ef_query *query, ef_job *(*begin)(ef_query
 // Both of these free the query.
 static ef_bytes finish(host *self, ef_query *query, bool is_sound) {
   const ef_bytes *reply = is_sound ? ef_query_finish(query) : NULL;
-  ef_bytes rows = reply != NULL ? host_show(self, &host_parse(self, reply).items[1]) : NOTHING;
+  ef_bytes rows = reply != NULL ? notation_write(&self->replies, &host_parse(self, reply).items[1]) : NOTHING;
   ef_query_free(query);
   return rows;
 }
@@ -32,38 +37,38 @@ static ef_bytes save(host *self, ef_query *query, bool is_sound) {
   return state;
 }
 
-ef_bytes answer(host *self, query_maker make, ef_bytes source) {
-  ef_query *query = make(self, source);
+ef_bytes answer(host *self, ef_bytes source) {
+  ef_query *query = new_query(self, source);
   if (query == NULL) return NOTHING;
   host_parse(self, ef_query_describe(query));
   return finish(self, query, run_on_shards(self, query, ef_query_scan));
 }
 
-ef_bytes state_of(host *self, query_maker make, ef_bytes source, bool is_whole) {
-  ef_query *query = make(self, source);
+ef_bytes state_of(host *self, ef_bytes source, bool is_whole) {
+  ef_query *query = new_query(self, source);
   if (query == NULL) return NOTHING;
   return save(self, query, run_on_shards(self, query, is_whole ? ef_query_scan : ef_query_scan_part));
 }
 
-ef_bytes answer_of_states(host *self, query_maker make, ef_bytes source, const ef_bytes *states, uint32_t count) {
-  ef_query *query = make(self, source);
+ef_bytes answer_of_states(host *self, ef_bytes source, const ef_bytes *states, uint32_t count) {
+  ef_query *query = new_query(self, source);
   if (query == NULL) return NOTHING;
   bool is_sound = true;
   for (uint32_t i = 0; i < count && is_sound; i++) is_sound = ef_query_merge(query, &states[i]);
   return finish(self, query, is_sound && run_on_shards(self, query, ef_query_seal));
 }
 
-ef_bytes answer_by_states(host *self, query_maker make, ef_bytes source) {
+ef_bytes answer_by_states(host *self, ef_bytes source) {
   EF_LIST(ef_bytes) states = {0};
   for (uint32_t index = 0; index < self->schema.shard_count; index++) {
     ef_shard part = host_shard_at(self, index);
     part.segment_count = 1;
     for (uint32_t i = 0; i < self->shards[index].segments.count; i++, part.segments++) {
-      ef_query *query = make(self, source);
+      ef_query *query = new_query(self, source);
       ef_bytes state = query != NULL ? save(self, query, host_run(self, ef_query_scan_part(query, &part))) : NOTHING;
       if (state.size == 0) return NOTHING;
       EF_APPEND(&self->replies, states, state);
     }
   }
-  return answer_of_states(self, make, source, states.items, states.count);
+  return answer_of_states(self, source, states.items, states.count);
 }

@@ -4,17 +4,15 @@
 
 #include "support/host.h"
 
-// Makes a query of its source, or NULL.
-typedef ef_query *(*query_maker)(host *self, ef_bytes source);
-
-ef_query *sql_query(host *self, ef_bytes sql);
-// The result's rows as host_show writes them, from scans of whole shards.
-ef_bytes answer(host *self, query_maker make, ef_bytes source);
+// The source is SQL, or a funnel's "[spec][view]" as notation.h reads them. NULL if it is refused.
+ef_query *new_query(host *self, ef_bytes source);
+// The result's rows as notation.h writes them, from scans of whole shards.
+ef_bytes answer(host *self, ef_bytes source);
 // The same, from a saved state of each segment.
-ef_bytes answer_by_states(host *self, query_maker make, ef_bytes source);
+ef_bytes answer_by_states(host *self, ef_bytes source);
 
 // The state of all shards: whole, or with their users' rows held back.
-ef_bytes state_of(host *self, query_maker make, ef_bytes source, bool is_whole);
-ef_bytes answer_of_states(host *self, query_maker make, ef_bytes source, const ef_bytes *states, uint32_t count);
+ef_bytes state_of(host *self, ef_bytes source, bool is_whole);
+ef_bytes answer_of_states(host *self, ef_bytes source, const ef_bytes *states, uint32_t count);
 
 #endif

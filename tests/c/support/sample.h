@@ -14,6 +14,7 @@ typedef enum {
 host *sample_new(sample_layout layout);
 ef_bytes sample_rows(ef_arena *arena);
 
+// Sources for new_query.
 extern const char *const SAMPLE_QUERIES[];
 extern const uint32_t SAMPLE_QUERY_COUNT;
 

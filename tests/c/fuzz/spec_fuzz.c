@@ -1,0 +1,10 @@
+// The input is a funnel's spec and view.
+#include "fuzz/harness.h"
+
+void fuzz_make_seeds(void) {
+  fuzz_seed_queries(true);
+}
+
+void fuzz_one(ef_cursor input) {
+  fuzz_query(ef_get(&input, input.left));
+}
