@@ -3,7 +3,7 @@
 import type { ByteRange } from "edgefunnel";
 import { MIB } from "../engines.js";
 import { ApiError } from "../errors.js";
-import { callR2, getObject, hasBody } from "../store/r2-store.js";
+import { callR2, getObject } from "../store/r2-store.js";
 import { PRIVATE } from "./responses.js";
 
 /** The only file that is ever replaced. */
@@ -46,7 +46,7 @@ function parseRange(header: string | null): FileRange | undefined {
 async function readFile(bucket: R2Bucket, path: string, range: FileRange | undefined): Promise<Response> {
   const object = await callR2(`read ${path}`, undefined, () => getObject(bucket, path, range));
   if (object === null) throw noFile();
-  if (!hasBody(object)) throw new ApiError("range", `The range starts past the file's ${object.size} bytes`);
+  if (object === "past the end") throw new ApiError("range", "The range starts past the end of the file");
 
   const headers = new Headers({ etag: object.httpEtag, "cache-control": `max-age=${CACHE_SECONDS}` });
   if (range) headers.set("edgefunnel-range", contentRange(range, object.size));

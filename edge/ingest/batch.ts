@@ -12,7 +12,6 @@ const MAX_KEY_LENGTH = 255;
 /** A dataset keeps its number of shards, and a live one starts small. */
 const DEFAULT_SHARDS = 8;
 const CREATE_OPTIONS = ["user", "time", "event", "timeUnit", "shards", "partition", "index"] as const;
-const NEWLINE = 0x0a;
 /** The library reads what starts otherwise as CSV, or unpacks it to any size. */
 const JSON_START = /^\s*(\[\s*)?\{\s*["}]|^\s*\[\s*\]\s*$/;
 const START_BYTES = 4096;
@@ -52,9 +51,9 @@ export function toInput(pieces: Uint8Array[]): NamedBytes {
 /** Reads the batch as its flush will. `after` is the dataset's layout with every earlier batch in it. */
 export async function checkBatch(batch: Batch, store: Store, after: AppendCheck["layout"]): Promise<AppendCheck> {
   const options = { ...WRITER, ...(after === null && batch.create), create: true, after };
-  const check = (body: Uint8Array) => checkAppend([toInput([body])], store, options);
+  const check = (pieces: Uint8Array[]) => checkAppend([toInput(pieces)], store, options);
   try {
-    return await check(batch.body);
+    return await check([batch.body]);
   } catch (error) {
     if (!isInputError(error)) throw error;
     const line = error.line ?? (await findLine(batch.body, error, check));
@@ -71,19 +70,30 @@ function isInputError(error: unknown): error is EdgefunnelError {
 async function findLine(
   body: Uint8Array,
   fault: EdgefunnelError,
-  check: (start: Uint8Array) => Promise<unknown>,
+  check: (pieces: Uint8Array[]) => Promise<unknown>,
 ): Promise<number> {
-  const ends: number[] = [];
-  for (let at = body.indexOf(NEWLINE); at >= 0; at = body.indexOf(NEWLINE, at + 1)) ends.push(at);
-  let [least, most] = [0, ends.length];
+  const text = new TextDecoder().decode(body);
+  const lines = text.split("\n");
+  const closing = /^\s*\[/.test(text) ? "]" : "";
+
+  async function hasFault(count: number): Promise<boolean> {
+    try {
+      await check([new TextEncoder().encode(lines.slice(0, count).join("\n") + closing)]);
+      return false;
+    } catch (error) {
+      if (!isInputError(error)) throw error;
+      // An event that is printed over several lines was cut in two.
+      if (error.line === undefined) return error.message === fault.message;
+      const whole = Math.min(error.line, count) - 1;
+      return whole > 0 && hasFault(whole);
+    }
+  }
+
+  let [least, most] = [1, lines.length];
   while (least < most) {
     const middle = (least + most) >> 1;
-    const hasFault = await check(body.subarray(0, ends[middle])).then(
-      () => false,
-      (error) => error.message === fault.message,
-    );
-    if (hasFault) most = middle;
+    if (await hasFault(middle)) most = middle;
     else least = middle + 1;
   }
-  return least + 1;
+  return least;
 }

@@ -92,6 +92,7 @@ export class Inbox extends DurableObject<Env> {
       throw new ApiError("input", 'The first batch has no "event_name". Add it, or name the field with ?event=');
     }
 
+    const isArmed = (await this.ctx.storage.getAlarm()) !== null;
     this.ctx.storage.transactionSync(() => {
       this.#backlog.add(body, rows, before === null ? batch.create : undefined);
       if (key !== null) this.#backlog.addReceipt(key, { digest: bodyDigest, rows });
@@ -99,7 +100,7 @@ export class Inbox extends DurableObject<Env> {
       this.#note("layout", layout);
     });
     // With no await since the batch was added, the alarm becomes durable with it.
-    await this.ctx.storage.setAlarm(this.#nextFlushTime());
+    if (!isArmed) await this.ctx.storage.setAlarm(this.#nextFlushTime());
     // So that the dataset is there once its first batch is acknowledged, unless R2 is down.
     if (before === null) await this.#flush();
     return { rows, repeated: false, notices };

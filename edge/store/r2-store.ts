@@ -24,10 +24,9 @@ export function r2Store(bucket: R2Bucket, folder: string): Store {
       const path = pathOf(key);
       return callR2(`read ${path}`, signal, async () => {
         const object = await getObject(bucket, path, range);
-        if (object === null) return null;
-        // One that ends before the range is for the caller to report, like any that is too short.
-        const bytes = hasBody(object) ? new Uint8Array(await object.arrayBuffer()) : new Uint8Array(0);
-        return { bytes, version: object.etag };
+        // That is for the caller to report, like any object that is too short.
+        if (object === "past the end") return { bytes: new Uint8Array(0), version: "" };
+        return object && { bytes: new Uint8Array(await object.arrayBuffer()), version: object.etag };
       });
     },
 
@@ -72,20 +71,19 @@ export async function deleteAll(bucket: R2Bucket, paths: readonly string[]): Pro
   }
 }
 
-/** An object that ends before the range starts comes with no body. R2 itself throws then. */
-export async function getObject(bucket: R2Bucket, path: string, range?: R2Range): Promise<R2Object | null> {
+/** R2 throws at a range that starts past the object's end, as it does when it fails. */
+export async function getObject(
+  bucket: R2Bucket,
+  path: string,
+  range?: R2Range,
+): Promise<R2ObjectBody | "past the end" | null> {
   try {
     return await bucket.get(path, { range });
   } catch (error) {
     const offset = range && "offset" in range ? range.offset : undefined;
-    const object = offset === undefined ? null : await bucket.head(path);
-    if (object && object.size <= (offset as number)) return object;
+    if (offset !== undefined && offset >= ((await bucket.head(path))?.size ?? Infinity)) return "past the end";
     throw error;
   }
-}
-
-export function hasBody(object: R2Object): object is R2ObjectBody {
-  return "body" in object;
 }
 
 /** Makes a call again if it fails, and gives the last failure the code "store". */

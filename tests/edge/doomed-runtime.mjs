@@ -1,5 +1,5 @@
-// Runs the Worker on a folder that outlasts it. On a message { method, key, when }, it arms itself to kill its own
-// process group, workerd included, at the next such R2 call. `key` is the end of the object's key.
+// Runs the Worker on a folder that outlasts it. On a message { caller, key, when }, it arms itself to kill its own
+// process group, workerd included, at the next such write to R2. `key` is the end of the object's key.
 
 import { startEdge } from "./support.mjs";
 
@@ -8,8 +8,9 @@ process.on("disconnect", die);
 
 const edge = await startEdge({ faulty: true, defaultPersistRoot: process.argv[2] });
 process.on("message", (doom) => {
-  edge.fault = ({ method, key, when }) =>
-    method === doom.method && when === doom.when && key.endsWith(doom.key) && die();
+  edge.fault = ({ caller, method, key, when }) => {
+    if (caller === doom.caller && method === "put" && key.endsWith(doom.key) && when === doom.when) die();
+  };
   process.send("armed");
 });
 process.send(edge.origin);

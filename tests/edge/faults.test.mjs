@@ -2,14 +2,14 @@ import assert from "node:assert/strict";
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { describe, test } from "node:test";
-import { append, verify } from "edgefunnel/write";
+import { append } from "edgefunnel/write";
 import { temporaryFolder } from "../store/conformance.mjs";
 import { assertEachOnce, assertRefused, clientOf, ndjson, numbered, START, startEdge, until } from "./support.mjs";
 
 async function startFaulty(t, vars) {
   const edge = await startEdge({ faulty: true, vars });
   t.after(edge.stop);
-  assert.equal((await edge.post("app", numbered(0, 50))).status, 200);
+  await edge.ok("app/events?shards=2", { token: "writer", body: numbered(0, 50) });
   return edge;
 }
 
@@ -25,15 +25,16 @@ async function startDoomed(t, folder) {
 }
 
 describe("faults", { concurrency: true }, () => {
-  test("no event is lost or doubled when the runtime is killed in a flush", async (t) => {
+  test("no event is lost or doubled when the runtime is killed in a flush or a compaction", async (t) => {
     const folder = await temporaryFolder(t);
     let edge = await startDoomed(t, folder);
     let sent = 0;
     for (const doom of [
-      { method: "put", key: "manifest.json", when: "after" },
-      { method: "put", key: ".efs", when: "after" },
-      { method: "put", key: "manifest.json", when: "before" },
-      { method: "put", key: "manifest.json", when: "after" },
+      { caller: "Inbox", key: "manifest.json", when: "after" },
+      { caller: "Inbox", key: ".efs", when: "after" },
+      { caller: "Inbox", key: "manifest.json", when: "before" },
+      { caller: "Inbox", key: "manifest.json", when: "after" },
+      { caller: "Compactor", key: "manifest.json", when: "before" },
     ]) {
       await edge.arm(doom);
       const batch = [numbered(sent, 50), `key ${sent}`];
@@ -48,6 +49,7 @@ describe("faults", { concurrency: true }, () => {
       await edge.drained("app");
       await assertEachOnce(edge, "app", sent);
     }
+    await edge.verify("app");
     await edge.stop();
   });
 
@@ -74,7 +76,7 @@ describe("faults", { concurrency: true }, () => {
       await assertEachOnce(edge, "app", sent);
     }
     assert.deepEqual(await status(), { backlog: { batches: 0, rows: 0, bytes: 0 }, failure: null, setAside: null });
-    await verify(edge.store("app"));
+    await edge.verify("app");
   });
 
   test("a full backlog gives 429 until it drains", async (t) => {

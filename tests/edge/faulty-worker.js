@@ -7,30 +7,31 @@ async function ask(env, call) {
   if ((await answer.text()) === "fail") throw new Error(`Injected failure ${call.when} ${call.method} ${call.key}`);
 }
 
-async function guarded(env, method, key, run) {
-  await ask(env, { method, key, when: "before" });
+async function guarded(env, call, run) {
+  await ask(env, { ...call, when: "before" });
   const result = await run();
-  await ask(env, { method, key, when: "after" });
+  await ask(env, { ...call, when: "after" });
   return result;
 }
 
-function faulty(env) {
+function faulty(env, caller) {
   const guard = (method) => [
     method,
-    (...given) => guarded(env, method, String(given[0].prefix ?? given[0]), () => env.BUCKET[method](...given)),
+    (...given) =>
+      guarded(env, { caller, method, key: String(given[0].prefix ?? given[0]) }, () => env.BUCKET[method](...given)),
   ];
   return { ...env, BUCKET: Object.fromEntries(["get", "head", "put", "list", "delete"].map(guard)) };
 }
 
 export class Inbox extends real.Inbox {
   constructor(context, env) {
-    super(context, faulty(env));
+    super(context, faulty(env, "Inbox"));
   }
 }
 
 export class Compactor extends real.Compactor {
   constructor(context, env) {
-    super(context, faulty(env));
+    super(context, faulty(env, "Compactor"));
   }
 }
 
@@ -40,7 +41,7 @@ export class Scanner extends real.Scanner {
   }
 
   scan(order) {
-    return guarded(this.env, "scan", String(order.shard), () => super.scan(order));
+    return guarded(this.env, { method: "scan", key: String(order.shard) }, () => super.scan(order));
   }
 }
 

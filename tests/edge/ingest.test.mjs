@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { after, describe, test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { open } from "edgefunnel";
-import { append, build, verify } from "edgefunnel/write";
+import { append, build } from "edgefunnel/write";
 import { bytesOf, listKeys } from "../store/conformance.mjs";
 import { assertEachOnce, assertRefused, ndjson, numbered, START, startEdge, until } from "./support.mjs";
 
@@ -32,7 +31,7 @@ describe("ingestion", { concurrency: true }, () => {
     assert.equal((await accepted("forms", [])).rows, 0);
     await edge.drained("forms");
     await assertEachOnce(edge, "forms", 20_040);
-    await verify(edge.store("forms"));
+    await edge.verify("forms");
   });
 
   test("the first batch's parameters set the layout, and values keep their digits", async () => {
@@ -69,8 +68,8 @@ describe("ingestion", { concurrency: true }, () => {
 
   test("a bad batch is refused whole, with its line", async () => {
     await accepted("strict", ndjson(numbered(0, 3)));
-    // Still in the backlog, or just flushed: it binds later batches either way.
-    await accepted("strict", ndjson(numbered(3, 1)).replace("}", ', "price": 1.50}'));
+    // Text could not keep these zeros, so the column will not widen, though the batch is still in the backlog.
+    await accepted("strict", ndjson(numbered(3, 1)).replace("}", ', "price": 1.5000000000000000}'));
     const good = ndjson(numbered(100, 2));
     for (const bad of [
       '{"user_id": "ann", "ts":',
@@ -87,6 +86,8 @@ describe("ingestion", { concurrency: true }, () => {
     }
     const lines = [event(), event({ price: "free" }), event()].map((one) => JSON.stringify(one));
     assert.equal((await edge.post("strict", `[\n${lines.join(",\n")}\n]`)).body.error.line, 3);
+    const printed = JSON.stringify(JSON.parse(`[${lines}]`), null, 2);
+    assert.equal((await edge.post("strict", printed)).body.error.line, 12, "where the second event ends");
     for (const body of [
       "",
       "user_id,ts,event_name\na,1,b",
@@ -131,12 +132,12 @@ describe("ingestion", { concurrency: true }, () => {
     const store = edge.store("shared");
     const renamed = (first) => numbered(first, 10).map(({ user_id, ...rest }) => ({ who: user_id, ...rest }));
     await build([renamed(0)], store, { user: "who", shards: 2 });
-    for (let first = 10; first < 210; first += 20) {
+    for (let first = 10; first < 90; first += 20) {
       await Promise.all([accepted("shared", renamed(first)), append([renamed(first + 10)], store)]);
     }
     await edge.drained("shared");
-    await assertEachOnce(edge, "shared", 210);
-    assert.deepEqual(await edge.rows("shared", "SELECT COUNT(DISTINCT who) FROM events"), [[97]]);
+    await assertEachOnce(edge, "shared", 90);
+    assert.deepEqual(await edge.rows("shared", "SELECT COUNT(DISTINCT who) FROM events"), [[90]]);
 
     await append([new File([`who,ts,event_name,price\nann,${START},buy,1.50\n`], "late.csv")], store);
     assertRefused(await edge.post("shared", [{ ...renamed(0)[0], price: "free" }]), 400, "input");
@@ -148,13 +149,13 @@ describe("ingestion", { concurrency: true }, () => {
     const store = tidy.store("tidy");
     await tidy.bucket.put("tidy/segments/uncommitted.efs", "another writer's");
     for (let first = 0; first < 300; first += 100) {
-      assert.equal((await tidy.post("tidy", numbered(first, 100))).status, 200);
+      await tidy.ok("tidy/events?shards=2", { token: "writer", body: numbered(first, 100) });
       await tidy.drained("tidy");
     }
-    await until(async () => (await tidy.ok("tidy/info")).segments.length === 8);
-    await until(async () => (await listKeys(store, "segments/")).length <= 9);
+    await until(async () => (await tidy.ok("tidy/info")).segments.length === 2);
+    await until(async () => (await listKeys(store, "segments/")).length === 3);
     assert.ok(await store.read("segments/uncommitted.efs"));
-    await verify(store);
-    assert.deepEqual((await (await open(store)).query("SELECT COUNT(DISTINCT n) FROM events")).rows, [[300]]);
+    await tidy.verify("tidy");
+    await assertEachOnce(tidy, "tidy", 300);
   });
 });

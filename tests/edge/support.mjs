@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { verify } from "edgefunnel/write";
 import { r2Store } from "../../dist/edge/store/r2-store.js";
 import { startRuntime } from "../../edge/local/runtime.mjs";
 
@@ -21,8 +22,8 @@ export const shopCsv = (events) => node("../bench/workload.mjs", String(events))
 
 /**
  * Starts the bundled Worker in workerd. The caller calls `stop`.
- * With `faulty`, the result's `fault({ method, key, when })` is called before and after each R2 call and scan, and
- * fails it by returning true.
+ * With `faulty`, the result's `fault({ caller, method, key, when })` is called before and after each R2 call and scan,
+ * and fails it by returning true. `caller` names the class of a Durable Object that writes.
  */
 export async function startEdge({ vars = {}, faulty = false, ...options } = {}) {
   const edge = { fault: () => false };
@@ -74,6 +75,7 @@ export function clientOf(origin) {
     rows: async (name, sql) => (await ok(`${name}/query`, { body: { sql } })).rows,
     post: (name, body, key) =>
       send(`${name}/events`, { token: "writer", body, headers: key && { "idempotency-key": key } }),
+    verify: (name) => verify(`${origin}/v1/datasets/${name}/files`, { headers: { authorization: "Bearer reader" } }),
     drained: (name) => until(async () => (await ok(`${name}/events`)).backlog.batches === 0),
   };
 }
