@@ -24,8 +24,9 @@ export async function* readJson(
       if (value instanceof Error) {
         const cause = `it is cut short or is not JSON (${printable(value.message)})`;
         // Without a line to go by, a broken record may have swallowed any number of others, so it is never skipped.
-        if (spansLines) throw new EdgefunnelError("input", `${file}, line ${record.line}: ${cause}.`);
-        flattener.reject(record.line, cause);
+        const { line } = record;
+        if (spansLines) throw new EdgefunnelError("input", `${file}, line ${line}: ${cause}.`, { line });
+        flattener.reject(line, cause);
       } else {
         flattener.add(value, record.line);
       }
