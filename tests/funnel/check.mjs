@@ -55,6 +55,7 @@ export function assertReport(report, model, chains) {
   assert.equal(report.asOf, model.asOf);
   const last = model.steps.length - 1;
   if (last > 0) assertTimes(report.timeToConvert, chains, 0, last);
+  else assert.equal(report.timeToConvert, null);
   for (let step = 1; step <= last; step++) assertTimes(report.steps[step].timeToConvert, chains, step - 1, step);
   if (model.breakdown) assertParts(report.breakdown, bucketsOf(model, chains), model, total);
   if (model.trend) assertParts(report.trend, periodsOf(model, chains), model, total);

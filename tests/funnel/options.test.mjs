@@ -207,7 +207,7 @@ test("the median and p90 of many times are within their stated error", async () 
 
 test("a dataset whose rows have all expired gives zeros", async () => {
   const store = await buildStore(timelinesCsv({ ann: "a@0" }), { timeUnit: "s" });
-  await expire(store, { before: new Date() });
+  await expire(store, new Date());
   const dataset = await open(store);
   const report = await dataset.funnel({ steps });
   assert.deepEqual([countsOf(report), report.asOf], [[0, 0, 0], null]);

@@ -41,7 +41,7 @@ export async function explainUser(funnel: Funnel, user: Scalar, options: RunOpti
     const { rows, warnings, stats } = await answer(run, {});
     const story = storyOf(funnel, rows);
     const { timeline, chain, timeUnit } = story;
-    if (cohort === null || cohort[0] !== cohort[1].includes(key)) {
+    if (!cohort || cohort.isExcluded !== cohort.keys.includes(key)) {
       return { depth: chain.length, reason: reasonOf(story), timeline, timeUnit, warnings, stats };
     }
     const unmarked = timeline.map((row) => ({ ...row, chain: null, step: null }));

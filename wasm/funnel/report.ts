@@ -46,7 +46,7 @@ export function funnelReport(spec: CheckedSpec, run: Run, result: MergeResult): 
   return {
     steps,
     conversion: rate(counts.at(-1) as number, counts[0]),
-    timeToConvert: timeToConvert(times[0]),
+    timeToConvert: steps.length > 1 ? timeToConvert(times[0]) : null,
     ...(spec.breakdown && { breakdown: buckets.map(([kind, value, ...own]) => ({ kind, value, ...slice(...own) })) }),
     ...(spec.trend && { trend: periods.map(([start, ...own]) => ({ start, ...slice(...own) })) }),
     asOf: spec.asOf === undefined && totals.maxTime === null ? null : asOf,

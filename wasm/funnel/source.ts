@@ -30,10 +30,16 @@ export interface View {
   user?: string;
 }
 
-type Users = [areExcluded: boolean, keys: string[]];
+interface LoadedCohort {
+  id: string;
+  isExcluded: boolean;
+  keys: string[];
+  /** The spec's last field. */
+  encoded: Uint8Array;
+}
 
-/** A cohort's object never changes, so the last one read serves the queries that follow. */
-const lastCohorts = new WeakMap<Connection, { id: string; keys: string[] }>();
+/** A cohort's object never changes, and encoding it costs more than a query, so the last one used is kept. */
+const lastCohorts = new WeakMap<Connection, LoadedCohort>();
 
 /** With no view, the query is that of the report. */
 export function runFunnel<Result>(
@@ -50,8 +56,10 @@ export function funnelSource(spec: CheckedSpec, view: View | null = null): Query
   let viewStruct: Struct;
   return {
     async prepare(connection, snapshot, io) {
-      const users: Users | null =
-        view?.user === undefined ? await cohortOf(spec, connection, snapshot, io) : [false, [view.user]];
+      const users =
+        view?.user === undefined
+          ? (await cohortOf(spec, connection, snapshot, io))?.encoded
+          : encodeTagged([false, [view.user]]);
       const select = view ? [view.table, view.nextAfter, view.sql, view.params] : null;
       specStruct = bytesStruct(encodeSpec(spec, users));
       viewStruct = bytesStruct(encodeTagged([snapshot.totals.maxTime, select]));
@@ -66,21 +74,21 @@ export async function cohortOf(
   connection: Connection,
   snapshot: Snapshot,
   io: Io,
-): Promise<Users | null> {
-  if (cohort === undefined) return null;
-  const areExcluded = typeof cohort !== "string";
-  const entry = findCohort(snapshot, areExcluded ? cohort.not : cohort);
-  let last = lastCohorts.get(connection);
-  if (last?.id !== entry.id) {
-    last = { id: entry.id, keys: await readCohort({ store: connection.store, io }, entry) };
-    lastCohorts.set(connection, last);
-  }
-  return [areExcluded, last.keys];
+): Promise<LoadedCohort | undefined> {
+  if (cohort === undefined) return undefined;
+  const isExcluded = typeof cohort !== "string";
+  const entry = findCohort(snapshot, isExcluded ? cohort.not : cohort);
+  const last = lastCohorts.get(connection);
+  if (last?.id === entry.id && last.isExcluded === isExcluded) return last;
+  const keys = await readCohort({ store: connection.store, io }, entry);
+  const loaded = { id: entry.id, isExcluded, keys, encoded: encodeTagged([isExcluded, keys]) };
+  lastCohorts.set(connection, loaded);
+  return loaded;
 }
 
-function encodeSpec(spec: CheckedSpec, users: Users | null): Uint8Array {
+function encodeSpec(spec: CheckedSpec, users: Uint8Array | undefined): Uint8Array {
   const { breakdown, trend } = spec;
-  return encodeTagged([
+  const forEveryone = encodeTagged([
     spec.steps.map(({ event = [], where = null }) => [event, where]),
     spec.window,
     spec.where ?? null,
@@ -95,6 +103,12 @@ function encodeSpec(spec: CheckedSpec, users: Users | null): Uint8Array {
     spec.count === "attempts",
     breakdown ? [breakdown.column, breakdown.step, breakdown.limit] : null,
     trend ? [trend.interval, trend.timeZone] : null,
-    users,
+    null,
   ]);
+  if (!users) return forEveryone;
+  // The users take the place of that null, which is one byte.
+  const encoded = new Uint8Array(forEveryone.length - 1 + users.length);
+  encoded.set(forEveryone);
+  encoded.set(users, forEveryone.length - 1);
+  return encoded;
 }

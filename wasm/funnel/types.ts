@@ -113,6 +113,7 @@ export interface FunnelReport extends Report {
   steps: StepReport[];
   /** From the first step to the last. */
   conversion: number | null;
+  /** The same. Null with one step, and where nobody got through. */
   timeToConvert: TimeToConvert | null;
   breakdown?: Bucket[];
   /** In order of time. A period in which nobody entered is left out. */
