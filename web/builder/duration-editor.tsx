@@ -1,24 +1,9 @@
-import { formatDuration, type TimeUnit } from "edgefunnel";
 import { useState } from "preact/hooks";
-import { counted } from "../model/format.js";
+import { DURATION_UNITS, durationParts, type Letter } from "../model/duration.js";
 import type { Moment } from "../model/funnel.js";
 import { Select } from "../ui/select.js";
 
-const UNIT_NAMES = { s: "second", m: "minute", h: "hour", d: "day" };
-type Letter = keyof typeof UNIT_NAMES;
-
-const UNITS = Object.entries(UNIT_NAMES).map(([letter, name]) => [letter as Letter, `${name}s`] as const);
-
-function partsOf(duration: Moment): [amount: number, letter: Letter] | undefined {
-  const [, amount, letter] = /^(\d+)([smhd])$/.exec(String(duration)) ?? [];
-  return letter ? [Number(amount), letter as Letter] : undefined;
-}
-
-export function describeDuration(duration: NonNullable<Moment>, unit: TimeUnit): string {
-  if (typeof duration !== "string") return formatDuration(duration, unit);
-  const parts = partsOf(duration);
-  return parts ? counted(parts[0], UNIT_NAMES[parts[1]]) : duration;
-}
+const UNITS = Object.entries(DURATION_UNITS).map(([letter, { name }]) => [letter as Letter, `${name}s`] as const);
 
 interface Props {
   label: string;
@@ -28,7 +13,7 @@ interface Props {
 }
 
 export function DurationEditor({ label, value, onChange }: Props) {
-  const [amount, letter] = partsOf(value) ?? [];
+  const [amount, letter] = durationParts(value) ?? [];
   // A unit that was chosen before any amount.
   const [spareLetter, setSpareLetter] = useState<Letter>("h");
   return (

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { describeDuration } from "../model/duration.js";
 import { type Funnel, stepName } from "../model/funnel.js";
 import { unitOf } from "../model/time.js";
 import { useSession } from "../state/session.js";
@@ -6,7 +7,7 @@ import { Menu } from "../ui/menu.js";
 import { Popover } from "../ui/popover.js";
 import { Select } from "../ui/select.js";
 import { ColumnPicker } from "./column-picker.js";
-import { DurationEditor, describeDuration } from "./duration-editor.js";
+import { DurationEditor } from "./duration-editor.js";
 import type { Editor } from "./editor.js";
 import { RangeToken } from "./range-editor.js";
 

@@ -2,7 +2,8 @@
 
 const COUNT = new Intl.NumberFormat();
 const COMPACT = new Intl.NumberFormat(undefined, { notation: "compact", maximumFractionDigits: 1 });
-const PERCENT = new Intl.NumberFormat(undefined, { style: "percent", maximumFractionDigits: 1 });
+const PERCENT = new Intl.NumberFormat(undefined, { style: "percent", minimumFractionDigits: 1 });
+const ROUND_PERCENT = new Intl.NumberFormat(undefined, { style: "percent", maximumFractionDigits: 3 });
 const POINTS = new Intl.NumberFormat(undefined, { maximumFractionDigits: 1, signDisplay: "exceptZero" });
 const DECIMAL = new Intl.NumberFormat(undefined, { maximumFractionDigits: 1 });
 const BYTE_UNITS = ["B", "kB", "MB", "GB", "TB"];
@@ -26,9 +27,15 @@ export function counted(count: number, noun: string): string {
 /** Never rounds some to none, or most to all. */
 export function formatRate(rate: number | null): string {
   if (rate === null) return NOTHING;
-  if (rate > 0 && rate < LEAST_SHOWN) return `<${PERCENT.format(LEAST_SHOWN)}`;
-  if (rate < 1 && rate > 1 - LEAST_SHOWN) return `>${PERCENT.format(1 - LEAST_SHOWN)}`;
+  if (rate === 0 || rate === 1) return formatRoundRate(rate);
+  if (rate < LEAST_SHOWN) return `<${PERCENT.format(LEAST_SHOWN)}`;
+  if (rate > 1 - LEAST_SHOWN) return `>${PERCENT.format(1 - LEAST_SHOWN)}`;
   return PERCENT.format(rate);
+}
+
+/** For a rate that has few digits, such as one on an axis. */
+export function formatRoundRate(rate: number): string {
+  return ROUND_PERCENT.format(rate);
 }
 
 /** The difference of two rates, in percentage points. */

@@ -1,6 +1,8 @@
-import type { DatasetInfo, Ticks, TimeUnit, TrendSpec } from "edgefunnel";
+import type { DatasetInfo, Period, Ticks, TimeUnit, TrendSpec } from "edgefunnel";
+import { durationMs } from "./duration.js";
 import type { Funnel } from "./funnel.js";
 import { spanOfRange } from "./range.js";
+import type { Outcome } from "./sides.js";
 import { DAY_MS, formatInstant, toMs } from "./time.js";
 
 type Interval = TrendSpec["interval"];
@@ -33,6 +35,14 @@ export function periodLabel(start: Ticks, unit: TimeUnit, { interval, timeZone =
 export function periodName(start: Ticks, unit: TimeUnit, { interval, timeZone = "UTC" }: TrendSpec): string {
   const name = formatInstant(start, unit, { ...STYLES[interval], year: "numeric", timeZone });
   return interval === "week" ? `Week of ${name}` : name;
+}
+
+/** Whether the time of those who entered last in the period may not have run out yet. */
+export function isStillOpen({ start, pending }: Period, { funnel, report }: Outcome): boolean {
+  const { timeUnit, asOf } = report;
+  const window = durationMs(funnel.window, timeUnit) ?? Infinity;
+  const end = toMs(start, timeUnit) + USUAL_MS[funnel.trend?.interval ?? "day"];
+  return pending.some((count) => count > 0) && end + window > toMs(asOf ?? 0, timeUnit);
 }
 
 /** A report leaves out the periods in which nobody entered. Each gets a null here, so that the axis stays even. */

@@ -35,13 +35,14 @@ export function funnelSql(funnel: Funnel, { roles }: DatasetInfo): string | unde
     const events = event.length > 0 ? [{ column: roles.event ?? "", operator: "in" as const, values: event }] : [];
     return toWhere([...events, ...(where ? [{ sql: where }] : [])]) ?? "TRUE";
   };
-  // Each comma leads its line, out of reach of a comment in a predicate.
-  const rest = [...steps.map(predicate), ...options.map(literal)].map((argument) => `    , ${argument}`);
+  // A comment would swallow the comma.
+  const ended = (argument: string) => (argument.includes("--") ? `${argument}\n` : argument);
+  const rest = [...steps.map(predicate), ...options.map(literal)].map((argument) => `    ${ended(argument)}`);
   const counts = steps.map((_, index) => `  COUNT(CASE WHEN depth >= ${index + 1} THEN 1 END) AS step_${index + 1}`);
   return [
     "WITH reached AS (",
-    `  SELECT FunnelMaxStep(${quoteName(roles.time)}, ${literal(window)}, ${steps.length}`,
-    ...rest,
+    `  SELECT FunnelMaxStep(${quoteName(roles.time)}, ${literal(window)}, ${steps.length},`,
+    rest.join(",\n"),
     "  ) AS depth",
     "  FROM events",
     ...(where ? [`  WHERE ${where}`] : []),

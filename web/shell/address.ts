@@ -21,7 +21,12 @@ export function droppedName(src: string): string | undefined {
 export function datasetName(src: string): string {
   if (!URL.canParse(src, document.baseURI) || droppedName(src)) return droppedName(src) ?? src;
   const { host, pathname } = new URL(src, document.baseURI);
-  return pathname.split("/").findLast((part) => part !== "" && part !== "files" && part !== "data") ?? host;
+  const folder = pathname.split("/").findLast((part) => part !== "" && part !== "files");
+  try {
+    return decodeURIComponent(folder ?? host);
+  } catch {
+    return src;
+  }
 }
 
 export function absoluteUrl(src: string): string {

@@ -19,5 +19,9 @@ export function Loaded<Value>({ task, children }: Props<Value>) {
 }
 
 export function Skeleton() {
-  return <div class="skeleton" role="status" aria-busy="true" aria-label="Loading" />;
+  return (
+    <div class="skeleton" role="status" aria-busy="true">
+      Counting…
+    </div>
+  );
 }

@@ -33,7 +33,7 @@ export function Breadcrumb({ funnel, trail }: { funnel: Funnel; trail: Drill[] }
           </li>
         ))}
       </ol>
-      <p class="hint">Counts everyone with such an event, also those whom the table listed under another value.</p>
+      <p class="hint">A user with events of several values counts under each.</p>
     </nav>
   );
 }

@@ -18,8 +18,12 @@ export function Breakdowns({ funnel, outcomes }: { funnel: Funnel; outcomes: Out
 
   if (shown) {
     const { column, step } = shown;
-    const onDrill = ({ value }: Bucket) =>
+    const onDrill = ({ value }: Bucket) => {
       change({ funnel: { ...funnel, breakdown: undefined }, drill: [...drill, { column, step: step ?? 1, value }] });
+      // The table goes, and with it the focus.
+      document.querySelector("main")?.focus({ preventScroll: true });
+      scrollTo(0, 0);
+    };
     const onShowMore = (limit: number) => breakDown({ ...shown, limit });
     return outcomes
       .filter(({ report }) => report.breakdown?.length)

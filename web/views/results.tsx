@@ -25,7 +25,7 @@ import { ZeroNote } from "./zero-note.js";
 export function Results({ funnel }: { funnel: Funnel }) {
   const { view = "steps", drill = [] } = place.value;
   return (
-    <main class="results">
+    <main class="results" tabIndex={-1}>
       <Tabs current={view} />
       {drill.length > 0 && <Breadcrumb funnel={funnel} trail={drill} />}
       {view === "sql" ? <SqlView funnel={drillInto(funnel, drill)} /> : <FunnelViews funnel={funnel} view={view} />}

@@ -47,7 +47,7 @@ export function SqlView({ funnel }: { funnel: Funnel }) {
         <textarea
           class="code"
           aria-label="SQL query"
-          rows={Math.min(Math.max((typed ?? sql).split("\n").length + 1, 6), 20)}
+          rows={Math.min(Math.max((typed ?? sql).split("\n").length, 6), 20)}
           spellcheck={false}
           autocapitalize="off"
           value={typed ?? sql}

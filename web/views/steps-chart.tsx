@@ -8,9 +8,9 @@ import { describeSelection, stepTitle } from "../model/selection.js";
 import { nounOf, type Outcome } from "../model/sides.js";
 import { Scroller } from "../ui/scroller.js";
 import { Count, OpenUsers } from "./count.js";
-import { quantile } from "./headline.js";
 import { Legend } from "./legend.js";
 import { SideMark, sideClass } from "./side-mark.js";
+import { StepFacts } from "./step-facts.js";
 
 interface StepProps {
   outcome: Outcome;
@@ -34,9 +34,14 @@ export function StepsChart({ outcomes }: { outcomes: Outcome[] }) {
               {outcomes.map((outcome) => (
                 <div key={outcome.letter} class={`step-side ${sideClass(outcome)}`}>
                   <Bar outcome={outcome} step={index + 1} />
-                  <Facts outcome={outcome} step={index + 1} />
+                  <Reached outcome={outcome} step={index + 1} />
                 </div>
               ))}
+              {index > 0 ? (
+                <StepFacts outcomes={outcomes} step={index + 1} />
+              ) : (
+                <p class="facts hint">{nounOf(funnel)}s entered</p>
+              )}
             </li>
           ))}
         </ol>
@@ -73,37 +78,17 @@ function Bar({ outcome, step }: StepProps) {
   );
 }
 
-function Facts({ outcome, step }: StepProps) {
-  const { steps, timeUnit } = outcome.report;
-  const { count, rateFromFirst, rateFromPrevious, timeToConvert } = steps[step - 1] as StepReport;
-  const previous = steps[step - 2];
+function Reached({ outcome, step }: StepProps) {
+  const { count, rateFromFirst } = outcome.report.steps[step - 1] as StepReport;
   return (
-    <div class="facts">
-      <p class="reached-count">
-        <SideMark letter={outcome.letter} />
-        <Count side={outcome} selection={{ step }} count={count} />
+    <p class="reached-count">
+      <SideMark letter={outcome.letter} />
+      <Count side={outcome} selection={{ step }} count={count} />
+      {!outcome.letter && (
         <span class="rate" title="Of those who entered">
           {formatRate(rateFromFirst)}
         </span>
-      </p>
-      {previous ? (
-        <dl>
-          <dt>From step {step - 1}</dt>
-          <dd>{formatRate(rateFromPrevious)}</dd>
-          <dt>Dropped</dt>
-          <dd>
-            <Count side={outcome} selection={{ step: step - 1, outcome: "dropped" }} count={previous.dropped} />
-          </dd>
-          <dt>Pending</dt>
-          <dd>
-            <Count side={outcome} selection={{ step: step - 1, outcome: "pending" }} count={previous.pending} />
-          </dd>
-          <dt>Median</dt>
-          <dd>{quantile(timeToConvert, "median", timeUnit)}</dd>
-        </dl>
-      ) : (
-        <p class="hint">{nounOf(outcome.funnel)}s entered</p>
       )}
-    </div>
+    </p>
   );
 }

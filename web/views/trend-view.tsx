@@ -1,8 +1,8 @@
 import type { Period, TrendSpec } from "edgefunnel";
 import { useContext } from "preact/hooks";
-import { counted, formatCount, formatRate } from "../model/format.js";
+import { counted, formatCount, formatRate, formatRoundRate } from "../model/format.js";
 import type { Funnel } from "../model/funnel.js";
-import { periodLabel, periodName, withGaps } from "../model/periods.js";
+import { isStillOpen, periodLabel, periodName, withGaps } from "../model/periods.js";
 import { nounOf, type Outcome } from "../model/sides.js";
 import { change } from "../state/place.js";
 import { Skeleton } from "../ui/loaded.js";
@@ -41,7 +41,7 @@ export function TrendView({ funnel, outcomes }: { funnel: Funnel; outcomes: Outc
       name: outcome.name,
       color: outcome.letter === "B" ? "--side-b" : "--side-a",
       values: periods.map((period) => period?.conversion ?? null),
-      isOpen: periods.map((period) => period !== undefined && pendingIn(period) > 0),
+      isOpen: periods.map((period) => period !== undefined && isStillOpen(period, outcome)),
       notes: periods.map((period) => (period ? noteOn(period, outcome) : [])),
       onPick: (index) => openUsers?.(outcome, { step: 1, period: periods[index]?.start }),
     };
@@ -63,9 +63,9 @@ export function TrendView({ funnel, outcomes }: { funnel: Funnel; outcomes: Outc
       </div>
       <Plot
         label="Conversion over time. The table below has its numbers."
-        drawing={{ kind: "line", labels, titles, series, formatValue: formatRate }}
+        drawing={{ kind: "line", labels, titles, series, formatValue: formatRoundRate }}
       />
-      <p class="hint">A hollow point can still rise, since some who entered then are pending.</p>
+      <p class="hint">A hollow point can still rise: some who entered then have time left.</p>
       {outcomes.map((outcome) => (
         <PeriodTable key={outcome.letter} outcome={outcome} trend={trend} />
       ))}

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server } from "node:http";
-import { extname } from "node:path";
+import { basename, extname } from "node:path";
 import { EdgefunnelError } from "../../errors.js";
 import { readSnapshot } from "../../manifest/snapshot.js";
 import { schemeOf } from "../../store/locate.js";
@@ -10,7 +10,6 @@ import { PAGE, siteFiles } from "./site.js";
 
 export const LOOPBACK = "127.0.0.1";
 
-const DATA_PATH = "data/";
 /** Another site can point its own name at this machine, but its requests then bear that name. */
 const LOCAL_HOST = /^(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?$/i;
 const CONTENT_TYPES: Record<string, string> = {
@@ -35,13 +34,15 @@ export async function serveDashboard(location: string, port: number): Promise<Se
   await readSnapshot(store);
   // A dataset on a web host is served already, and the page reads it there.
   const objects = schemeOf(location)?.startsWith("http") ? undefined : new ObjectHost(store);
-  const files = await siteFiles(objects ? DATA_PATH : location);
+  // The page takes the dataset's name from this path, and keeps saved funnels under it.
+  const dataPath = `data/${basename(store.location ?? "").replace(/[^\w-]+/g, "-") || "events"}/`;
+  const files = await siteFiles(objects ? dataPath : location);
 
   async function answer({ method, url = "/", headers }: IncomingMessage): Promise<Answer> {
     if (!LOCAL_HOST.test(headers.host ?? "")) return { status: 403, body: "Open this page as localhost\n" };
     if (method !== "GET" && method !== "HEAD") return { status: 405, headers: { allow: "GET, HEAD" } };
     const path = url.slice(1).split("?")[0] || PAGE;
-    if (objects && path.startsWith(DATA_PATH)) return objects.answer(path.slice(DATA_PATH.length), headers.range);
+    if (objects && path.startsWith(dataPath)) return objects.answer(path.slice(dataPath.length), headers.range);
     const body = files.get(path);
     return body ? { status: 200, headers: { "content-type": CONTENT_TYPES[extname(path)] }, body } : NOT_FOUND;
   }
