@@ -56,7 +56,7 @@ void ef_tag_value(ef_buffer *buffer, ef_type type, ef_value value) {
 }
 
 static void parse_value(ef_arena *arena, ef_cursor *cursor, uint32_t depth, ef_tagged *value) {
-  *value = (ef_tagged){.tag = (ef_tag)ef_get_u8(cursor)};
+  *value = (ef_tagged){.tag = (ef_tag)ef_get_u8(cursor), .bytes = ef_string("")};
   if (value->tag == EF_TAG_INTEGER || value->tag == EF_TAG_FLOAT || value->tag == EF_TAG_INSTANT) {
     value->number.integer = (int64_t)ef_get_u64(cursor);
   } else if (value->tag == EF_TAG_TEXT || value->tag == EF_TAG_BYTES) {
@@ -81,6 +81,6 @@ bool ef_tagged_parse(ef_arena *arena, ef_bytes encoded, ef_tagged *value) {
 }
 
 const ef_tagged *ef_tagged_item(const ef_tagged *list, uint32_t index) {
-  static const ef_tagged null = {.tag = EF_TAG_NULL};
+  static const ef_tagged null = {.tag = EF_TAG_NULL, .bytes.data = (const uint8_t *)""};
   return index < list->count ? &list->items[index] : &null;
 }
