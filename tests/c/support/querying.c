@@ -10,8 +10,12 @@ ef_query *new_query(host *self, ef_bytes source) {
     return ef_query_new(self->engine, &self->schema, &source, &parameters);
   }
   ef_bytes spec = notation_read(&self->replies, &source);
-  ef_bytes view = notation_read(&self->replies, &source);
-  return ef_funnel_new(self->engine, &self->schema, &spec, &view);
+  ef_bytes selection = notation_read(&self->replies, &source);
+  ef_buffer view = {.arena = &self->replies};
+  ef_tag_list(&view, 2);
+  ef_tag_integer(&view, self->newest_time);
+  ef_put(&view, selection.data, selection.size);
+  return ef_funnel_new(self->engine, &self->schema, &spec, &(ef_bytes){view.items, view.count});
 }
 
 static bool run_on_shards(host *self, ef_query *query, ef_job *(*begin)(ef_query *, const ef_shard *)) {

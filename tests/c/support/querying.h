@@ -4,7 +4,8 @@
 
 #include "support/host.h"
 
-// The source is SQL, or a funnel's "[spec][view]" as notation.h reads them. NULL if it is refused.
+// The source is SQL, or as notation.h reads them, a funnel's spec and perhaps what to select from it.
+// NULL if it is refused.
 ef_query *new_query(host *self, ef_bytes source);
 // The result's rows as notation.h writes them, from scans of whole shards.
 ef_bytes answer(host *self, ef_bytes source);

@@ -10,7 +10,6 @@ enum {
 
 #define STEPS "event = 'view', event = 'cart', event = 'buy'"
 #define FUNNEL "[[[`view`],null],[[`cart`,`help`],`price > 1 OR flag`],[[`buy`],null]]"
-#define REPORT "[89000,null]"
 
 // Inputs that the fuzzers found name these by place, so add new ones at the end.
 const char *const SAMPLE_QUERIES[] = {
@@ -40,16 +39,15 @@ const char *const SAMPLE_QUERIES[] = {
     "'durationFunctions=avg,count,median,percentile95'), 1) FROM events GROUP BY user",
     "SET a=1; SELECT FunnelEventsFunctionEval(ts, 50000, 2, n < 0, event = 'buy', 2, user, \"price\") FROM events "
     "GROUP BY user -- end",
-    "[" FUNNEL
-    ",`30s`,null,null,null,null,`sequential`,null,false,[],[],false,[`city`,2,2],[`hour`,`Africa/Lagos`]]" REPORT,
-    "[" FUNNEL ",20000,`city <> 'oslo'`,5000,`1970-01-01T00:01:00Z`,80000,`strict`,null,false,[],[],true]" REPORT,
+    "[" FUNNEL ",`30s`,null,null,null,null,`sequential`,null,false,[],[],false,[`city`,2,2],[`hour`,`Africa/Lagos`]]",
+    "[" FUNNEL ",20000,`city <> 'oslo'`,5000,`1970-01-01T00:01:00Z`,80000,`strict`,null,false,[],[],true]",
     "[" FUNNEL ",`30s`,null,null,null,null,`sequential`,`15s`,true,[[[`help`],null,1,3]],[`flag`],false,"
-    "[`price`,1,null],null,[true,[`u1`]]]" REPORT,
-    "[[[[`view`]],[[`view`]],[[`buy`]]],`30s`,null,null,null,null,`any`,null,false,[],[`city`],true]" REPORT,
+    "[`price`,1,null],null,[true,[`u1`]]]",
+    "[[[[`view`]],[[`view`]],[[`buy`]]],`30s`,null,null,null,null,`any`,null,false,[],[`city`],true]",
     "[" FUNNEL ",`30s`]"
-    "[89000,[`chains`,1,`SELECT user, depth, pending, start, next_event FROM chains WHERE depth >= ?`,[1]]]",
+    "[`chains`,1,`SELECT user, depth, pending, start, next_event FROM chains WHERE depth >= ?`,[1]]",
     "[" FUNNEL ",`30s`,null,null,null,null,null,null,false,[],[],false,null,null,[false,[`u2`,`u3`]]]"
-    "[89000,[`events`,0,`SELECT * FROM events`,[]]]",
+    "[`events`,0,`SELECT * FROM events`,[]]",
 };
 
 const uint32_t SAMPLE_QUERY_COUNT = EF_COUNT_OF(SAMPLE_QUERIES);

@@ -61,6 +61,7 @@ void store_segments(host *self, ef_packer *packer, pending_write *write) {
     ef_bytes id = host_next_id(self);
     ef_tagged segment = host_parse(self, ef_packer_next_segment(packer, &id));
     if (segment.tag == EF_TAG_NULL) break;
+    self->newest_time = EF_MAX(self->newest_time, segment.items[5].number.integer);
     EF_APPEND(&self->arena, write->segments, host_store(self, segment.items[0].bytes, segment.items[1].number.integer));
   }
   ef_packer_free(packer);
