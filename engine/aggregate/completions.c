@@ -7,14 +7,14 @@
 typedef struct {
   ef_timeline timeline;
   uint32_t count;
-  uint32_t depth;       // of the group's chain
+  uint32_t depth;       // of the group's chain, if they were traced
   ef_index_list chains; // the event of each step of each completion, if they were traced
 } completions;
 
 static completions find_completions(const ef_rules *rules, ef_timelines *timelines, uint32_t group, ef_arena *traces) {
   completions found = {0};
-  if (ef_leading_steps(timelines->heads.items[group].steps) < rules->steps) {
-    found.depth = traces != NULL ? ef_timelines_depth(timelines, group) : 0;
+  found.depth = ef_leading_steps(timelines->steps.items[group]);
+  if (found.depth < rules->steps && (found.depth < 2 || traces == NULL)) {
     return found;
   }
   found.timeline = ef_timelines_get(timelines, group);

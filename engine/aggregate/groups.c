@@ -35,7 +35,7 @@ static uint32_t add_later_key(ef_groups *groups, const ef_value *key) {
   return groups->hashed_groups.items[number];
 }
 
-static inline uint32_t add_user_key(ef_groups *groups, const ef_value *key) {
+static uint32_t add_user_key(ef_groups *groups, const ef_value *key) {
   uint32_t *first = &groups->first_groups[key[groups->user_place].cell.integer - groups->range.first];
   if (*first == 0) {
     *first = append_key(groups, key) + 1;
@@ -119,7 +119,13 @@ static void assign_by_user(ef_groups *groups, const uint32_t *users, uint32_t co
   uint32_t *first_groups = groups->first_groups;
   uint32_t first_user = groups->range.first;
   uint32_t group_count = groups->count;
-  for (uint32_t i = 0; i < count; i++) {
+  uint32_t surely_new = group_count == 0 ? count : 0;
+  for (; group_count < surely_new; group_count++) {
+    keys[group_count] = ef_integer(users[group_count]);
+    first_groups[users[group_count] - first_user] = group_count + 1;
+    assigned[group_count] = group_count;
+  }
+  for (uint32_t i = surely_new; i < count; i++) {
     uint32_t user = users[i];
     uint32_t known = first_groups[user - first_user];
     keys[group_count] = ef_integer(user);
@@ -152,6 +158,33 @@ static void assign_by_one_key(ef_groups *groups, const ef_vector *key, const ef_
   }
 }
 
+// The user and one other key, as in a funnel by city. Most stretches have the first value that their user had.
+static void assign_by_user_and_key(ef_groups *groups, const ef_vector *keys, const ef_stretches *stretches,
+                                   uint32_t *restrict assigned) {
+  uint32_t user_place = groups->user_place;
+  uint32_t other_place = 1 - user_place;
+  ef_vector other = keys[other_place];
+  ef_grouping grouping = stretches->grouping;
+  uint32_t *first_groups = groups->first_groups;
+  EF_RESERVE(groups->arena, groups->keys, 2 * (uint64_t)grouping.count);
+  ef_value *held = groups->keys.items;
+  for (uint32_t i = 0; i < grouping.count; i++) {
+    uint32_t user = stretches->users[i];
+    uint32_t *first = &first_groups[user - groups->range.first];
+    ef_value value = ef_vector_get(&other, grouping.bounds[i] - grouping.bounds[0]);
+    ef_value *unused = held + groups->keys.count;
+    unused[user_place] = ef_integer(user);
+    unused[other_place] = value;
+    if (*first == 0) {
+      *first = ++groups->count;
+      groups->keys.count += 2;
+    }
+    const ef_value *known = &held[(*first - 1) * 2 + other_place];
+    bool is_first = known->cell.integer == value.cell.integer && known->is_null == value.is_null;
+    assigned[i] = is_first ? *first - 1 : add_user_key(groups, unused);
+  }
+}
+
 static void assign_each(ef_groups *groups, const ef_vector *keys, const ef_stretches *stretches, uint32_t count,
                         uint32_t *assigned, ef_arena *scratch) {
   ef_value *key = EF_ARRAY(scratch, ef_value, groups->hashed.width);
@@ -161,7 +194,7 @@ static void assign_each(ef_groups *groups, const ef_vector *keys, const ef_stret
       key[place] = is_given_by_stretches(groups, stretches, place) ? ef_integer(stretches->users[i])
                                                                    : ef_vector_get(&keys[place], row);
     }
-    assigned[i] = groups->user_place != UINT32_MAX ? add_user_key(groups, key) : ef_groups_add(groups, key);
+    assigned[i] = ef_groups_add(groups, key);
   }
 }
 
@@ -171,7 +204,10 @@ void ef_groups_assign(ef_groups *groups, const ef_vector *keys, ef_stretches *st
   uint32_t *assigned = EF_ARRAY(scratch, uint32_t, count);
   stretches->grouping.groups = assigned;
   if (groups->hashed.width == 1 && is_given_by_stretches(groups, stretches, 0)) {
+    stretches->grouping.groups_are_distinct = true;
     assign_by_user(groups, stretches->users, count, assigned);
+  } else if (groups->hashed.width == 2 && groups->user_place != UINT32_MAX && stretches->users != NULL) {
+    assign_by_user_and_key(groups, keys, stretches, assigned);
   } else if (!varies && groups->user_place == UINT32_MAX) {
     assign_each(groups, keys, stretches, 1, assigned, scratch);
     for (uint32_t i = 1; i < count; i++) {

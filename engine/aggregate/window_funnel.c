@@ -2,6 +2,7 @@
 #include "aggregate/aggregator.h"
 #include "aggregate/completions.h"
 #include "base/limits.h"
+#include "funnel/depths.h"
 
 // The steps and the time come before them.
 enum {
@@ -11,6 +12,7 @@ enum {
 typedef struct {
   ef_aggregator base;
   ef_timelines timelines;
+  const uint8_t *depths; // of all groups, once a result is asked for
 } window_funnel;
 
 static ef_timelines *timelines_of(ef_aggregator *self) {
@@ -63,7 +65,9 @@ static ef_vector results(ef_aggregator *self, uint32_t first, uint32_t count) {
   for (uint32_t depth = 0; depth <= self->call->rules.steps; depth++) {
     by_depth[depth] = result_for_depth(self, depth);
   }
-  const uint8_t *depths = ef_timelines_depths(timelines, first, count, self->scratch);
+  window_funnel *funnel = (window_funnel *)self;
+  funnel->depths = funnel->depths != NULL ? funnel->depths : ef_find_depths(timelines, self->arena);
+  const uint8_t *depths = funnel->depths + first;
   for (uint32_t i = 0; i < count; i++) {
     cells[i] = by_depth[depths[i]];
   }

@@ -1,5 +1,6 @@
 #include "analysis/tables.h"
 #include "base/calendar.h"
+#include "funnel/kernels.h"
 
 enum {
   BATCH_ROWS = 1024,
@@ -73,7 +74,7 @@ static void end_batch(const chain_table *table) {
 }
 
 // Returns the row, whose value and next event are still to be set.
-static uint32_t add_row(chain_table *table, uint32_t depth, const int64_t *times, int64_t deadline) {
+static uint32_t add_row(chain_table *table, uint32_t depth, const int64_t *const *times, int64_t deadline) {
   if (table->rows == BATCH_ROWS) {
     end_batch(table);
     begin_batch(table);
@@ -84,10 +85,10 @@ static uint32_t add_row(chain_table *table, uint32_t depth, const int64_t *times
   columns[EF_CHAIN_DEPTH].cells[row].integer = depth;
   columns[EF_CHAIN_DEADLINE].cells[row].integer = deadline;
   for (uint32_t step = 0; step < depth; step++) {
-    columns[EF_CHAIN_TIMES + step].cells[row].integer = times[step];
+    columns[EF_CHAIN_TIMES + step].cells[row].integer = *times[step];
   }
   if (table->funnel->trend != NULL) {
-    ef_vector_set(&columns[EF_CHAIN_PERIOD], row, period_of(table, times[0]));
+    ef_vector_set(&columns[EF_CHAIN_PERIOD], row, period_of(table, columns[EF_CHAIN_TIMES].cells[row].integer));
   }
   return row;
 }
@@ -100,9 +101,9 @@ static ef_value field_at(const chain_table *table, uint32_t place, uint32_t fiel
 static void add_chain(void *context, const ef_chain *chain) {
   chain_table *table = context;
   const ef_funnel *funnel = table->funnel;
-  int64_t times[EF_MAX_STEPS] = {0};
+  const int64_t *times[EF_MAX_STEPS];
   for (uint32_t step = 0; step < chain->depth; step++) {
-    times[step] = table->timeline.events[chain->events[step]].time;
+    times[step] = &table->timeline.events[chain->events[step]].time;
   }
   uint32_t row = add_row(table, chain->depth, times, chain->deadline);
   if (funnel->breakdown_step > 0) {
@@ -116,30 +117,36 @@ static void add_chain(void *context, const ef_chain *chain) {
   }
 }
 
-// Does without a timeline, unless a row matches two steps. The scan has left out the rows before the first entry.
-static bool add_plain_chain(chain_table *table, uint32_t user, uint32_t possible) {
-  const ef_funnel *funnel = table->funnel;
-  ef_timelines *timelines = &table->gathered.timelines;
-  ef_step_rows steps[EF_MAX_STEPS];
-  if (!ef_timelines_list_steps(timelines, user, possible, steps)) {
-    return false;
+// Of a step's rows at the time of this one, the chain takes that with the least value.
+static ef_value value_at(const chain_table *table, const ef_step_list *list, const int64_t *row, const int64_t *end) {
+  ef_value least = ef_vector_get(&list->first_field, (uint32_t)(row - list->times));
+  for (const int64_t *tied = row + 1; tied < end && *tied == *row; tied++) {
+    ef_value value = ef_vector_get(&list->first_field, (uint32_t)(tied - list->times));
+    least = ef_compare_tied_fields(ef_funnel_value_type(table->funnel), value, least) < 0 ? value : least;
   }
+  return least;
+}
+
+// The scan has left out the rows before the first entry.
+static void add_plain_chain(chain_table *table, const ef_step_lists *lists, uint32_t user) {
+  const ef_funnel *funnel = table->funnel;
+  ef_step_rows steps[EF_MAX_STEPS];
+  ef_step_rows_of(lists, user, lists->possible[user], steps);
   while (steps[0].end > steps[0].times && steps[0].end[-1] > funnel->last_entry) {
     steps[0].end--;
   }
   if (steps[0].end == steps[0].times) {
-    return true;
+    return;
   }
-  int64_t times[EF_MAX_STEPS];
+  const int64_t *chain[EF_MAX_STEPS];
   int64_t deadline = 0;
-  uint32_t depth = ef_sequential_chain(&funnel->rules, steps, possible, times, &deadline);
-  uint32_t row = add_row(table, depth, times, deadline);
+  uint32_t depth = ef_sequential_chain(&funnel->rules, steps, lists->possible[user], chain, &deadline);
+  uint32_t row = add_row(table, depth, chain, deadline);
   if (funnel->breakdown_step > 0) {
     uint32_t step = funnel->breakdown_step - 1;
-    ef_value value = step < depth ? ef_timelines_first_field(timelines, user, step, times[step]) : EF_NULL;
+    ef_value value = step < depth ? value_at(table, &lists->steps[step], chain[step], steps[step].end) : EF_NULL;
     ef_vector_set(&table->columns[EF_CHAIN_VALUE], row, value);
   }
-  return true;
 }
 
 static void end_users(ef_operator *self) {
@@ -151,16 +158,19 @@ static void end_users(ef_operator *self) {
   gathered->has_rows = false;
   const ef_funnel *funnel = table->funnel = self->stage->custom.settings;
   ef_chain_search search = {funnel, &gathered->timelines, self->execution->evaluator.error, add_chain, table};
-  ef_groups_by_reach users =
-      ef_timelines_by_reach(&gathered->timelines, 0, gathered->users.count, &self->execution->scratch);
+  const ef_step_lists *lists = ef_step_lists_new(&gathered->timelines, funnel->is_plain, &self->execution->scratch);
   begin_batch(table);
   for (uint32_t i = 0; i < gathered->users.count; i++) {
-    uint32_t user = users.order[i];
+    uint32_t user = lists->order[i];
     table->user = *ef_groups_key(&gathered->users, user);
-    bool can_enter = funnel->is_any_order ? gathered->timelines.heads.items[user].steps != 0 : users.possible[user] > 0;
-    if (can_enter && !(funnel->is_plain && add_plain_chain(table, user, users.possible[user]))) {
+    if (funnel->is_any_order ? gathered->timelines.steps.items[user] == 0 : lists->possible[user] == 0) {
+      continue;
+    }
+    if (lists->is_tangled[user]) {
       table->timeline = ef_timelines_get(&gathered->timelines, user);
       ef_find_chains(&search, table->timeline);
+    } else {
+      add_plain_chain(table, lists, user);
     }
   }
   end_batch(table);

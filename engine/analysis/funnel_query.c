@@ -2,6 +2,7 @@
 #include "analysis/report.h"
 #include "analysis/spec.h"
 #include "analysis/tables.h"
+#include "funnel/kernels.h"
 #include "query/query.h"
 
 typedef struct {

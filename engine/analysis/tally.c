@@ -12,7 +12,7 @@ static void extend_cells(ef_tally *tally) {
 const uint32_t *ef_tally_add(ef_tally *tally, const ef_vector *keys, const ef_cell *depths, uint32_t rows,
                              ef_arena *scratch) {
   uint32_t bounds[] = {0, rows};
-  ef_stretches stretches = {.grouping = {1, NULL, bounds}, .rows = rows};
+  ef_stretches stretches = {.grouping = {.count = 1, .bounds = bounds}, .rows = rows};
   ef_groups_assign(&tally->keys, keys, &stretches, scratch);
   extend_cells(tally);
   uint32_t *numbers = EF_ARRAY(scratch, uint32_t, rows);

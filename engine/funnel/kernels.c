@@ -1,7 +1,5 @@
 #include "funnel/kernels.h"
 
-#include "base/limits.h"
-
 typedef struct {
   uint32_t depth;
   int64_t earliest_end;
@@ -52,13 +50,8 @@ try_attempts(const ef_rules *rules, bool takes_ties, ef_step_rows *steps, uint32
   return deepest;
 }
 
-uint32_t ef_sequential_depth(const ef_rules *rules, ef_step_rows *steps, uint32_t count) {
-  return rules->strict_increase ? try_attempts(rules, false, steps, count, false).depth
-                                : try_attempts(rules, true, steps, count, false).depth;
-}
-
 // No attempt of the depth ends sooner, so the earliest chain starts at the first row whose window holds that end.
-uint32_t ef_sequential_chain(const ef_rules *rules, ef_step_rows *steps, uint32_t count, int64_t *times,
+uint32_t ef_sequential_chain(const ef_rules *rules, ef_step_rows *steps, uint32_t count, const int64_t **chain,
                              int64_t *deadline) {
   const int64_t *firsts[EF_MAX_STEPS];
   for (uint32_t step = 0; step < count; step++) {
@@ -72,9 +65,9 @@ uint32_t ef_sequential_chain(const ef_rules *rules, ef_step_rows *steps, uint32_
   while (start + 1 < steps[0].end && ef_elapsed(*start, deepest.earliest_end) >= rules->window) {
     start++;
   }
-  times[0] = *start;
+  chain[0] = start;
   for (uint32_t step = 1; step < deepest.depth; step++) {
-    times[step] = *skip_to(firsts[step], steps[step].end - 1, times[step - 1], !rules->strict_increase);
+    chain[step] = skip_to(firsts[step], steps[step].end - 1, *chain[step - 1], !rules->strict_increase);
   }
   *deadline = deepest.depth < rules->steps ? ef_time_after(deepest.latest_start, rules->window - 1) : EF_NO_DEADLINE;
   return deepest.depth;
@@ -116,4 +109,8 @@ bool ef_adjacent_depth(const ef_rules *rules, ef_step_rows *steps, uint32_t coun
     *depth = EF_MAX(*depth, filled);
   }
   return true;
+}
+
+uint32_t ef_sequential_depth(const ef_rules *rules, ef_step_rows *steps, uint32_t count) {
+  return try_attempts(rules, !rules->strict_increase, steps, count, false).depth;
 }

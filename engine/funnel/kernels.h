@@ -1,27 +1,38 @@
-// Depth without a timeline. When no row matches two steps, each step's rows can stay in a list of their own.
+// Matching without a timeline. When no row matches two steps, each step's rows can stay in a list of their own.
 #ifndef EF_FUNNEL_KERNELS_H
 #define EF_FUNNEL_KERNELS_H
 
-#include "funnel/matcher.h"
+#include "funnel/step_lists.h"
 
-// One group's rows of one step, in time order. Never empty. The kernels use up these lists.
+// One group's rows of one step, in time order. The kernels use up these lists.
 typedef struct {
   const int64_t *times;
   const int64_t *end;
-  const int64_t *positions; // see segment/run.h; NULL if not known
+  const int64_t *positions;
 } ef_step_rows;
+
+// The first `count` steps of a group that is not tangled, and has rows for them all.
+static inline void ef_step_rows_of(const ef_step_lists *lists, uint32_t group, uint32_t count, ef_step_rows *steps) {
+  for (uint32_t step = 0; step < count; step++) {
+    const ef_step_list *list = &lists->steps[step];
+    ef_row_span span = list->spans[group];
+    steps[step] = (ef_step_rows){list->times + span.start, list->times + span.end,
+                                 list->positions != NULL ? list->positions + span.start : NULL};
+  }
+}
 
 static inline bool ef_rules_are_sequential(const ef_rules *rules) {
   return !rules->strict_order && !rules->strict_deduplication && rules->longest_step == UINT64_MAX;
 }
 
-// For sequential rules. `count` is at least 2.
-uint32_t ef_sequential_depth(const ef_rules *rules, ef_step_rows *steps, uint32_t count);
-// The same for a `count` from 1, with the time of each step of the chain, and its deadline as in ef_reach.
-uint32_t ef_sequential_chain(const ef_rules *rules, ef_step_rows *steps, uint32_t count, int64_t *times,
-                             int64_t *deadline);
-
 // For STRICT_ORDER with KEEP_ALL, where a chain is a streak of positions. False if a tie in time leaves it undecided.
 bool ef_adjacent_depth(const ef_rules *rules, ef_step_rows *steps, uint32_t count, uint32_t *depth);
+
+// For sequential rules, and a `count` of at least 2.
+uint32_t ef_sequential_depth(const ef_rules *rules, ef_step_rows *steps, uint32_t count);
+// For sequential rules: the depth, the row of each step of the chain, and its deadline as in ef_reach. Of a step's rows
+// at one time, it gives the first in the list.
+uint32_t ef_sequential_chain(const ef_rules *rules, ef_step_rows *steps, uint32_t count, const int64_t **chain,
+                             int64_t *deadline);
 
 #endif

@@ -6,37 +6,17 @@ ef_value ef_event_field(const ef_timelines *timelines, const ef_event *event, ui
   return ef_vector_get(&timelines->sources.items[event->source].fields[field], event->row);
 }
 
-static int compare_nulls_first(ef_type type, ef_value a, ef_value b) {
+int ef_compare_tied_fields(ef_type type, ef_value a, ef_value b) {
   return a.is_null != b.is_null ? b.is_null - a.is_null : ef_value_compare(type, a, b);
 }
 
 static int compare_fields(const ef_timelines *timelines, const ef_event *a, const ef_event *b) {
   int order = 0;
   for (uint32_t i = 0; i < timelines->field_count && order == 0; i++) {
-    order = compare_nulls_first(timelines->field_types[i], ef_event_field(timelines, a, i),
-                                ef_event_field(timelines, b, i));
+    order = ef_compare_tied_fields(timelines->field_types[i], ef_event_field(timelines, a, i),
+                                   ef_event_field(timelines, b, i));
   }
   return order;
-}
-
-ef_value ef_timelines_first_field(const ef_timelines *timelines, uint32_t group, uint32_t step, int64_t time) {
-  const ef_piece *pieces = timelines->pieces.items;
-  ef_value least = EF_NULL;
-  bool has_one = false;
-  for (const ef_piece *piece = &pieces[timelines->heads.items[group].last_piece]; piece != pieces;
-       piece = &pieces[piece->previous]) {
-    const ef_piece_source *source = &timelines->sources.items[piece->source];
-    uint32_t end = source->steps == UINT64_C(1) << step ? piece->first + piece->count : 0;
-    for (uint32_t row = piece->first; row < end && source->times[row] <= time; row++) {
-      ef_value value = ef_vector_get(source->fields, row);
-      if (source->times[row] == time &&
-          (!has_one || compare_nulls_first(timelines->field_types[0], value, least) < 0)) {
-        least = value;
-        has_one = true;
-      }
-    }
-  }
-  return least;
 }
 
 static bool tie_precedes(const ef_timelines *timelines, const ef_event *a, const ef_event *b) {
@@ -103,9 +83,27 @@ static uint32_t restore_unread_rows(const ef_timelines *timelines, const ef_even
   return out;
 }
 
+static void link_pieces(ef_timelines *timelines) {
+  EF_EXTEND(timelines->arena, timelines->last_pieces, timelines->steps.count);
+  EF_EXTEND(timelines->arena, timelines->pieces, 1);
+  for (; timelines->linked_sources < timelines->sources.count; timelines->linked_sources++) {
+    ef_piece_source from = timelines->sources.items[timelines->linked_sources];
+    EF_RESERVE(timelines->arena, timelines->pieces, from.count);
+    for (uint32_t i = 0; i < from.count; i++) {
+      uint32_t *last = &timelines->last_pieces.items[from.groups[i]];
+      timelines->pieces.items[timelines->pieces.count] =
+          (ef_piece){timelines->linked_sources, from.starts[i] - from.base, from.ends[i] - from.starts[i], *last};
+      *last = timelines->pieces.count++;
+    }
+  }
+}
+
 ef_timeline ef_timelines_get(ef_timelines *timelines, uint32_t group) {
+  if (timelines->linked_sources < timelines->sources.count || group >= timelines->last_pieces.count) {
+    link_pieces(timelines);
+  }
   const ef_piece *pieces = timelines->pieces.items;
-  uint32_t last = timelines->heads.items[group].last_piece;
+  uint32_t last = timelines->last_pieces.items[group];
   uint32_t count = 0;
   for (uint32_t piece = last; piece != 0; piece = pieces[piece].previous) {
     count += pieces[piece].count;

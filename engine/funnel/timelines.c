@@ -7,18 +7,17 @@ enum {
   RECENT_SOURCES = 16
 };
 
-void ef_timelines_extend(ef_timelines *timelines, uint32_t count) {
-  EF_EXTEND(timelines->arena, timelines->heads, count);
-  EF_EXTEND(timelines->arena, timelines->pieces, 1);
-}
+typedef struct {
+  uint64_t steps;
+  ef_index_list groups;
+  ef_index_list starts;
+  ef_index_list ends;
+} growing_source;
 
-// Room for the piece must have been reserved.
-static inline void link_piece(ef_timelines *timelines, uint32_t group, uint64_t steps, ef_piece piece) {
-  ef_timeline_head *head = &timelines->heads.items[group];
-  piece.previous = head->last_piece;
-  head->last_piece = timelines->pieces.count++;
-  head->steps |= steps;
-  timelines->pieces.items[head->last_piece] = piece;
+typedef EF_LIST(growing_source) growing_sources;
+
+void ef_timelines_extend(ef_timelines *timelines, uint32_t count) {
+  EF_EXTEND(timelines->arena, timelines->steps, count);
 }
 
 static ef_vector copy_vector(ef_arena *arena, ef_type type, const ef_vector *vector, uint32_t rows) {
@@ -30,7 +29,7 @@ static ef_vector copy_vector(ef_arena *arena, ef_type type, const ef_vector *vec
 }
 
 static ef_piece_source keep_rows(ef_timelines *timelines, const ef_timeline_rows *rows) {
-  ef_piece_source source = {.times = &rows->times.cells->integer, .positions = rows->positions};
+  ef_piece_source source = {.rows = rows->count, .times = &rows->times.cells->integer, .positions = rows->positions};
   if (timelines->copies || ef_vector_is_constant(&rows->times)) {
     int64_t *times = EF_ARRAY(timelines->arena, int64_t, rows->count);
     for (uint32_t row = 0; row < rows->count; row++) {
@@ -48,39 +47,43 @@ static ef_piece_source keep_rows(ef_timelines *timelines, const ef_timeline_rows
   return source;
 }
 
-static void add_whole_stretches(ef_timelines *timelines, ef_piece_source source, const ef_grouping *grouping) {
-  uint32_t number = timelines->sources.count;
+static void add_source(ef_timelines *timelines, ef_piece_source source) {
   EF_APPEND(timelines->arena, timelines->sources, source);
-  EF_RESERVE(timelines->arena, timelines->pieces, grouping->count);
-  const uint32_t *bounds = grouping->bounds;
-  const uint32_t *groups = grouping->groups;
-  ef_timeline_head *heads = timelines->heads.items;
-  ef_piece *pieces = timelines->pieces.items;
-  uint32_t first_piece = timelines->pieces.count;
-  for (uint32_t i = 0, count = grouping->count, base = bounds[0]; i < count; i++) {
-    ef_timeline_head *head = &heads[groups[i]];
-    pieces[first_piece + i] = (ef_piece){number, bounds[i] - base, bounds[i + 1] - bounds[i], head->last_piece};
-    *head = (ef_timeline_head){head->steps | source.steps, first_piece + i};
+  uint64_t *steps = timelines->steps.items;
+  for (uint32_t i = 0; i < source.count; i++) {
+    steps[source.groups[i]] |= source.steps;
   }
-  timelines->pieces.count += grouping->count;
+}
+
+static const uint32_t *keep_numbers(const ef_timelines *timelines, const uint32_t *numbers, uint32_t count) {
+  return timelines->copies ? ef_arena_copy(timelines->arena, numbers, count * sizeof *numbers) : numbers;
+}
+
+static void add_whole_stretches(ef_timelines *timelines, ef_piece_source source, const ef_grouping *grouping) {
+  source.count = grouping->count;
+  source.base = grouping->bounds[0];
+  source.groups = keep_numbers(timelines, grouping->groups, grouping->count);
+  source.starts = keep_numbers(timelines, grouping->bounds, grouping->count + 1);
+  source.ends = source.starts + 1;
+  source.groups_are_distinct = grouping->groups_are_distinct;
+  add_source(timelines, source);
 }
 
 // A batch has few distinct masks, so its pieces mostly find their source among the last ones added.
-static uint32_t source_number(ef_timelines *timelines, uint32_t batch_start, ef_piece_source source) {
-  uint32_t count = timelines->sources.count;
-  for (uint32_t i = count; i > batch_start && count - i < RECENT_SOURCES; i--) {
-    if (timelines->sources.items[i - 1].steps == source.steps) {
-      return i - 1;
+static growing_source *source_for(ef_arena *arena, growing_sources *sources, uint64_t steps) {
+  for (uint32_t i = sources->count; i > 0 && sources->count - i < RECENT_SOURCES; i--) {
+    if (sources->items[i - 1].steps == steps) {
+      return &sources->items[i - 1];
     }
   }
-  EF_APPEND(timelines->arena, timelines->sources, source);
-  return count;
+  EF_APPEND(arena, *sources, (growing_source){.steps = steps});
+  return &sources->items[sources->count - 1];
 }
 
 static void add_split_stretches(ef_timelines *timelines, ef_piece_source source, const ef_timeline_rows *rows,
                                 const ef_grouping *grouping) {
-  uint32_t batch_start = timelines->sources.count;
-  EF_RESERVE(timelines->arena, timelines->pieces, rows->count);
+  ef_arena *arena = timelines->arena;
+  growing_sources sources = {0};
   uint32_t row = 0;
   for (uint32_t i = 0; i < grouping->count; i++) {
     uint32_t end = grouping->bounds[i + 1] - grouping->bounds[0];
@@ -94,10 +97,19 @@ static void add_split_stretches(ef_timelines *timelines, ef_piece_source source,
              source.times[row - 1] <= source.times[row]) {
         row++;
       }
-      source.steps = (uint64_t)steps & ef_low_bits(timelines->rules->steps);
-      ef_piece piece = {.source = source_number(timelines, batch_start, source), .first = first, .count = row - first};
-      link_piece(timelines, grouping->groups[i], source.steps, piece);
+      growing_source *grown = source_for(arena, &sources, (uint64_t)steps & ef_low_bits(timelines->rules->steps));
+      EF_APPEND(arena, grown->groups, grouping->groups[i]);
+      EF_APPEND(arena, grown->starts, first);
+      EF_APPEND(arena, grown->ends, row);
     }
+  }
+  for (uint32_t i = 0; i < sources.count; i++) {
+    source.steps = sources.items[i].steps;
+    source.count = sources.items[i].groups.count;
+    source.groups = sources.items[i].groups.items;
+    source.starts = sources.items[i].starts.items;
+    source.ends = sources.items[i].ends.items;
+    add_source(timelines, source);
   }
 }
 
@@ -152,7 +164,7 @@ void ef_timelines_load(ef_timelines *timelines, uint32_t group, ef_cursor *state
   }
   if (count > 0) {
     ef_timeline_rows rows = {count, ef_vector_of(times, NULL), ef_vector_of(steps, NULL), .fields = fields};
-    ef_timelines_add(timelines, &rows, &(ef_grouping){1, &group, (uint32_t[]){0, count}});
+    ef_timelines_add(timelines, &rows, &(ef_grouping){1, &group, (uint32_t[]){0, count}, true});
   }
   ef_arena_clear(&scratch);
 }

@@ -21,10 +21,10 @@ ef_vector ef_batch_evaluate(ef_execution *execution, ef_batch *batch, const ef_e
 }
 
 ef_stretches ef_batch_stretches(ef_execution *execution, const ef_batch *batch) {
-  ef_stretches stretches = {{batch->user_count, NULL, batch->bounds}, batch->users, batch->rows, batch->positions};
+  ef_stretches stretches = {{.count = batch->user_count, .bounds = batch->bounds}, batch->users, batch->rows, batch->positions};
   if (batch->users == NULL) {
     uint32_t bounds[] = {0, batch->rows};
-    stretches.grouping = (ef_grouping){1, NULL, ef_arena_copy(&execution->scratch, bounds, sizeof bounds)};
+    stretches.grouping = (ef_grouping){.count = 1, .bounds = ef_arena_copy(&execution->scratch, bounds, sizeof bounds)};
   }
   return stretches;
 }
