@@ -97,9 +97,11 @@ test("a column of numbers never turns to text unexplained", async () => {
       `"price" is text and not a number, because of "${odd}". If that means no value, name it with --null.`,
     ]);
   }
-  assert.deepEqual(await noticesOf(csvOf("zip", ["10115", "01067"])), [
-    '"zip" is text and not a number, because of "01067".',
-  ]);
+  for (const amount of ["01067", "$19.99", "19.99 €", "19.99 kg", "12%"]) {
+    assert.deepEqual(await noticesOf(csvOf("size", [amount])), [
+      `"size" is text and not a number, because of "${amount}".`,
+    ]);
+  }
   assert.deepEqual(await noticesOf(objectsOf(["1.5", 2])), [
     '"value" is text, as the input has it. --type value=float makes it a number.',
   ]);

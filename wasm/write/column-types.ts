@@ -2,7 +2,6 @@
 
 import { EdgefunnelError } from "../errors.js";
 import { printable, quote } from "../input/table.js";
-import { parseNumber } from "../input/time/numbers.js";
 import type { StoredColumn } from "../manifest/entries.js";
 import type { ColumnType, Roles, TimeUnit } from "../schema.js";
 
@@ -21,6 +20,9 @@ const WIDER_TYPES: Record<ColumnType, readonly ValueType[]> = {
 
 /** The last words of names whose values are labels. As floats, 1.1 and 1.10 would be one value. */
 const LABEL_WORDS = new Set("id ids uid uuid guid sku code ver release appversion osversion".split(" "));
+
+/** What a person would take for a number, with or without a currency or unit. */
+const AMOUNT = /^[+-]?\p{Sc}?\s?-?\d+([.,]\d+)*(e[+-]?\d+)?(\s?[\p{Sc}%]|\s\p{L}{1,3})?$/iu;
 
 /** How all of a column's cells take to one type. */
 export interface Fit {
@@ -69,12 +71,12 @@ export function settleColumn(stored: StoredColumn | undefined, incoming: Incomin
 /** Says why a column that looks like numbers is text, which would else show only in the answers. */
 export function explainText(incoming: IncomingColumn, roles: Roles): string[] {
   const { name, fits, forced, sample = [] } = incoming;
-  const numbers = sample.filter((cell) => parseNumber(cell) !== undefined);
+  const numbers = sample.filter((cell) => AMOUNT.test(cell));
   if (fits === null || forced || isLabel(name, roles) || 2 * numbers.length < sample.length) return [];
   const type = (["integer", "float"] as const).find((candidate) => fits[candidate].fits);
   if (type) return [`${quote(name)} is text, as the input has it. ${typeFlag(name, type)} makes it a number.`];
   const misfit = fits.float.misfit ?? "";
-  const cure = parseNumber(misfit) === undefined ? " If that means no value, name it with --null." : "";
+  const cure = AMOUNT.test(misfit) ? "" : " If that means no value, name it with --null.";
   return [`${quote(name)} is text and not a number, because of ${quote(misfit)}.${cure}`];
 }
 
