@@ -14,8 +14,8 @@ const config = JSON.parse(readFileSync(join(EDGE, "wrangler.json"), "utf8"));
  * Resolves to a Miniflare that is listening.
  * `app` is the text of a module that wraps "./worker.js". Other options are Miniflare's.
  */
-export async function startRuntime({ vars, app = UNCHANGED, ...options }) {
-  const engine = readdirSync(BUNDLE).find((file) => file.endsWith(".wasm"));
+export async function startRuntime({ vars, bundle = BUNDLE, app = UNCHANGED, ...options }) {
+  const engine = readdirSync(bundle).find((file) => file.endsWith(".wasm"));
   const objects = config.durable_objects.bindings.map(({ name, class_name: className }) => {
     return [name, { className, useSQLite: true }];
   });
@@ -25,12 +25,12 @@ export async function startRuntime({ vars, app = UNCHANGED, ...options }) {
     // By default Miniflare downloads a sample of `request.cf`.
     cf: false,
     compatibilityDate: config.compatibility_date,
-    modulesRoot: BUNDLE,
+    modulesRoot: bundle,
     modules: [
-      { type: "ESModule", path: join(BUNDLE, "main.js"), contents: readFileSync(join(EDGE, "local/entry.js"), "utf8") },
-      { type: "ESModule", path: join(BUNDLE, "app.js"), contents: app },
-      { type: "ESModule", path: join(BUNDLE, "worker.js") },
-      { type: "CompiledWasm", path: join(BUNDLE, engine) },
+      { type: "ESModule", path: join(bundle, "main.js"), contents: readFileSync(join(EDGE, "local/entry.js"), "utf8") },
+      { type: "ESModule", path: join(bundle, "app.js"), contents: app },
+      { type: "ESModule", path: join(bundle, "worker.js") },
+      { type: "CompiledWasm", path: join(bundle, engine) },
     ],
     bindings: vars,
     r2Buckets: config.r2_buckets.map(({ binding }) => binding),

@@ -2,12 +2,10 @@
 // usage: node edge.mjs DATASET_FOLDER    (the shop of workload.mjs, built with --index city,device)
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
-import { open, toJson } from "edgefunnel";
+import { open, toJson } from "../../dist/node/index.js";
 import { startRuntime, uploadDataset } from "../../edge/local/runtime.mjs";
-import { clientOf, TOKENS } from "../edge/support.mjs";
+import { clientOf, shopCsv, TOKENS } from "../edge/support.mjs";
 import workload from "./queries.json" with { type: "json" };
 import { count, duration, heading, paragraph, progress, size, table } from "./support/report.mjs";
 import { timed } from "./support/timing.mjs";
@@ -21,9 +19,10 @@ const BURST_EVENTS = 1_000_000;
 const POLL_MS = 100;
 
 const folder = process.argv[2];
+const batches = await shopBatches(BURST_EVENTS);
 const local = await open(folder);
 const runtime = await startRuntime({ vars: TOKENS });
-const edge = clientOf((await runtime.ready).origin);
+const edge = clientOf((await runtime.ready).origin, "keep-alive");
 try {
   await uploadDataset(runtime, "shop", folder);
   heading("The Cloudflare Worker");
@@ -94,11 +93,10 @@ async function load(name, queries) {
 }
 
 async function benchIngestion() {
-  const batches = shopBatches(BURST_EVENTS);
-  const steady = await ingest("steady", batches.slice(0, STEADY_EVENTS / BATCH_EVENTS), STEADY_RATE);
-  const burst = await ingest("burst", batches, Infinity);
+  const steady = await ingest("at a steady rate", batches.slice(0, STEADY_EVENTS / BATCH_EVENTS), STEADY_RATE);
+  const burst = await ingest("in a burst", batches, Infinity);
   paragraph(
-    `Ingestion into 8 shards, in NDJSON batches of ${count(BATCH_EVENTS)} events (${size(batches[0].length)}), with ` +
+    `Ingestion into the same dataset, in NDJSON batches of ${count(BATCH_EVENTS)} events (${size(batches[0].length)}), with ` +
       "compaction running. The delay is from a batch's acknowledgement until a query counts it.",
   );
   table([
@@ -107,10 +105,8 @@ async function benchIngestion() {
   ]);
 }
 
-function shopBatches(events) {
-  const script = fileURLToPath(new URL("workload.mjs", import.meta.url));
-  const csv = execFileSync(process.execPath, [script, events], { encoding: "utf8", maxBuffer: 2 ** 30 });
-  const [, ...lines] = csv.trimEnd().split("\n");
+async function shopBatches(events) {
+  const [, ...lines] = (await shopCsv(events)).trimEnd().split("\n");
   const objects = lines.map((line) => {
     const [user_id, ts, event_name, device, city, price] = line.split(",");
     return JSON.stringify({
@@ -132,13 +128,15 @@ async function ingest(name, batches, rate) {
   progress(`the Worker: ingestion, ${name}`);
   const events = batches.length * BATCH_EVENTS;
   const [acknowledged, answerTimes, delays] = [[], [], []];
+  const before = (await edge.ok("shop/info")).rows;
   const started = performance.now();
 
   async function send() {
     for (const [index, batch] of batches.entries()) {
       await sleep(Math.max(started + (1000 * index * BATCH_EVENTS) / rate - performance.now(), 0));
-      let sent = await timed(() => edge.post(name, batch, `batch ${index}`));
-      while (sent.value.status === 429) sent = await sleep(POLL_MS).then(() => timed(() => edge.post(name, batch)));
+      const post = () => timed(() => edge.post("shop", batch, `${name} ${index}`));
+      let sent = await post();
+      while (sent.value.status === 429) sent = await sleep(POLL_MS).then(post);
       assert.equal(sent.value.status, 200, sent.value.text);
       answerTimes.push(sent.ms);
       acknowledged.push(performance.now());
@@ -148,17 +146,16 @@ async function ingest(name, batches, rate) {
   async function watch() {
     while (delays.length < batches.length) {
       await sleep(POLL_MS);
-      if (acknowledged.length === 0) continue;
-      const [[rows]] = await edge.rows(name, "SELECT COUNT(*) FROM events");
-      const shown = acknowledged.slice(delays.length, rows / BATCH_EVENTS);
+      const [[rows]] = await edge.rows("shop", "SELECT COUNT(*) FROM events");
+      const shown = acknowledged.slice(delays.length, (rows - before) / BATCH_EVENTS);
       delays.push(...shown.map((time) => performance.now() - time));
     }
   }
 
   await Promise.all([send(), watch()]);
   const seconds = (performance.now() - started) / 1000;
-  const { rows, segments } = await edge.ok(`${name}/info`);
-  assert.equal(rows, events);
+  const { rows, segments } = await edge.ok("shop/info");
+  assert.equal(rows, before + events);
   return {
     Events: count(events),
     "Acknowledged a second": count((1000 * events) / (acknowledged.at(-1) - started)),

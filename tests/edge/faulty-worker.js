@@ -40,6 +40,12 @@ export class Scanner extends real.Scanner {
     super(context, faulty(env));
   }
 
+  /** Brings the day on which its states expire. */
+  age() {
+    this.ctx.storage.sql.exec("UPDATE kept SET expires = 0");
+    return this.ctx.storage.setAlarm(Date.now());
+  }
+
   scan(order) {
     return guarded(this.env, { method: "scan", key: String(order.shard) }, () => super.scan(order));
   }

@@ -7,7 +7,7 @@ import { open, toJson } from "edgefunnel";
 import { append, build, compact } from "edgefunnel/write";
 import { uploadDataset } from "../../edge/local/runtime.mjs";
 import workload from "../bench/queries.json" with { type: "json" };
-import { assertRefused, cli, numbered, START, shopCsv, startEdge } from "./support.mjs";
+import { assertRefused, cli, numbered, START, shopCsv, startEdge, until } from "./support.mjs";
 
 const scratch = await mkdtemp(join(tmpdir(), "edgefunnel-"));
 const folder = join(scratch, "shop");
@@ -97,7 +97,12 @@ test("a repeated query scans only the shards that changed", async () => {
   const answer = await scan("growing", BY_EVENT);
   assert.deepEqual(work(answer), [1, 3]);
   assert.deepEqual(answer.rows, (await (await open(store)).query(BY_EVENT)).rows);
-  assert.equal((await edge.bucket.list({ prefix: "_states/growing/" })).objects.length, 4);
+
+  const kept = async () => (await edge.bucket.list({ prefix: "_states/growing/" })).objects.length;
+  assert.equal(await kept(), 4);
+  // The first of three scanners has shards 0 and 3.
+  await (await edge.runtime.getDurableObjectNamespace("SCANNER")).getByName("growing/0").age();
+  await until(async () => (await kept()) === 2);
 });
 
 test("a kept state that is damaged is computed again", async () => {

@@ -45,13 +45,14 @@ export async function startEdge({ vars = {}, faulty = false, ...options } = {}) 
   });
 }
 
-export function clientOf(origin) {
+/** A connection that is kept may be closed by workerd just as a stalled test uses it again. */
+export function clientOf(origin, connection = "close") {
   /** A body that is not text, bytes or a stream is sent as JSON. The answer's `body` is parsed if it is JSON. */
   async function send(path, { token = "reader", body, headers, ...options } = {}) {
     const isRaw = typeof body === "string" || body instanceof Uint8Array || body instanceof ReadableStream;
     const response = await fetch(`${origin}${path.startsWith("/") ? "" : "/v1/datasets/"}${path}`, {
       method: body === undefined ? "GET" : "POST",
-      headers: { ...(token && { authorization: `Bearer ${token}` }), ...headers },
+      headers: { connection, ...(token && { authorization: `Bearer ${token}` }), ...headers },
       body: isRaw ? body : JSON.stringify(body),
       duplex: "half",
       ...options,
