@@ -36,7 +36,7 @@ export function Footer({ task, reports }: { task: Task<unknown>; reports: Report
       </p>
       <p>
         {newest && `Newest event ${newest} · `}
-        Updated {formatAge(Date.now() - Date.parse(info.committedAt))}
+        <span class="unbroken">Updated {formatAge(Date.now() - Date.parse(info.committedAt))}</span>
       </p>
     </footer>
   );

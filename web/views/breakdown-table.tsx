@@ -59,8 +59,8 @@ export function BreakdownTable({ outcome, onDrill, onShowMore }: Props) {
           <thead>
             <tr>
               {heading("value", column)}
-              {funnel.steps.map((_, index) => heading(index, stepTitle(funnel, index + 1)))}
               {heading("conversion", "Conversion")}
+              {funnel.steps.map((_, index) => heading(index, stepTitle(funnel, index + 1)))}
             </tr>
           </thead>
           <tbody>
@@ -98,18 +98,18 @@ function BucketRow({ outcome, bucket, best, onDrill }: Omit<Props, "onShowMore">
           <span class="muted">{name}</span>
         )}
       </th>
-      {counts.map((count, index) => (
-        <td key={index}>
-          <Count side={outcome} selection={{ step: index + 1, bucket: { kind, value } }} count={count} />
-          {index > 0 && <small title="Of the step before">{formatRate(share(count, counts[index - 1] ?? 0))}</small>}
-        </td>
-      ))}
       <td title={`95% interval: ${interval.map(formatRate).join(" to ")}`}>
         <span class="meter" aria-hidden="true">
           <i class="fill reached" style={{ flexBasis: `${(100 * conversion) / best}%` }} />
         </span>
         <strong>{formatRate(conversion)}</strong>
       </td>
+      {counts.map((count, index) => (
+        <td key={index}>
+          <Count side={outcome} selection={{ step: index + 1, bucket: { kind, value } }} count={count} />
+          {index > 0 && <small title="Of the step before">{formatRate(share(count, counts[index - 1] ?? 0))}</small>}
+        </td>
+      ))}
     </tr>
   );
 }

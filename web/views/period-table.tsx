@@ -26,22 +26,22 @@ export function PeriodTable({ outcome, trend }: { outcome: Outcome; trend: Trend
           <thead>
             <tr>
               <th scope="col">Entered</th>
+              <th scope="col">Conversion</th>
               {funnel.steps.map((_, index) => (
                 <th key={index} scope="col">
                   <bdi class="clipped">{stepTitle(funnel, index + 1)}</bdi>
                 </th>
               ))}
-              <th scope="col">Conversion</th>
             </tr>
           </thead>
           <tbody>
             {periods.slice(-MOST_ROWS).map(({ start, counts, conversion }) => (
               <tr key={String(start)}>
                 <th scope="row">{periodName(start, report.timeUnit, trend)}</th>
-                {counts.map((count, index) => cell(start, count, index))}
                 <td>
                   <strong>{formatRate(conversion)}</strong>
                 </td>
+                {counts.map((count, index) => cell(start, count, index))}
               </tr>
             ))}
           </tbody>
