@@ -31,6 +31,11 @@ const CASES = {
   "an exclusion holds only between its steps": ["a@0 b@1 x@2 c@3", { exclude: [{ event: "x", before: 2 }] }, [1, 1, 1]],
   "an exclusion bars the step at its own time": ["a@0 x@0 b@1 c@2 x@2", { exclude: [{ event: "x" }] }, [1, 1, 0]],
   "a held column keeps one value": ["a@0:oslo a@1:lima b@2:oslo c@3:lima", { holdConstant: ["city"] }, [1, 1, 0]],
+  "the completion that ends first is counted first": [
+    "a@0:oslo a@1:lima b@2:lima a@3:lima b@4:oslo b@5:lima",
+    { steps: ["a", "b"], holdConstant: ["city"], count: "attempts" },
+    [2, 2],
+  ],
   "attempts are completions and what is left": ["a@0 b@1 c@2 a@3 b@4 c@5 a@6 a@7", { count: "attempts" }, [3, 2, 2]],
 };
 

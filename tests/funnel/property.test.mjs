@@ -13,6 +13,14 @@ import { chainsOf, groupBy } from "./reference.mjs";
 import { countsOf, numbersOf } from "./support.mjs";
 
 const LARGE = ["hundreds of rare events", "thousands of users"];
+/** Sessions overlap, so each funnel meets many ties, and attempts that cross one another. */
+const CROWDED = {
+  ...SMALL_SHAPES[0],
+  name: "crowded timelines",
+  users: 40,
+  ticks: 6,
+  sessions: { minLength: 160, maxLength: 160 },
+};
 
 function scenarioArbitrary(shape, funnels) {
   const parts = {
@@ -98,8 +106,9 @@ function testShape(shape, funnels, runs, parameters) {
   });
 }
 
-for (const shape of SMALL_SHAPES) testShape(shape, 12, shape.steps > 5 ? Math.ceil(RUNS / 8) : Math.ceil(RUNS / 2));
+for (const shape of SMALL_SHAPES) testShape(shape, 12, shape.steps > 5 ? Math.ceil(RUNS / 8) : Math.ceil(RUNS / 4));
 // These are too large to shrink.
+testShape(CROWDED, 60, Math.ceil(RUNS / 4), { endOnFailure: true });
 for (const shape of LARGE_SHAPES.filter(({ name }) => LARGE.includes(name))) {
   testShape(shape, 8, Math.ceil(RUNS / 40), { endOnFailure: true });
 }
