@@ -48,11 +48,12 @@ static bool is_zero(ef_type type, ef_value value) {
 }
 
 // A sum of zeros is 0 and a sum of nothing is NULL, so adding 0 changes nothing only if other groups never add NULL.
-static bool is_never_null(const silent_group *group, const ef_expr *expr) {
-  if (expr->op == EF_OP_CASE) {
-    bool holds = is_never_null(group, expr->args[expr->count - 1]);
+// A choice among arrays does not qualify, since a longer array of zeros would lengthen the sum.
+static bool is_never_null(const ef_expr *expr) {
+  if (expr->op == EF_OP_CASE && !ef_is_array(expr->type)) {
+    bool holds = is_never_null(expr->args[expr->count - 1]);
     for (uint32_t i = 1; i < expr->count; i += 2) {
-      holds = holds && is_never_null(group, expr->args[i]);
+      holds = holds && is_never_null(expr->args[i]);
     }
     return holds;
   }
@@ -66,7 +67,7 @@ static bool adds_nothing(const silent_group *group, const ef_call *call) {
     return false;
   }
   if (call->kind == EF_CALL_SUM || call->kind == EF_CALL_SUM_ARRAYS || ef_call_has_steps(call)) {
-    bool is_neutral = is_zero(arg->type, value) && (ef_call_has_steps(call) || is_never_null(group, arg));
+    bool is_neutral = is_zero(arg->type, value) && (ef_call_has_steps(call) || is_never_null(arg));
     return value.is_null || (is_neutral && !ef_call_has_window(call));
   }
   return value.is_null;

@@ -64,6 +64,13 @@ static const ef_expr *bind_element(ef_binder *binder, const ef_node *node) {
   return ef_bind_make(binder, EF_OP_ARRAY_ELEMENT, type, args, 2, node->position);
 }
 
+// Every row has a user. Left as a test of the id, this would not tell the planner that the scan needs the users.
+static const ef_expr *bind_is_null(ef_binder *binder, const ef_node *node) {
+  const ef_expr *value = ef_bind(binder, node->args.items[0]);
+  return value->type == EF_TYPE_USER ? ef_expr_constant(binder->arena, EF_TYPE_BOOLEAN, ef_integer(false))
+                                     : ef_bind_make(binder, EF_OP_IS_NULL, EF_TYPE_BOOLEAN, &value, 1, node->position);
+}
+
 static const ef_expr *bind_interval(ef_binder *binder, const ef_node *interval, ef_unit unit) {
   ef_nanos duration = 0;
   if (unit == EF_UNIT_NONE || !ef_parse_duration(interval->text, &duration) || duration % ef_unit_nanos(unit) != 0) {
@@ -112,8 +119,7 @@ const ef_expr *ef_bind_operation(ef_binder *binder, const ef_node *node) {
   case EF_OP_ARRAY_ELEMENT:
     return bind_element(binder, node);
   case EF_OP_IS_NULL:
-    return ef_bind_make(binder, EF_OP_IS_NULL, EF_TYPE_BOOLEAN,
-                        (const ef_expr *[]){ef_bind(binder, node->args.items[0])}, 1, node->position);
+    return bind_is_null(binder, node);
   default:
     return bind_arithmetic(binder, node);
   }
