@@ -81,6 +81,11 @@ static ef_value absolute(const ef_evaluator *evaluator, const ef_expr *expr, ef_
   return ef_integer(number.integer < 0 ? -number.integer : number.integer);
 }
 
+static ef_value round_down(const ef_evaluator *evaluator, const ef_expr *expr, double real) {
+  ef_value whole = ef_value_cast(NULL, EF_TYPE_FLOAT, EF_TYPE_INTEGER, ef_real(floor(real)));
+  return whole.is_null ? overflow(evaluator, expr) : whole;
+}
+
 static bool is_listed(ef_type type, ef_value value, const ef_array *list) {
   for (uint32_t low = 0, high = list->count; low < high;) {
     uint32_t middle = low + (high - low) / 2;
@@ -155,7 +160,7 @@ ef_value ef_apply(const ef_evaluator *evaluator, const ef_expr *expr, const ef_v
   case EF_OP_ABS:
     return absolute(evaluator, expr, args[0].cell);
   case EF_OP_FLOOR:
-    return ef_value_cast(NULL, EF_TYPE_FLOAT, EF_TYPE_INTEGER, ef_real(floor(args[0].cell.real)));
+    return round_down(evaluator, expr, args[0].cell.real);
   case EF_OP_CAST:
     return ef_value_cast(evaluator->arena, first_type, expr->type, args[0]);
   case EF_OP_USER_KEY:

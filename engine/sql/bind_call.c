@@ -47,10 +47,15 @@ static const ef_expr *bind_coalesce(ef_binder *binder, const ef_node *node, cons
     args[i] = ef_bind_value(binder, node->args.items[i]);
   }
   ef_type type = ef_unify(binder, args, node->args.count, 1, node->position);
-  ef_expr *expr = ef_expr_new(binder->arena, (ef_op)self->variant, type, args, node->args.count);
-  expr->unit = args[0]->unit;
-  return ef_bind_finish(binder, expr, node->position);
+  return ef_bind_choice(binder, (ef_op)self->variant, type, args, node->args.count, node->position);
 }
+
+static const char *const UNIT_NAMES[] = {
+    [EF_UNIT_SECOND] = "SECONDS",
+    [EF_UNIT_MILLISECOND] = "MILLISECONDS",
+    [EF_UNIT_MICROSECOND] = "MICROSECONDS",
+    [EF_UNIT_NANOSECOND] = "NANOSECONDS",
+};
 
 static ef_unit bind_unit(ef_binder *binder, const ef_node *node) {
   const char *what = "'SECONDS', 'MILLISECONDS', 'MICROSECONDS' or 'NANOSECONDS'";
@@ -98,6 +103,9 @@ static const ef_expr *bind_date_trunc(ef_binder *binder, const ef_node *node, co
   const ef_expr *time = bind_arg(binder, node, 1, EF_TYPE_BIT(EF_TYPE_INTEGER), "a time");
   ef_unit unit = time->unit != EF_UNIT_NONE ? time->unit : EF_UNIT_MILLISECOND;
   unit = node->args.count > 2 ? bind_unit(binder, args[2]) : unit;
+  if (time->unit != EF_UNIT_NONE && time->unit != unit) {
+    return EF_BIND_FAIL(binder, args[2]->position, "this time is in '%s'", UNIT_NAMES[time->unit]);
+  }
   ef_bytes zone = ef_string("");
   if (node->args.count > 3) {
     zone = ef_check_zone(binder, ef_bind_text(binder, args[3], "a time zone in quotes"), args[3]->position);

@@ -20,9 +20,7 @@ static const ef_expr *bind_case(ef_binder *binder, const ef_node *node) {
   args[count] = ef_bind_value(binder, node->args.items[count - 1]);
   ef_type type = ef_unify(binder, args + 1, count, 2, node->position);
   args[count - 1] = args[count];
-  ef_expr *expr = ef_expr_new(binder->arena, EF_OP_CASE, type, args, count);
-  expr->unit = args[1]->unit;
-  return ef_bind_finish(binder, expr, node->position);
+  return ef_bind_choice(binder, EF_OP_CASE, type, args, count, node->position);
 }
 
 static const ef_expr *bind_in(ef_binder *binder, const ef_node *node) {

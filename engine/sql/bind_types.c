@@ -74,6 +74,19 @@ ef_type ef_unify(ef_binder *binder, const ef_expr **values, uint32_t count, uint
   return type;
 }
 
+const ef_expr *ef_bind_choice(ef_binder *binder, ef_op op, ef_type type, const ef_expr *const *args, uint32_t count,
+                              uint32_t position) {
+  ef_expr *expr = ef_expr_new(binder->arena, op, type, args, count);
+  for (uint32_t i = 0; i < count; i++) {
+    ef_unit unit = args[i]->unit;
+    if (unit != EF_UNIT_NONE && expr->unit != EF_UNIT_NONE && unit != expr->unit) {
+      return EF_BIND_FAIL(binder, position, "these times are in different units");
+    }
+    expr->unit = EF_MAX(expr->unit, unit);
+  }
+  return ef_bind_finish(binder, expr, position);
+}
+
 // An instant between two ticks of the unit equals no time, and is ordered like the tick on the side that matters.
 static const ef_expr *instant_in_unit(ef_binder *binder, ef_nanos instant, ef_unit unit, ef_op op) {
   int64_t before = ef_nanos_floor(instant, unit);

@@ -88,6 +88,9 @@ const ef_expr *ef_require(ef_binder *binder, const ef_expr *expr, uint32_t types
                           const char *what);
 // Converts the values, `stride` apart, to the one type that they can share, and returns it.
 ef_type ef_unify(ef_binder *binder, const ef_expr **values, uint32_t count, uint32_t stride, uint32_t position);
+// As ef_bind_make, for an operation that gives one of its arguments, and so is a time if any of them is.
+const ef_expr *ef_bind_choice(ef_binder *binder, ef_op op, ef_type type, const ef_expr *const *args, uint32_t count,
+                              uint32_t position);
 const ef_expr *ef_bind_comparison(ef_binder *binder, ef_op op, const ef_expr *left, const ef_expr *right,
                                   uint32_t position);
 const ef_expr *ef_bind_membership(ef_binder *binder, const ef_expr *value, const ef_expr_list *items,
