@@ -83,7 +83,9 @@ void ef_bind_funnel_count(ef_binder *binder, const ef_node *node, ef_call *call)
   const ef_node *parts[EF_COUNT_OF(names)] = {0};
   for (uint32_t i = 0; i < node->args.count; i++) {
     const ef_node *part = node->args.items[i];
-    uint32_t place = part->kind == EF_NODE_CALL ? choose(binder, part->text, names, "part", part->position) : 3;
+    // Pinot 1.0's manual has this spelling.
+    ef_bytes name = ef_is_name(part->text, "CORRELATED_BY") ? ef_string(names[1]) : part->text;
+    uint32_t place = part->kind == EF_NODE_CALL ? choose(binder, name, names, "part", part->position) : 3;
     parts[parts[place] == NULL ? place : 3] = part;
   }
   const ef_node *steps = parts[0];

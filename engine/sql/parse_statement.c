@@ -44,11 +44,23 @@ static ef_select_item parse_item(ef_parser *parser) {
   return item;
 }
 
-static const ef_select *find_table(const ef_parser *parser, ef_bytes name) {
+// Any other name means the dataset, so a misspelt WITH table would give a wrong count. It shows as a second name for
+// the dataset.
+static const ef_select *find_table(ef_parser *parser, ef_bytes name, uint32_t position) {
   for (uint32_t i = parser->tables.count; i-- > 0;) {
     if (ef_equal_ignoring_case(parser->tables.items[i].name, name)) {
       return parser->tables.items[i].select;
     }
+  }
+  parser->dataset_name = parser->dataset_name.size > 0 ? parser->dataset_name : name;
+  if (!ef_equal_ignoring_case(parser->dataset_name, name) && !ef_failed(parser->error)) {
+    ef_suggestion suggestion = {.word = name};
+    for (uint32_t i = 0; i < parser->tables.count; i++) {
+      ef_suggest(&suggestion, parser->tables.items[i].name);
+    }
+    ef_set_error(parser->error, EF_ERROR_SQL, position, "\"%.*s\" is no WITH table, and the dataset is \"%.*s\" here%s",
+                 EF_SHOWN(name), EF_SHOWN(parser->dataset_name), ef_suggestion_hint(parser->arena, &suggestion));
+    ef_parser_stop(parser);
   }
   return NULL;
 }
@@ -59,8 +71,9 @@ static void parse_from(ef_parser *parser, ef_select *select) {
     select->source = parse_query(parser);
     ef_parser_expect(parser, ")");
   } else {
+    uint32_t position = parser->next->start;
     select->table = ef_parse_name(parser, "a table's name");
-    select->source = find_table(parser, select->table);
+    select->source = find_table(parser, select->table, position);
   }
   select->depth = select->source != NULL ? select->source->depth + 1 : 0;
   ef_parser_check_depth(parser, select->depth);

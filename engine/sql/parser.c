@@ -13,7 +13,7 @@ bool ef_parser_accept(ef_parser *parser, const char *text) {
   return found;
 }
 
-static void skip_to_end(ef_parser *parser) {
+void ef_parser_stop(ef_parser *parser) {
   while (parser->next->kind != EF_TOKEN_END) {
     parser->next++;
   }
@@ -21,7 +21,7 @@ static void skip_to_end(ef_parser *parser) {
 
 void ef_parser_fail(ef_parser *parser, const char *message) {
   ef_set_error(parser->error, EF_ERROR_SQL, parser->next->start, "%s", message);
-  skip_to_end(parser);
+  ef_parser_stop(parser);
 }
 
 static void report_expected(ef_parser *parser, const char *quote, const char *what) {
@@ -31,7 +31,7 @@ static void report_expected(ef_parser *parser, const char *quote, const char *wh
   const char *mark = found->kind == EF_TOKEN_WORD || found->kind == EF_TOKEN_SYMBOL ? "\"" : "";
   ef_set_error(parser->error, EF_ERROR_SQL, found->start, "expected %s%s%s, found %s%.*s%s", quote, what, quote, mark,
                EF_SHOWN(shown), mark);
-  skip_to_end(parser);
+  ef_parser_stop(parser);
 }
 
 void ef_parser_expected(ef_parser *parser, const char *what) {
@@ -47,7 +47,7 @@ void ef_parser_expect(ef_parser *parser, const char *text) {
 void ef_parser_check_depth(ef_parser *parser, uint32_t depth) {
   if (depth > EF_MAX_NESTING) {
     ef_set_error(parser->error, EF_ERROR_LIMIT, parser->next->start, "SQL may nest at most %d deep", EF_MAX_NESTING);
-    skip_to_end(parser);
+    ef_parser_stop(parser);
   }
 }
 

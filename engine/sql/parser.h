@@ -20,6 +20,7 @@ typedef struct {
   uint32_t depth;
   uint32_t parameter_count;
   EF_LIST(ef_named_select) tables; // the WITH tables in scope, innermost last
+  ef_bytes dataset_name;           // the first name that stood for the dataset
 } ef_parser;
 
 // The parser's `next` must be the first of the tokens of its `sql`. Both return NULL on an error.
@@ -32,6 +33,8 @@ const ef_node *ef_parse_expression(ef_parser *parser);
 bool ef_token_is(const ef_token *token, const char *text);
 bool ef_parser_accept(ef_parser *parser, const char *text);
 void ef_parser_expect(ef_parser *parser, const char *text);
+// Skips to the end of the input, after an error.
+void ef_parser_stop(ef_parser *parser);
 // Reports "expected WHAT, found ...".
 void ef_parser_expected(ef_parser *parser, const char *what);
 void ef_parser_fail(ef_parser *parser, const char *message);
