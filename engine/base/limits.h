@@ -13,6 +13,10 @@ enum {
   EF_MAX_NESTING = 200,
   // Aliases and subqueries are inlined, so a short query could otherwise double its size at every level.
   EF_MAX_EXPRESSION_NODES = 200000,
+  // The same for the whole query. It bounds the time that binding takes.
+  EF_MAX_QUERY_NODES = 4000000,
+  // Of WITH, GROUP BY and ORDER BY, and a SELECT's columns and aggregates. These lists are searched from end to end.
+  EF_MAX_LIST_ITEMS = 10000,
   EF_MAX_SKETCH_ENTRIES = 1 << 24,
 
   EF_MAX_COLUMNS = 10000,

@@ -8,6 +8,7 @@ ef_expr *ef_expr_new(ef_arena *arena, ef_op op, ef_type type, const ef_expr *con
     const ef_expr *arg = args[i];
     expr->args[i] = arg;
     size += arg->size;
+    expr->hash = ef_mix((uint64_t)expr->hash << 32 | (arg->hash + op));
     expr->depth = EF_MAX(expr->depth, arg->depth + 1);
     if (arg->only_slot != EF_NO_SLOT && arg->only_slot != expr->only_slot) {
       expr->only_slot = expr->only_slot == EF_NO_SLOT ? arg->only_slot : EF_MANY_SLOTS;
@@ -20,6 +21,7 @@ ef_expr *ef_expr_new(ef_arena *arena, ef_op op, ef_type type, const ef_expr *con
 ef_expr *ef_expr_constant(ef_arena *arena, ef_type type, ef_value value) {
   ef_expr *expr = ef_expr_new(arena, EF_OP_CONSTANT, type, NULL, 0);
   expr->value = value;
+  expr->hash = ef_value_hash(type, value);
   return expr;
 }
 
@@ -28,6 +30,7 @@ ef_expr *ef_expr_column(ef_arena *arena, ef_type type, ef_unit unit, uint32_t sl
   expr->unit = unit;
   expr->slot = slot;
   expr->only_slot = slot;
+  expr->hash = slot;
   return expr;
 }
 
@@ -57,8 +60,8 @@ bool ef_expr_equal(const ef_expr *a, const ef_expr *b) {
   if (a == b) {
     return true;
   }
-  if (a->op != b->op || a->type != b->type || a->unit != b->unit || a->slot != b->slot || a->count != b->count ||
-      a->size != b->size) {
+  if (a->hash != b->hash || a->op != b->op || a->type != b->type || a->unit != b->unit || a->slot != b->slot ||
+      a->count != b->count) {
     return false;
   }
   for (uint32_t i = 0; i < a->count; i++) {

@@ -56,6 +56,7 @@ struct ef_expr {
   uint32_t only_slot; // the one column that the tree reads, or EF_NO_SLOT or EF_MANY_SLOTS
   uint32_t size;      // nodes in the tree, saturating
   uint32_t depth;
+  uint32_t hash;  // the same in equal trees, so that most others are told apart at once
   ef_value value; // of a constant
   uint32_t count;
   const ef_expr *args[];

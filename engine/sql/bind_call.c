@@ -1,5 +1,6 @@
 // The table of functions, and all of them but the funnels.
 #include "sql/binder.h"
+#include "sql/parser.h"
 
 #define ANY_NUMBER UINT32_MAX
 #define ARRAY_TYPES (EF_NUMBER_ARRAY_TYPES | EF_TYPE_BIT(EF_TYPE_TEXT_ARRAY))
@@ -207,7 +208,10 @@ static const ef_expr *bind_aggregate(ef_binder *binder, const ef_node *node, con
     bind_plain_aggregate(&inner, node, &call);
   }
   binder->nodes_bound = inner.nodes_bound;
-  return ef_failed(binder->error) ? ef_bind_nothing(binder) : add_call(binder, &call);
+  const ef_expr *result = ef_failed(binder->error) ? ef_bind_nothing(binder) : add_call(binder, &call);
+  ef_bind_spend(binder, 0, binder->aggregate->calls.count, node->position);
+  ef_check_list(binder->error, binder->aggregate->calls.count, "aggregates", node->position);
+  return result;
 }
 
 static const function FUNCTIONS[] = {

@@ -5,10 +5,17 @@
 #include "base/number.h"
 #include "sql/binder.h"
 
-// Binding "CASE x WHEN" and BETWEEN visits x again, so nesting them could take exponential time.
+// Searching this many items of a list takes about as long as binding a node.
 enum {
-  MOST_NODES_BOUND = 20 * EF_MAX_EXPRESSION_NODES
+  SEARCHED_PER_NODE = 128
 };
+
+void ef_bind_spend(ef_binder *binder, uint32_t nodes, uint32_t searched, uint32_t position) {
+  binder->nodes_bound += nodes + searched / SEARCHED_PER_NODE;
+  if (binder->nodes_bound > EF_MAX_QUERY_NODES) {
+    ef_set_error(binder->error, EF_ERROR_LIMIT, position, "this query has too many terms once aliases are written out");
+  }
+}
 
 // An exact match, or else the only one that differs in letter case.
 static const ef_expr *look_up(const ef_relation *relation, ef_bytes name) {
@@ -60,10 +67,15 @@ static const ef_expr *report_unknown_name(ef_binder *binder, const ef_node *node
                       (int)known.count, (const char *)known.items);
 }
 
-void ef_note_named(ef_binder *binder, const ef_expr *named) {
+const ef_expr *ef_bind_reference(ef_binder *binder, const ef_expr *named, uint32_t position) {
+  ef_bind_spend(binder, named->size, binder->input.count + binder->aliases.count, position);
+  if (ef_failed(binder->error) || (binder->aggregate == NULL && ef_expr_contains(named, EF_OP_AGGREGATE))) {
+    return EF_BIND_FAIL(binder, position, "an aggregate is not allowed in %s", binder->clause);
+  }
   if (named->op == EF_OP_COLUMN && binder->plan->stages.count == 0) {
     ef_slots_add(binder->arena, &binder->plan->named_columns, named->slot);
   }
+  return named;
 }
 
 static const ef_expr *bind_name(ef_binder *binder, const ef_node *node) {
@@ -74,14 +86,7 @@ static const ef_expr *bind_name(ef_binder *binder, const ef_node *node) {
   if (found == NULL) {
     found = look_up(&binder->input, ef_unqualified_name(binder, node->text));
   }
-  if (found == NULL) {
-    return report_unknown_name(binder, node);
-  }
-  if (binder->aggregate == NULL && ef_expr_contains(found, EF_OP_AGGREGATE)) {
-    return EF_BIND_FAIL(binder, node->position, "an aggregate is not allowed in %s", binder->clause);
-  }
-  ef_note_named(binder, found);
-  return found;
+  return found != NULL ? ef_bind_reference(binder, found, node->position) : report_unknown_name(binder, node);
 }
 
 static const ef_expr *bind_number(ef_binder *binder, const ef_node *node) {
@@ -141,9 +146,7 @@ const ef_expr *ef_bind_parameter(ef_binder *binder, const ef_tagged *parameter, 
 }
 
 const ef_expr *ef_bind(ef_binder *binder, const ef_node *node) {
-  if (++binder->nodes_bound > MOST_NODES_BOUND) {
-    ef_set_error(binder->error, EF_ERROR_LIMIT, node->position, "this query has too many terms");
-  }
+  ef_bind_spend(binder, 1, 0, node->position);
   if (ef_failed(binder->error)) {
     return ef_bind_nothing(binder);
   }

@@ -1,5 +1,6 @@
 // Turns the clauses of each SELECT into stages.
 #include "sql/binder.h"
+#include "sql/parser.h"
 
 // One SELECT's expressions, first over its input's rows and, after grouping, over the groups.
 typedef struct {
@@ -40,6 +41,7 @@ static void bind_items(ef_binder *binder, bound_select *bound) {
   ef_relation aliases = {0};
   for (uint32_t i = 0; i < bound->select->items.count; i++) {
     const ef_select_item *item = &bound->select->items.items[i];
+    uint32_t position = item->value->position;
     ef_relation named = binder->input;
     ef_named_value one = {item->name, NULL};
     if (item->value->kind != EF_NODE_STAR) {
@@ -50,9 +52,13 @@ static void bind_items(ef_binder *binder, bound_select *bound) {
       named = (ef_relation){&one, 1, 1};
     }
     for (uint32_t j = 0; j < named.count; j++) {
-      ef_note_named(binder, named.items[j].value);
-      EF_APPEND(binder->arena, bound->outputs, named.items[j]);
-      EF_APPEND(binder->arena, bound->output_positions, item->value->position);
+      const ef_expr *value =
+          named.items == &one ? one.value : ef_bind_reference(binder, named.items[j].value, position);
+      EF_APPEND(binder->arena, bound->outputs, (ef_named_value){named.items[j].name, value});
+      EF_APPEND(binder->arena, bound->output_positions, position);
+    }
+    if (!ef_check_list(binder->error, bound->outputs.count, "columns", position)) {
+      break;
     }
     if (item->has_alias) {
       EF_APPEND(binder->arena, aliases, one);
@@ -67,11 +73,7 @@ static const ef_expr *bind_term(ef_binder *binder, const bound_select *bound, co
     return ef_bind(binder, node);
   }
   int64_t place = ef_bind_whole_number(binder, node, 1, bound->outputs.count, "the place of a selected column");
-  const ef_expr *output = bound->outputs.items[place - 1].value;
-  if (binder->aggregate == NULL && ef_expr_contains(output, EF_OP_AGGREGATE)) {
-    return EF_BIND_FAIL(binder, node->position, "an aggregate is not allowed in %s", binder->clause);
-  }
-  return output;
+  return ef_bind_reference(binder, bound->outputs.items[place - 1].value, node->position);
 }
 
 static void add_key(ef_binder *binder, ef_stage *stage, const ef_expr *key) {
@@ -110,6 +112,7 @@ static ef_bytes name_of_input(const ef_binder *binder, const ef_expr *column) {
 }
 
 static const ef_expr *over_groups(ef_binder *binder, const ef_stage *stage, const ef_expr *expr, uint32_t position) {
+  ef_bind_spend(binder, 0, stage->values.count, position);
   if (expr->op == EF_OP_CONSTANT || ef_failed(binder->error)) {
     return expr;
   }

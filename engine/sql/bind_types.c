@@ -12,7 +12,8 @@ const ef_expr *ef_bind_nothing(ef_binder *binder) {
 const ef_expr *ef_bind_finish(ef_binder *binder, ef_expr *expr, uint32_t position) {
   expr->position = position;
   if (expr->size > EF_MAX_EXPRESSION_NODES || expr->depth > 2 * EF_MAX_NESTING) {
-    ef_set_error(binder->error, EF_ERROR_LIMIT, position, "this expression is too large once aliases are written out");
+    ef_set_error(binder->error, EF_ERROR_LIMIT, position,
+                 "this expression is too large or too deep once aliases are written out; for many values, use IN");
   }
   if (ef_failed(binder->error)) {
     return ef_bind_nothing(binder);
@@ -186,6 +187,16 @@ static const ef_expr *search_list(ef_binder *binder, const ef_expr *value, const
   return ef_bind_make(binder, EF_OP_IN, EF_TYPE_BOOLEAN, args, 2, position);
 }
 
+// A number of the other kind is converted if that keeps its value.
+static const ef_expr *in_own_type(ef_binder *binder, ef_type type, const ef_expr *item) {
+  if (item->op != EF_OP_CONSTANT || item->unit != EF_UNIT_NONE || !ef_is_number(type) || !ef_is_number(item->type)) {
+    return item;
+  }
+  const ef_expr *converted = ef_as_type(binder, item, type);
+  bool is_exact = !converted->value.is_null && ef_compare_mixed(type, converted->value, item->type, item->value) == 0;
+  return is_exact ? converted : item;
+}
+
 // Constants of the value's own type are searched for. Anything else is compared, which also gives NULL its meaning.
 const ef_expr *ef_bind_membership(ef_binder *binder, const ef_expr *value, const ef_expr_list *items,
                                   uint32_t position) {
@@ -193,7 +204,8 @@ const ef_expr *ef_bind_membership(ef_binder *binder, const ef_expr *value, const
   ef_expr_list constants = {0};
   ef_expr_list tests = {0};
   for (uint32_t i = 0; i < items->count; i++) {
-    const ef_expr *item = adapt(binder, value, items->items[i], EF_OP_EQUAL, position);
+    const ef_expr *item =
+        in_own_type(binder, value->type, adapt(binder, value, items->items[i], EF_OP_EQUAL, position));
     if (is_searchable && item->op == EF_OP_CONSTANT && item->type == value->type && !item->value.is_null &&
         item->unit == EF_UNIT_NONE) {
       EF_APPEND(binder->arena, constants, item);

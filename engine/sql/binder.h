@@ -47,8 +47,11 @@ const ef_expr *ef_bind_sql_condition(ef_binder *binder, ef_bytes sql);
 
 // Drops a table's name from the front, unless a column has the whole dotted name.
 ef_bytes ef_unqualified_name(const ef_binder *binder, ef_bytes name);
-// Records a use of one of the dataset's columns by name, if that is what this is.
-void ef_note_named(ef_binder *binder, const ef_expr *named);
+// Counts work against the query's limit: nodes visited, and items of lists searched. Aliases, BETWEEN and "CASE x WHEN"
+// visit a node again, so a short query could otherwise take exponential time.
+void ef_bind_spend(ef_binder *binder, uint32_t nodes, uint32_t searched, uint32_t position);
+// Checks and records the use of a column or an alias, by name, number or star.
+const ef_expr *ef_bind_reference(ef_binder *binder, const ef_expr *named, uint32_t position);
 // May give a user's id, which only grouping and counting can use.
 const ef_expr *ef_bind(ef_binder *binder, const ef_node *node);
 // Gives a user as their key.

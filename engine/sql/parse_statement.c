@@ -101,7 +101,7 @@ static void parse_order_and_limit(ef_parser *parser, ef_select *select) {
     ef_parser_expect(parser, "BY");
     do {
       EF_APPEND(parser->arena, select->order_by, parse_order_item(parser));
-    } while (ef_parser_accept(parser, ","));
+    } while (ef_parser_list_goes_on(parser, select->order_by.count, "terms in ORDER BY"));
   }
   if (ef_parser_accept(parser, "LIMIT")) {
     select->limit = ef_parse_expression(parser);
@@ -121,7 +121,7 @@ static const ef_select *parse_select(ef_parser *parser) {
   select->is_distinct = ef_parser_accept(parser, "DISTINCT");
   do {
     EF_APPEND(parser->arena, select->items, parse_item(parser));
-  } while (ef_parser_accept(parser, ","));
+  } while (ef_parser_list_goes_on(parser, select->items.count, "columns"));
   parse_from(parser, select);
   if (ef_parser_accept(parser, "WHERE")) {
     select->where = ef_parse_expression(parser);
@@ -130,7 +130,7 @@ static const ef_select *parse_select(ef_parser *parser) {
     ef_parser_expect(parser, "BY");
     do {
       EF_APPEND(parser->arena, select->group_by, ef_parse_expression(parser));
-    } while (ef_parser_accept(parser, ","));
+    } while (ef_parser_list_goes_on(parser, select->group_by.count, "terms in GROUP BY"));
   }
   if (ef_parser_accept(parser, "HAVING")) {
     select->having = ef_parse_expression(parser);
@@ -153,7 +153,7 @@ static const ef_select *parse_query(ef_parser *parser) {
       table.select = parse_query(parser);
       ef_parser_expect(parser, ")");
       EF_APPEND(parser->arena, parser->tables, table);
-    } while (ef_parser_accept(parser, ","));
+    } while (ef_parser_list_goes_on(parser, parser->tables.count, "WITH tables"));
   }
   const ef_select *select = parse_select(parser);
   parser->tables.count = outer_tables;

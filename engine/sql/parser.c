@@ -51,6 +51,20 @@ void ef_parser_check_depth(ef_parser *parser, uint32_t depth) {
   }
 }
 
+bool ef_check_list(ef_error *error, uint32_t count, const char *items, uint32_t position) {
+  if (count > EF_MAX_LIST_ITEMS) {
+    ef_set_error(error, EF_ERROR_LIMIT, position, "a SELECT may have at most %d %s", EF_MAX_LIST_ITEMS, items);
+  }
+  return !ef_failed(error);
+}
+
+bool ef_parser_list_goes_on(ef_parser *parser, uint32_t count, const char *items) {
+  if (!ef_check_list(parser->error, count, items, parser->next->start)) {
+    ef_parser_stop(parser);
+  }
+  return ef_parser_accept(parser, ",");
+}
+
 bool ef_parser_at_name(const ef_parser *parser) {
   static const char *const reserved[] = {
       "AND",  "AS",    "BETWEEN", "CASE", "DISTINCT", "ELSE",  "FROM",   "GROUP", "HAVING", "IN",   "IS",    "JOIN",

@@ -40,6 +40,10 @@ void ef_parser_expected(ef_parser *parser, const char *what);
 void ef_parser_fail(ef_parser *parser, const char *message);
 // Reports nesting that passes the limit.
 void ef_parser_check_depth(ef_parser *parser, uint32_t depth);
+// Reports a list whose `count` passes the limit. False after any error.
+bool ef_check_list(ef_error *error, uint32_t count, const char *items, uint32_t position);
+// Does so for a list being parsed, and then accepts a comma.
+bool ef_parser_list_goes_on(ef_parser *parser, uint32_t count, const char *items);
 // Whether the next token is a quoted name, or a word that is no keyword.
 bool ef_parser_at_name(const ef_parser *parser);
 ef_bytes ef_parse_name(ef_parser *parser, const char *what);
