@@ -63,7 +63,7 @@ void ef_operators_release(ef_operator *first) {
 bool ef_execution_check_memory(const ef_execution *execution, size_t held) {
   return held <= execution->memory_limit ||
          EF_FAIL(execution->evaluator.error, EF_ERROR_LIMIT,
-                 "this query needs more than its memory limit of %u MB for groups and results; "
+                 "this query needs more than its memory limit of %u MiB for groups and results; "
                  "filter or LIMIT its rows, group by the user, or raise the limit",
                  (unsigned)(execution->memory_limit >> 20));
 }

@@ -1,6 +1,13 @@
 #include "expr/evaluate.h"
 #include "plan/silent_rows.h"
 
+// Each text that a step expects is looked for in every dictionary. A longer list than this was not typed by hand, and
+// some of its items are bound to be absent.
+enum {
+  MOST_EXPECTED_IN_LIST = 32,
+  MOST_EXPECTED = 256
+};
+
 static bool is_column(const ef_expr *expr, uint32_t column) {
   return expr->op == EF_OP_COLUMN && expr->slot == column;
 }
@@ -77,8 +84,9 @@ static void expect_texts(ef_plan *plan, uint32_t step, const ef_expr *test) {
     expect_texts(plan, step, test->args[i]);
   }
   const ef_array *texts = allowed_values(plan->arena, test);
-  if (texts != NULL && test->args[0]->op == EF_OP_COLUMN && test->args[0]->type == EF_TYPE_TEXT) {
-    for (uint32_t i = 0; i < texts->count && plan->expected.count < 256; i++) {
+  if (texts != NULL && texts->count <= MOST_EXPECTED_IN_LIST && test->args[0]->op == EF_OP_COLUMN &&
+      test->args[0]->type == EF_TYPE_TEXT) {
+    for (uint32_t i = 0; i < texts->count && plan->expected.count < MOST_EXPECTED; i++) {
       EF_APPEND(plan->arena, plan->expected, (ef_expected_text){step, test->args[0]->slot, texts->items[i].text});
     }
   }

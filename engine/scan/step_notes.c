@@ -2,6 +2,11 @@
 
 #include "base/tagged.h"
 
+// Finding the nearest text takes far longer than a scan, so a column of URLs or ids gets no suggestion.
+enum {
+  MOST_TEXTS_FOR_SUGGESTION = 4096
+};
+
 ef_step_notes ef_step_notes_new(const ef_plan *plan) {
   ef_step_notes notes = {.plan = plan, .notes = EF_ZEROS(plan->arena, ef_step_note, plan->expected.count)};
   for (uint32_t i = 0; i < plan->expected.count; i++) {
@@ -29,7 +34,8 @@ static void look_for(const ef_step_notes *notes, uint32_t index, const ef_segmen
   for (uint32_t i = 0; texts != NULL && i < stored->text_count && !note->occurs; i++) {
     note->occurs = ef_value_equal(EF_TYPE_TEXT, ef_pointer(&texts[i]), ef_pointer(expected->text));
   }
-  for (uint32_t i = 0; texts != NULL && i < stored->text_count && !note->occurs; i++) {
+  bool suggests = texts != NULL && !note->occurs && stored->text_count <= MOST_TEXTS_FOR_SUGGESTION;
+  for (uint32_t i = 0; suggests && i < stored->text_count; i++) {
     suggest(notes, note, texts[i].bytes);
   }
 }

@@ -77,6 +77,7 @@ static const ef_expr *bind_term(ef_binder *binder, const bound_select *bound, co
 }
 
 static void add_key(ef_binder *binder, ef_stage *stage, const ef_expr *key) {
+  ef_bind_spend(binder, 0, stage->values.count, key->position);
   for (uint32_t i = 0; i < stage->values.count; i++) {
     if (ef_expr_equal(stage->values.items[i], key)) {
       return;

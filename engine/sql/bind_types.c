@@ -13,7 +13,7 @@ const ef_expr *ef_bind_finish(ef_binder *binder, ef_expr *expr, uint32_t positio
   expr->position = position;
   if (expr->size > EF_MAX_EXPRESSION_NODES || expr->depth > 2 * EF_MAX_NESTING) {
     ef_set_error(binder->error, EF_ERROR_LIMIT, position,
-                 "this expression is too large or too deep once aliases are written out; for many values, use IN");
+                 "this expression is too large once aliases are written out; IN takes long lists");
   }
   if (ef_failed(binder->error)) {
     return ef_bind_nothing(binder);

@@ -138,7 +138,7 @@ static bool read_token(lexer *self, ef_token *token) {
 
 const ef_token *ef_tokenize(ef_bytes sql, ef_arena *arena, ef_error *error) {
   if (sql.size > EF_MAX_SQL_BYTES) {
-    ef_set_error(error, EF_ERROR_LIMIT, EF_NO_POSITION, "SQL may be at most %d MB long", EF_MAX_SQL_BYTES >> 20);
+    ef_set_error(error, EF_ERROR_LIMIT, EF_NO_POSITION, "SQL may be at most %d MiB long", EF_MAX_SQL_BYTES >> 20);
     return NULL;
   }
   lexer self = {sql, 0, arena, error};
