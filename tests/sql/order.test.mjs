@@ -1,0 +1,76 @@
+// What could show the order in which rows arrive: a sort that keeps only the first rows, and sums of floats.
+import assert from "node:assert/strict";
+import { describe, test } from "node:test";
+import fc from "fast-check";
+import { openCsv, withDataset } from "../support/dataset.mjs";
+import { listOf } from "./support.mjs";
+
+async function mergedRows(dataset, sql) {
+  const { segments } = await dataset.info();
+  const states = await Promise.all(
+    segments.map(async ({ id }) => (await dataset.partial(sql, { segments: [id] })).state),
+  );
+  return (await dataset.merge(sql, states.reverse())).rows;
+}
+
+describe("LIMIT and OFFSET give a slice of the whole order", async () => {
+  const lines = listOf(12_000, (n) => `u${n % 5000},${n},view,${n % 11 ? (n * 7919) % 500 : ""},t${(n * 31) % 9973}\n`);
+  const dataset = await openCsv(`user_id,ts,event_name,score,label\n${lines.join("")}`, { shards: 2, timeUnit: "s" });
+  const queries = [
+    "SELECT label, score FROM t ORDER BY score DESC",
+    "SELECT label FROM t ORDER BY score NULLS FIRST, ts DESC",
+    "SELECT ts FROM t ORDER BY ts",
+    "SELECT user_id, SUM(score) AS total FROM t GROUP BY user_id ORDER BY total",
+  ];
+  for (const sql of queries) {
+    test(sql, async () => {
+      const { rows } = await dataset.query(sql);
+      for (const [limit, offset] of [
+        [1, 0],
+        [10, 5],
+        [700, 900],
+        [5, 11_998],
+      ]) {
+        const paged = `${sql} LIMIT ${limit} OFFSET ${offset}`;
+        assert.deepEqual((await dataset.query(paged)).rows, rows.slice(offset, offset + limit), paged);
+        assert.deepEqual(await mergedRows(dataset, paged), rows.slice(offset, offset + limit), paged);
+      }
+    });
+  }
+});
+
+test("a sum of floats is the exact sum, rounded once", async () => {
+  const UNIT = 2 ** -80;
+  const float = fc
+    .tuple(fc.integer({ min: -(2 ** 20), max: 2 ** 20 }), fc.integer({ min: -80, max: 80 }))
+    .map(([digits, exponent]) => digits * 2 ** exponent);
+  const groups = [
+    listOf(10, () => 0.1),
+    [2 ** 80, 0.5, -(2 ** 80)],
+    // Halfway between two floats, but for a part too small to see.
+    [1, 2 ** -53, UNIT],
+    [1, 2 ** -53, -UNIT],
+    [1 + 2 ** -52, 2 ** -53, -UNIT],
+    ...fc.sample(fc.array(float, { minLength: 1, maxLength: 12 }), { seed: 1, numRuns: 300 }),
+  ];
+  const exactSum = (floats) => Number(floats.reduce((sum, value) => sum + BigInt(value / UNIT), 0n)) * UNIT;
+  const expected = groups.map((floats) => [exactSum(floats), exactSum(floats) / floats.length]);
+
+  const lines = groups.flatMap((floats, group) => floats.map((x, i) => `u${i},1,view,${group},${x.toExponential()}\n`));
+  const sql = "SELECT SUM(x), AVG(x) FROM t GROUP BY g ORDER BY g";
+  for (const shards of [1, 5]) {
+    await withDataset(`user_id,ts,event_name,g,x\n${lines.join("")}`, { shards, timeUnit: "s" }, async (dataset) => {
+      assert.deepEqual((await dataset.query(sql)).rows, expected);
+      assert.deepEqual(await mergedRows(dataset, sql), expected);
+    });
+  }
+});
+
+test("a sum of integers may pass 64 bits on its way", async () => {
+  const most = 2n ** 63n - 1n;
+  const lines = [most, most, -most, -most, most, -5n].map((x, i) => `u${i},1,view,${x}\n`);
+  await withDataset(`user_id,ts,event_name,x\n${lines.join("")}`, { shards: 3, timeUnit: "s" }, async (dataset) => {
+    assert.deepEqual((await dataset.query("SELECT SUM(x) FROM t")).rows, [[most - 5n]]);
+    assert.deepEqual(await mergedRows(dataset, "SELECT SUM(x) FROM t"), [[most - 5n]]);
+  });
+});
