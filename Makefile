@@ -152,8 +152,9 @@ $(EDGE): $(EDGE_SOURCES) $(CLI)
 	@touch $@
 
 # The dashboard, in dist/site, and then the custom element.
-$(WEB): $(WEB_SOURCES) $(TS_SOURCES) dist/edgefunnel.wasm dist/licenses $(NODE_MODULES)
+$(WEB): $(WEB_SOURCES) $(TS_SOURCES) dist/edgefunnel.wasm dist/licenses tools/bundle-licenses.mjs $(NODE_MODULES)
 	node web/build.mjs
+	@touch $@
 
 # What `wrangler deploy` would upload. The banner would look for updates, and nothing here needs the network.
 edge-bundle: all

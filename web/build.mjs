@@ -1,9 +1,10 @@
 // Bundles the dashboard into dist/site/ and the custom element into dist/element.js. It needs dist/edgefunnel.wasm.
 
 import { createHash } from "node:crypto";
-import { copyFile, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { copyFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { build } from "esbuild";
+import { writeLicenses } from "../tools/bundle-licenses.mjs";
 
 const SITE = "dist/site";
 const WASM = "dist/edgefunnel.wasm";
@@ -54,9 +55,15 @@ async function buildSite() {
 
 /** One classic script with the worker and the engine inside, so that it works from any origin and under any bundler. */
 async function buildElement() {
+  const inputs = [];
+  const bundle = async (options) => {
+    const result = await build({ ...COMMON, ...options });
+    inputs.push(...Object.keys(result.metafile.inputs));
+    return result;
+  };
   const inline = async (entry) => {
     const options = { entryPoints: [entry], write: false, define: { "import.meta.url": '""' } };
-    return JSON.stringify((await build({ ...COMMON, ...options })).outputFiles[0].text);
+    return JSON.stringify((await bundle(options)).outputFiles[0].text);
   };
   const define = {
     WORKER_SCRIPT: await inline("web/data/query-worker.ts"),
@@ -64,21 +71,9 @@ async function buildElement() {
     WASM_BASE64: JSON.stringify(await readFile(WASM, "base64")),
     "import.meta.url": '""',
   };
-  await build({ ...COMMON, entryPoints: ["web/element/element.tsx"], outfile: "dist/element.js", define });
+  await bundle({ entryPoints: ["web/element/element.tsx"], outfile: "dist/element.js", define });
   await copyFile("web/element/types.d.ts", "dist/element.d.ts");
+  return inputs;
 }
 
-/** The licences of the bundled packages, and of what is linked into the engine. */
-async function writeLicenses(inputs) {
-  const packages = new Set(inputs.flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
-  const texts = [];
-  for (const folder of [...[...packages].sort(), "dist/licenses"]) {
-    const names = (await readdir(folder)).filter((name) => !packages.has(folder) || /^licen[sc]e/i.test(name));
-    const title = (name) => (packages.has(folder) ? folder.replace(/.*node_modules\//, "") : name);
-    for (const name of names) texts.push(`==== ${title(name)} ====\n\n${await readFile(`${folder}/${name}`, "utf8")}`);
-  }
-  await writeFile(`${SITE}/licenses.txt`, texts.join("\n\n"));
-}
-
-await writeLicenses(await buildSite());
-await buildElement();
+await writeLicenses([...(await buildSite()), ...(await buildElement())], `${SITE}/licenses.txt`);

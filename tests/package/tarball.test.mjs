@@ -1,11 +1,12 @@
 // One file, since all of these share one installation.
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { publint } from "publint";
 import { formatMessage } from "publint/utils";
-import { build as viteBuild } from "vite";
+import { preview, build as viteBuild } from "vite";
+import { launchBrowser } from "../support/browser.mjs";
 import { ANSWER, CSV, SQL } from "./app/events.js";
 import { installTarball, tool } from "./install.mjs";
 import { librariesIn, traced } from "./loading.mjs";
@@ -46,6 +47,16 @@ describe("the tarball", () => {
       assert.ok(app.files.includes(path), path);
     }
   });
+
+  test("has the licences of what the dashboard bundles, and the site has its own copy of all", () => {
+    const read = (path) => readFileSync(join(app.folder, "node_modules/edgefunnel/dist", path), "utf8");
+    const bundled = read("licenses/dashboard-and-element.txt");
+    for (const name of ["preact", "chart.js", "@fontsource-variable/inter", "papaparse", "lz4js"]) {
+      assert.ok(bundled.includes(`==== ${name} `), name);
+    }
+    const copy = read("site/licenses.txt");
+    assert.ok(copy.includes(bundled) && copy.includes(read("licenses/CRoaring.txt")));
+  });
 });
 
 describe("once installed", () => {
@@ -66,6 +77,25 @@ describe("once installed", () => {
       assert.equal(app.run(tool("tsc"), [...flags, "--moduleResolution", resolution, "typed.ts"]), "");
     });
   }
+
+  test("a Vite build builds and queries in Chromium", async (t) => {
+    const config = { root: app.folder, logLevel: "error", preview: { host: "127.0.0.1", port: 0 } };
+    await viteBuild(config);
+    const server = await preview(config);
+    t.after(() => server.close());
+    const browser = await launchBrowser();
+    t.after(() => browser.close());
+    const page = await browser.newPage();
+    await page.goto(server.resolvedUrls.local[0]);
+    assert.deepEqual(await page.evaluate(() => globalThis.answer), ANSWER);
+  });
+
+  test("the command writes the dashboard", () => {
+    app.run(CLI, ["site", "site"]);
+    const page = readFileSync(join(app.folder, "site/index.html"), "utf8");
+    const script = /<script type="module" src="([^"]+)"/.exec(page)[1];
+    assert.ok(existsSync(join(app.folder, "site", script)), script);
+  });
 
   test("a Worker builds and queries", async () => {
     assert.deepEqual(await (await askWorker(app, "worker.js", "/")).json(), ANSWER);
