@@ -13,7 +13,7 @@ const COMMON = {
   minify: true,
   metafile: true,
   legalComments: "none",
-  target: ["chrome123", "firefox124", "safari17.5"],
+  target: ["chrome123", "firefox125", "safari17.5"],
   tsconfig: "web/tsconfig.json",
   logLevel: "warning",
 };

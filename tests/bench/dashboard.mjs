@@ -4,7 +4,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
-import { open } from "edgefunnel";
+import { open } from "../../dist/node/index.js";
 import { launchBrowser, serveDataset } from "../support/browser.mjs";
 import { count, duration, heading, paragraph, size, table } from "./support/report.mjs";
 import { median } from "./support/timing.mjs";

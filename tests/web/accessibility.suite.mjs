@@ -1,0 +1,83 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import axe from "axe-core";
+import { button, follow, SPEC, STEPS, settled, visit } from "./support.mjs";
+
+const spec = {
+  ...SPEC,
+  steps: STEPS.with(1, { event: STEPS[1], where: "price > 5", label: "Cart" }),
+  exclude: [{ event: "search" }],
+  breakdown: "device",
+  trend: { interval: "week" },
+};
+
+/** Each has the fields of a link, and what to press then. */
+const SCREENS = {
+  comparison: [{ spec, compare: { by: "segment", where: "city = 'city_0'" } }],
+  "empty step": [{ spec, drill: [{ column: "city", step: 2, value: "Atlantis" }] }],
+  trend: [{ spec, view: "trend" }],
+  time: [{ spec, view: "time" }, /^Dates/],
+  next: [{ spec, view: "next" }],
+  sql: [{ spec, view: "sql" }, "Saved funnels"],
+  users: [{ spec, people: { step: 4, bucket: { kind: "value", value: "tablet" } } }],
+  timeline: [{ spec, people: { step: 4 } }, /^[0-9a-f]{16}$/],
+  picker: [{ spec }, /^Breakdown: /],
+  share: [{ spec }, "Share"],
+};
+
+async function check(page, name) {
+  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  const found = serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+  assert.deepEqual(found, [], name);
+  assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} is too wide`);
+}
+
+for (const [colorScheme, width] of [
+  ["light", 1280],
+  ["dark", 360],
+]) {
+  test(`axe finds nothing serious on any screen, ${colorScheme} and ${width} pixels wide`, async (t) => {
+    const page = await visit(t, { src: "" }, { colorScheme, viewport: { width, height: 800 } });
+    await page.evaluate(axe.source);
+    await check(page, "welcome");
+    await follow(page, { src: "nowhere/" });
+    await page.getByRole("alert").waitFor();
+    await check(page, "failure");
+
+    for (const [name, [fields, press]] of Object.entries(SCREENS)) {
+      await follow(page, fields);
+      await settled(page);
+      if (press) await button(page, press).first().click();
+      await settled(page);
+      await check(page, name);
+      await page.keyboard.press("Escape");
+    }
+  });
+}
+
+test("the keyboard alone changes a step and opens its users, and the focus comes back each time", async (t) => {
+  const page = await visit(t, { spec: SPEC });
+  const focused = () => page.evaluate(() => document.activeElement.getAttribute("title"));
+  async function tabTo(title) {
+    for (let presses = 0; (await focused()) !== title; presses++) {
+      assert.ok(presses < 60, `Tab never reaches ${title}`);
+      await page.keyboard.press("Tab");
+    }
+  }
+  await settled(page);
+  await tabTo("Event of step 2: add_to_cart");
+  await page.keyboard.press("Enter");
+  await page.getByRole("option", { name: /^page_view/ }).waitFor();
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("Enter");
+  await settled(page);
+  assert.equal(await focused(), "Event of step 2: page_view");
+
+  await tabTo("Show who reached page_view");
+  await page.keyboard.press("Enter");
+  await page.getByRole("dialog", { name: "Users who reached page_view" }).waitFor();
+  await page.keyboard.press("Escape");
+  await page.locator("dialog").waitFor({ state: "detached" });
+  assert.equal(await focused(), "Show who reached page_view");
+});

@@ -1,0 +1,11 @@
+// The suites run in one process, so that they share one browser.
+
+import "./building.suite.mjs";
+import "./views.suite.mjs";
+import "./sharing.suite.mjs";
+import "./files.suite.mjs";
+import "./hosts.suite.mjs";
+import "./private.suite.mjs";
+import "./hostile-text.suite.mjs";
+import "./accessibility.suite.mjs";
+import "./element.suite.mjs";

@@ -1,0 +1,119 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import * as web from "./support.mjs";
+
+const { button, cliCounts, cliJson, countsOn, follow, pick, SPEC, STEPS, specOf, toNumber, visit } = web;
+
+test("it opens on a guessed funnel with the CLI's numbers, in the reader's locale", async (t) => {
+  const page = await visit(t, {}, { locale: "de-DE" });
+  const { steps, conversion } = await cliJson("funnel", { steps: STEPS });
+  assert.deepEqual(
+    await countsOn(page),
+    steps.map(({ count }) => count),
+  );
+  const losses = steps.slice(0, -1).flatMap(({ dropped, pending }) => [dropped, pending]);
+  assert.deepEqual((await page.locator(".facts .count").allTextContents()).map(toNumber), losses);
+  const [rate, loss] = await page.locator(".figures > div").allTextContents();
+  assert.ok(rate.includes(conversion.toLocaleString("de-DE", { style: "percent", minimumFractionDigits: 1 })), rate);
+  assert.ok(loss.includes(`${steps[0].dropped} dropped before add_to_cart`), loss);
+  assert.match(await page.locator("footer").textContent(), /\d ms · [\d,]+ kB read.*Newest event 30\. Jan\. 2026/);
+});
+
+test("each control of the builder reaches the URL and the counts, and Back undoes it", async (t) => {
+  const page = await visit(t, { spec: { steps: ["page_view", "add_to_cart"] } });
+  const first = await countsOn(page);
+  const isClosed = () => page.locator(":popover-open").waitFor({ state: "detached" });
+
+  await button(page, /^Event of step 1/).click();
+  await pick(page, "view_pro");
+  await isClosed();
+  await button(page, "Add step").click();
+  await pick(page, "purch");
+  await button(page, "Filter step 3").waitFor();
+
+  await button(page, "Filter step 1").click();
+  await pick(page, "dev");
+  await page.getByRole("option", { name: /^mobile \d/ }).click();
+  await button(page, "device is mobile").click();
+  await page.getByRole("option", { name: /^tablet \d/ }).click();
+  await page.keyboard.press("Escape");
+
+  await button(page, "Filter step 2").click();
+  await pick(page, "price");
+  await page.getByLabel("Number").fill("2.5");
+  await page.keyboard.press("Enter");
+
+  await button(page, "Exclude").click();
+  await pick(page, "search");
+  await page.getByLabel("Start of exclusion 1").selectOption({ label: "step 2" });
+  await button(page, /^Window/).click();
+  await button(page, "1 hour").click();
+  await button(page, /^Dates/).click();
+  await page.getByLabel("First day").fill("2026-01-05");
+  await page.getByLabel("Last day").fill("2026-01-20");
+  await page.keyboard.press("Escape");
+  await button(page, /^Count/).click();
+  await button(page, /^Attempts/).click();
+
+  const spec = {
+    steps: [
+      { event: "view_product", where: `"device" IN ('mobile', 'tablet')` },
+      { event: "add_to_cart", where: '"price" > 2.5' },
+      "purchase",
+    ],
+    window: "1h",
+    from: "2026-01-05",
+    to: "2026-01-21",
+    exclude: [{ event: "search", after: 2, before: 3 }],
+    count: "attempts",
+  };
+  assert.deepEqual(await specOf(page), spec);
+  const counts = await cliCounts(spec);
+  assert.ok(counts[2] > 0);
+  assert.deepEqual(await countsOn(page), counts);
+
+  await page.reload();
+  assert.deepEqual(await countsOn(page), counts);
+  await page.goBack();
+  await button(page, "Count: Users").waitFor();
+  assert.deepEqual(await countsOn(page), await cliCounts({ ...spec, count: "users" }));
+  await follow(page, { spec: { steps: ["page_view", "add_to_cart"] } });
+  assert.deepEqual(await countsOn(page), first);
+});
+
+test("steps are reordered by keyboard and by drag, and removed", async (t) => {
+  const page = await visit(t, { spec: SPEC });
+  const [view, cart, checkout, purchase] = STEPS;
+  await button(page, /^Move step 1/).focus();
+  await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("ArrowDown");
+  assert.deepEqual((await specOf(page)).steps, [cart, checkout, view, purchase]);
+
+  await button(page, /^Move step 4/).dragTo(button(page, /^Move step 2/));
+  assert.deepEqual((await specOf(page)).steps, [cart, purchase, checkout, view]);
+  await button(page, "Remove step 3").click();
+  assert.deepEqual(await countsOn(page), await cliCounts({ ...SPEC, steps: [cart, purchase, view] }));
+});
+
+test("an empty step says why, and a wrong link or spec says what is wrong", async (t) => {
+  const page = await visit(t, { spec: { ...SPEC, steps: [STEPS[0], { event: STEPS[1], where: "price > 9999" }] } });
+  const counts = await cliCounts({ ...SPEC, steps: STEPS.slice(0, 2) });
+  await page.getByText(`Without the filter on step 2, ${counts[1]} users would.`).waitFor();
+  await button(page, "Lift that rule").click();
+  assert.deepEqual(await countsOn(page), counts);
+
+  const cases = [
+    [{ steps: [STEPS[0], "add_to_kart"] }, "The data has no event named add_to_kart."],
+    [{ ...SPEC, from: "2030-01-01" }, "Without the dates"],
+    [{ ...SPEC, window: 1 }, "Without the time limit"],
+    [{ ...SPEC, where: "colour = 'red'" }, /no column.*colour/i],
+    [{ ...SPEC, windwo: "1h" }, /windwo/],
+    ['{"steps": [', "The spec is not JSON"],
+  ];
+  for (const [spec, message] of cases) {
+    await follow(page, { spec });
+    await page.locator(".notice").getByText(message).waitFor();
+  }
+  await button(page, "Start a new funnel").click();
+  assert.deepEqual(await countsOn(page), await cliCounts({ steps: STEPS }));
+});

@@ -1,0 +1,67 @@
+import assert from "node:assert/strict";
+import { mkdir, readFile, symlink, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
+import * as vite from "vite";
+import { until } from "../edge/support.mjs";
+import { startHttpHost } from "../support/http-host.mjs";
+import { cliCounts, countsOn, newPage, SPEC, scratch, servePages, shop } from "./support.mjs";
+
+const PACKAGE = fileURLToPath(new URL("../..", import.meta.url));
+const manual = await readFile(join(PACKAGE, "docs/dashboard.md"), "utf8");
+const [example, bundlerTag] = [...manual.matchAll(/```html\n(.*?)```/gs)].map(([, html]) => html);
+const exampleSpec = JSON.parse(/spec='(.*)'/.exec(example)[1]);
+
+/** Writes the manual's example into a new folder, with this script tag and a dataset on another origin. */
+async function writeExample(t, name, scriptTag) {
+  const host = await startHttpHost(shop);
+  t.after(() => host.close());
+  const folder = join(scratch, name);
+  await mkdir(join(folder, "node_modules"), { recursive: true });
+  const html = example.replace("https://data.example.com/shop/", host.url).replace(/<script.*\n/, scriptTag);
+  await writeFile(join(folder, "index.html"), html);
+  return folder;
+}
+
+test("the manual's element works from a script tag on another origin, and follows its attributes", async (t) => {
+  const scripts = await servePages(t, join(PACKAGE, "dist"));
+  const folder = await writeExample(t, "plain", `<script src="${scripts}element.js"></script>`);
+  const page = await newPage(t);
+  await page.goto(await servePages(t, folder));
+  assert.deepEqual(await countsOn(page), await cliCounts(exampleSpec));
+
+  const chart = page.locator("edgefunnel-chart");
+  const setSpec = (json) => chart.evaluate((element, spec) => element.setAttribute("spec", spec), json);
+  await setSpec('{"steps": []}');
+  await page.getByRole("alert").getByText(/steps/).waitFor();
+  await setSpec(JSON.stringify(SPEC));
+  const counts = await cliCounts(SPEC);
+  assert.deepEqual(await countsOn(page), counts);
+
+  const workers = page.workers().length;
+  await chart.evaluate((element) => element.after(element.cloneNode()));
+  assert.deepEqual(await countsOn(page), [...counts, ...counts]);
+  assert.equal(page.workers().length, workers);
+  await chart.evaluateAll((elements) => elements.map((element) => element.remove()));
+  await until(() => page.workers().length === 0);
+});
+
+test("it works under Vite, in development and built", async (t) => {
+  const root = await writeExample(t, "vite", bundlerTag);
+  await symlink(PACKAGE, join(root, "node_modules/edgefunnel"));
+  // Vite then treats the link as it would an installed copy, which it bundles ahead of time.
+  const config = { root, configFile: false, logLevel: "error", resolve: { preserveSymlinks: true } };
+  const counts = await cliCounts(exampleSpec);
+  const page = await newPage(t);
+
+  await vite.build(config);
+  await page.goto(await servePages(t, join(root, "dist")));
+  assert.deepEqual(await countsOn(page), counts);
+
+  const development = await vite.createServer({ ...config, server: { host: "127.0.0.1", port: 0, watch: null } });
+  t.after(() => development.close());
+  await development.listen();
+  await page.goto(development.resolvedUrls.local[0]);
+  assert.deepEqual(await countsOn(page), counts);
+});

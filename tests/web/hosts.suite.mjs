@@ -1,0 +1,115 @@
+import assert from "node:assert/strict";
+import { cp, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { test } from "node:test";
+import { until } from "../edge/support.mjs";
+import { fragment } from "../support/browser.mjs";
+import { startHttpHost } from "../support/http-host.mjs";
+import * as web from "./support.mjs";
+
+const { button, cli, cliCounts, countsOn, SPEC, STEPS, scratch, shop, visit } = web;
+
+async function hostOf(t, folder, behaviour) {
+  const host = await startHttpHost(folder, behaviour);
+  t.after(() => host.close());
+  return host;
+}
+
+async function copyOfShop(name) {
+  await cp(shop, join(scratch, name), { recursive: true });
+  return join(scratch, name);
+}
+
+const segmentsOf = async (dataset) => JSON.parse(await cli(["info", dataset, "--format", "json"])).segments;
+const segmentReads = (host) => host.log.filter(({ key }) => key.startsWith("segments/"));
+
+function cachedRanges(page) {
+  return page.evaluate(async () => {
+    const entries = await Promise.all((await caches.keys()).map(async (name) => (await caches.open(name)).keys()));
+    return entries.flat().map(({ url }) => url);
+  });
+}
+
+test("a written site reads a second origin by range, caches across visits, and picks up new data", async (t) => {
+  const dataset = await copyOfShop("growing");
+  const host = await hostOf(t, dataset);
+  await cli(["site", join(scratch, "public/funnels"), "--dataset", host.url]);
+  const page = await visit(t, { spec: SPEC }, { url: `${await web.servePages(t, join(scratch, "public"))}funnels/` });
+  const counts = await cliCounts(SPEC);
+  assert.deepEqual(await countsOn(page), counts);
+  assert.ok(segmentReads(host).every(({ status }) => status === 206));
+  assert.equal(await page.evaluate(() => crossOriginIsolated), false);
+
+  const ranges = new Set(segmentReads(host).map(({ key, range }) => key + range)).size;
+  await until(async () => (await cachedRanges(page)).length === ranges);
+  host.reset();
+  await page.reload();
+  assert.deepEqual(await countsOn(page), counts);
+  assert.deepEqual(segmentReads(host), []);
+
+  const rows = STEPS.map((event, index) => `newcomer,${Date.UTC(2026, 0, 20, index)},${event}\n`);
+  await cli(["append", "-", "--to", dataset], `user_id,ts,event_name\n${rows.join("")}`);
+  await cli(["compact", dataset]);
+  await page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
+  await until(async () => (await countsOn(page))[0] !== counts[0]);
+  assert.deepEqual(await countsOn(page), await cliCounts(SPEC, dataset));
+  const listed = (await segmentsOf(dataset)).map(({ id }) => id);
+  await until(async () => (await cachedRanges(page)).every((url) => listed.some((id) => url.includes(id))));
+});
+
+test("a slow shard leaves the chart marked as partial, and a change dims it and cancels the query", async (t) => {
+  const page = await web.newPage(t);
+  const [slow] = await segmentsOf(shop);
+  let held = [];
+  await page.context().route(`**/${slow.id}.efs`, (route) => (held ? held.push(route) : route.continue()));
+  await page.goto(web.server.url + fragment({ spec: SPEC }));
+  await page.getByText("Partial: 2 of 3 shards counted").waitFor();
+  const partial = web.toNumber(await page.locator(".reached-count .count").first().textContent());
+  assert.ok(partial > 0 && partial < (await cliCounts(SPEC))[0]);
+
+  const cancelled = page.context().waitForEvent("requestfailed");
+  const isDimmed = await button(page, "Remove step 2").evaluate(async (remove) => {
+    remove.click();
+    await Promise.resolve();
+    return document.querySelector(".stale .steps-chart") !== null;
+  });
+  assert.ok(isDimmed);
+  assert.match((await cancelled).url(), new RegExp(slow.id));
+
+  for (const route of held) route.continue().catch(() => {});
+  held = undefined;
+  assert.deepEqual(await countsOn(page), await cliCounts({ ...SPEC, steps: STEPS.toSpliced(1, 1) }));
+  assert.equal(await page.getByText("Partial").count(), 0);
+});
+
+test("a failing host says why and shows no numbers, and a retry mends it", async (t) => {
+  const dataset = await copyOfShop("damaged");
+  const host = await hostOf(t, dataset, { fault: 404 });
+  const page = await visit(t, { src: "" });
+  await page.getByLabel(/by its URL/).fill(host.url);
+  await page.keyboard.press("Enter");
+
+  async function failsWith(reason, nextBehaviour) {
+    await page.getByRole("alert").getByText(reason).waitFor();
+    assert.equal(await page.locator(".count").count(), 0);
+    host.reset(nextBehaviour);
+  }
+  await failsWith("There is no dataset at", { cors: false });
+  await button(page, "Try again").click();
+  await failsWith("lacks the CORS header", { fault: 503, only: /segments/ });
+  await button(page, "Try again").click();
+  await failsWith("the host answered 503");
+
+  const path = join(dataset, `segments/${(await segmentsOf(dataset))[0].id}.efs`);
+  const whole = await readFile(path);
+  await writeFile(path, Buffer.from(whole).fill(7, 100, 110));
+  await button(page, "Try again").click();
+  await failsWith("The data arrived damaged");
+  await writeFile(path, whole);
+  await button(page, "Try again").click();
+  assert.deepEqual(await countsOn(page), await cliCounts({ steps: STEPS }));
+
+  host.reset({ fault: 500 });
+  await page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
+  await page.getByText(/There may be newer data.*answered 500/).waitFor();
+});

@@ -1,0 +1,141 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readFile, writeFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import { extname, join } from "node:path";
+import { after } from "node:test";
+import { edgefunnel, scratchFolder } from "../cli/support.mjs";
+import { shopCsv } from "../edge/support.mjs";
+import { fragment, launchBrowser, serveDataset } from "../support/browser.mjs";
+
+export const STEPS = ["view_product", "add_to_cart", "begin_checkout", "purchase"];
+export const SPEC = { steps: STEPS, window: "1d" };
+
+/** Only ends a test that would hang. */
+const DEADLINE_MS = 60_000;
+
+export const scratch = await scratchFolder();
+export const csv = await shopCsv(20_000);
+export const shop = await buildDataset("shop", csv, "--shards", "3");
+export const server = await serveDataset(shop);
+const browser = await launchBrowser();
+after(() => Promise.all([browser.close(), server.close()]));
+
+export async function cli(args, input) {
+  const { status, stdout, stderr } = await edgefunnel(args, { input });
+  assert.equal(status, 0, stderr);
+  return stdout;
+}
+
+export async function buildDataset(name, text, ...flags) {
+  const folder = join(scratch, name);
+  await writeFile(`${folder}.txt`, text);
+  await cli(["build", `${folder}.txt`, "--out", folder, ...flags]);
+  return folder;
+}
+
+/** What a command that takes a spec prints, as text. */
+export function cliText(command, spec, { dataset = shop, args = [] } = {}) {
+  return cli([command, dataset, ...args, "--spec", "-"], JSON.stringify(spec));
+}
+
+export async function cliJson(command, spec, { args = [], ...options } = {}) {
+  return JSON.parse(await cliText(command, spec, { ...options, args: [...args, "--format", "json"] }));
+}
+
+export async function cliCounts(spec, dataset) {
+  return (await cliJson("funnel", spec, { dataset })).steps.map(({ count }) => count);
+}
+
+/** A page in a profile of its own. The test fails if the page throws or shows an alert box. */
+export async function newPage(t, options = {}) {
+  const context = await browser.newContext({ locale: "en-US", viewport: { width: 1280, height: 900 }, ...options });
+  context.setDefaultTimeout(DEADLINE_MS);
+  const mishaps = [];
+  context.on("weberror", (error) => mishaps.push(error.error()));
+  context.on("dialog", (dialog) => mishaps.push(dialog.message()) && dialog.dismiss());
+  t.after(async () => {
+    await context.close();
+    assert.deepEqual(mishaps, []);
+  });
+  return context.newPage();
+}
+
+export async function visit(t, fields = {}, { url = server.url, ...options } = {}) {
+  const page = await newPage(t, options);
+  await page.goto(url + fragment(fields));
+  return page;
+}
+
+/** Moves a page that is open to another link, which is much quicker than a visit. */
+export function follow(page, fields) {
+  return page.evaluate((hash) => {
+    location.hash = hash;
+    return new Promise((resolve) => addEventListener("hashchange", () => setTimeout(resolve), { once: true }));
+  }, fragment(fields));
+}
+
+export function fieldOf(page, name) {
+  return page.evaluate((field) => new URLSearchParams(location.hash.slice(1)).get(field), name);
+}
+
+export const specOf = async (page) => JSON.parse(await fieldOf(page, "spec"));
+export const button = (page, name) => page.getByRole("button", { name, exact: typeof name === "string" });
+export const toNumber = (text) => Number(text.replace(/\D/g, ""));
+
+/** Waits until an answer is shown and nothing is being counted. */
+export async function settled(page) {
+  await page.locator('.loaded[aria-busy="false"]').first().waitFor();
+  await page.locator('[aria-busy="true"]').first().waitFor({ state: "detached" });
+}
+
+/** The count under each bar. */
+export async function countsOn(page) {
+  await settled(page);
+  return (await page.locator(".reached-count .count").allTextContents()).map(toNumber);
+}
+
+/** For each row of the first table in `scope`, its name and then its counts. */
+export async function tableIn(scope) {
+  const rows = await scope
+    .locator("tbody")
+    .first()
+    .locator("tr")
+    .evaluateAll((all) => {
+      return all.map((row) => [...row.querySelectorAll("th, .count")].map((cell) => cell.textContent));
+    });
+  return rows.map(([name, ...counts]) => [name, ...counts.map(toNumber)]);
+}
+
+/** Types into the open picker, and takes its first choice. */
+export async function pick(page, text) {
+  await page.locator(":popover-open [role=combobox]:focus").fill(text);
+  await page.keyboard.press("Enter");
+}
+
+export async function downloadedBy(page, press) {
+  const [download] = await Promise.all([page.waitForEvent("download"), press.click()]);
+  return readFile(await download.path(), "utf8");
+}
+
+/** A plain static host for pages and their scripts. It ignores Range. Resolves to its URL. */
+export async function servePages(t, folder) {
+  const types = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" };
+  const host = createServer(async (request, response) => {
+    const path = new URL(request.url, "http://host").pathname.replace(/\/$/, "/index.html");
+    const body = await readFile(join(folder, path)).catch(() => undefined);
+    response.writeHead(body ? 200 : 404, { "content-type": types[extname(path)] ?? "binary/octet-stream" }).end(body);
+  });
+  await once(host.listen(0, "127.0.0.1"), "listening");
+  t.after(() => host.close().closeAllConnections());
+  return `http://127.0.0.1:${host.address().port}/`;
+}
+
+/** The text that the share dialog offers in one of its forms. */
+export async function sharedAs(page, form) {
+  await button(page, "Share").click();
+  await button(page.getByRole("dialog"), form).click();
+  const text = await page.getByRole("textbox", { name: form }).inputValue();
+  await button(page, "Close").click();
+  return text;
+}
