@@ -26,6 +26,12 @@ export interface Env extends Partial<Record<Setting, string | number>> {
   WRITE_TOKEN?: string;
   TOTALS_TOKEN?: string;
   TOTALS_COLUMNS?: string;
+  PAUSE_COMPACTION?: string;
+}
+
+/** The names in a variable that lists them with commas. */
+export function listed(env: Env, name: "TOTALS_COLUMNS" | "PAUSE_COMPACTION"): string[] {
+  return (env[name] ?? "").split(",").flatMap((item) => item.trim() || []);
 }
 
 export function setting(env: Env, name: Setting): number {

@@ -2,8 +2,9 @@ import { DurableObject } from "cloudflare:workers";
 import { EdgefunnelError } from "edgefunnel";
 import { compact } from "edgefunnel/write";
 import { WRITER } from "../engines.js";
-import { type Env, setting } from "../env.js";
+import { type Env, listed, setting } from "../env.js";
 import { r2Store } from "../store/r2-store.js";
+import { withReadAhead } from "../store/read-ahead.js";
 import { sweepOwnFiles } from "./sweep.js";
 
 /** A few flushes gather meanwhile. */
@@ -28,6 +29,8 @@ export class Compactor extends DurableObject<Env> {
   /** Never throws, since the runtime would give up after six retries. */
   override async alarm(): Promise<void> {
     const name = this.#notes.get<string>("name") as string;
+    // Resharding fails if segments are compacted while it runs.
+    if (listed(this.env, "PAUSE_COMPACTION").includes(name)) return this.#wakeBy(Date.now() + RETRY_MS);
     try {
       await this.#compact(name);
       await this.#sweepIfDue(name);
@@ -41,7 +44,7 @@ export class Compactor extends DurableObject<Env> {
   async #compact(name: string): Promise<void> {
     for (let targetRows = TARGET_ROWS; ; targetRows >>= 1) {
       try {
-        await compact(r2Store(this.env.BUCKET, name), { ...WRITER, incremental: true, targetRows });
+        await compact(withReadAhead(r2Store(this.env.BUCKET, name)), { ...WRITER, incremental: true, targetRows });
         return;
       } catch (error) {
         const isTooLarge = error instanceof EdgefunnelError && error.code === "out_of_memory";

@@ -10,7 +10,7 @@ import { toInput } from "./batch.js";
 
 export const FLUSH_BYTES = 8 * MIB;
 /** Leaves room for the reads, and for deleting these files again, within an alarm's 10,000 subrequests. */
-const MAX_FILES = 2000;
+const MAX_FILES = 4000;
 /** These are thrown before the manifest is written, and would be thrown again. */
 const LASTING_FAULTS = ["input", "usage", "limit", "out_of_memory"];
 

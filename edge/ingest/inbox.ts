@@ -14,6 +14,7 @@ const FLUSH_INTERVAL_MS = 2000;
 /** The same while a full flush is waiting. R2 takes one write a second to the manifest. */
 const BUSY_INTERVAL_MS = 1000;
 const MAX_RETRY_MS = 30_000;
+const CRASH_RETRY_MS = 3000;
 /** How soon a busy inbox sees what other writers did to the columns. An idle one sees it at once. */
 const LAYOUT_MS = 10_000;
 
@@ -58,10 +59,12 @@ export class Inbox extends DurableObject<Env> {
     return { value: { backlog: this.#backlog.size(), failure: this.#failures.last, setAside } };
   }
 
-  /** Never throws, since the runtime would give up after six retries. */
+  /** Sets its own next time, since the runtime would give up after six retries. */
   override async alarm(): Promise<void> {
+    const { storage } = this.ctx;
+    await storage.setAlarm(Date.now() + CRASH_RETRY_MS);
     await this.#flush();
-    if (this.#backlog.size().batches > 0) await this.ctx.storage.setAlarm(this.#nextFlushTime());
+    await (this.#backlog.size().batches > 0 ? storage.setAlarm(this.#nextFlushTime()) : storage.deleteAlarm());
   }
 
   async #enqueue(batch: Batch): Promise<Acknowledgement> {

@@ -6,12 +6,14 @@ import { MIB } from "../engines.js";
 import { setting } from "../env.js";
 import { ApiError, fromOutcome, statusOf } from "../errors.js";
 import type { Task } from "./question.js";
+import { withReader } from "./reader.js";
 import type { Part, ScanOrder } from "./scanner.js";
 
 const ATTEMPTS = 3;
 const RETRY_MS = 100;
-/** The Worker holds all of a query's states before it merges them. */
-const MAX_STATE_BYTES = 16 * MIB;
+/** Past either, the states in hand are combined into one, so that memory does not grow with the shards. */
+const MAX_HELD = { states: 32, bytes: 8 * MIB };
+const MAX_COMBINED_BYTES = 6 * MIB;
 
 export interface Work {
   /** The commit that every scanner reads, whatever lands meanwhile. */
@@ -20,13 +22,18 @@ export interface Work {
   shards: QueryPlan["shards"];
 }
 
+export interface Scans {
+  states: Uint8Array[];
+  /** For each shard, the report of its scan or else the size of its kept state. */
+  costs: (Report | number)[];
+}
+
 /** A shard always goes to the same scanner first, which may still have its pages. Each gets one at a time. */
-export async function scanShards(task: Task, work: Work, reuse: boolean): Promise<Part[]> {
+export async function scanShards(task: Task, work: Work, reuse: boolean): Promise<Scans> {
   const { env, name, query, params } = task;
   const scanners = setting(env, "SCANNERS");
   const queryId = await digest(toJson([work.fingerprint, query, params ?? []]));
-  const parts: Part[] = [];
-  let stateBytes = 0;
+  const { states, costs }: Scans = { states: [], costs: [] };
   let hasFailed = false;
 
   async function scanInTurn(shards: Work["shards"]): Promise<void> {
@@ -34,11 +41,12 @@ export async function scanShards(task: Task, work: Work, reuse: boolean): Promis
       if (hasFailed) return;
       const covers = await digest(segments.join());
       const order = { name, query, params, snapshot: work.snapshot, shard, queryId, covers, reuse };
-      const part = await scanWithRetries(task, order, scanners);
-      parts.push(part);
-      stateBytes += part.state.length;
-      if (stateBytes > MAX_STATE_BYTES) {
-        throw new ApiError("limit", `The query's states pass ${MAX_STATE_BYTES} bytes. Ask for fewer groups or rows`);
+      const { state, scan } = await scanWithRetries(task, order, scanners);
+      costs.push(scan ?? state.length);
+      states.push(state);
+      const bytes = states.reduce((sum, { length }) => sum + length, 0);
+      if (states.length > MAX_HELD.states || bytes > MAX_HELD.bytes) {
+        states.push(await combine(task, work, states.splice(0)));
       }
     }
   }
@@ -50,7 +58,15 @@ export async function scanShards(task: Task, work: Work, reuse: boolean): Promis
     hasFailed = true;
     throw error;
   }
-  return parts;
+  return { states, costs };
+}
+
+async function combine({ env, name, query, params }: Task, work: Work, states: Uint8Array[]): Promise<Uint8Array> {
+  const { state } = await withReader(env.BUCKET, name, (dataset, signal) => {
+    return dataset.at(work.snapshot).combine(query, states, { params, signal });
+  });
+  if (state.length <= MAX_COMBINED_BYTES) return state;
+  throw new ApiError("limit", `The query's state passes ${MAX_COMBINED_BYTES} bytes. Ask for fewer groups or rows`);
 }
 
 async function scanWithRetries({ env, name }: Task, order: ScanOrder, scanners: number): Promise<Part> {
@@ -70,14 +86,14 @@ function isQuerysFault(error: unknown): boolean {
 }
 
 /** Makes the report of a merge tell of the scans too. A kept state counts as a precomputed shard. */
-export function addStats<Result extends Report>(merged: Result, parts: readonly Part[]): Result {
+export function addStats<Result extends Report>(merged: Result, costs: Scans["costs"]): Result {
   const stats = { ...merged.stats };
   const warnings = new Set(merged.warnings);
-  for (const { state, scan } of parts) {
-    if (scan === undefined) {
+  for (const scan of costs) {
+    if (typeof scan === "number") {
       stats.shardsPrecomputed += 1;
       stats.requests += 1;
-      stats.bytesRead += state.length;
+      stats.bytesRead += scan;
       continue;
     }
     const { segmentsSkipped: _, memoryBytes, ...counts } = scan.stats;

@@ -89,13 +89,12 @@ function countRows(env: Env, shards: QueryPlan["shards"]): number {
 /** Holds no turn at the reader while the scanners work, since they may be in this isolate and need one. */
 async function fanOut<Result extends Report>(task: Task, work: Work, method: Method<Result>): Promise<Result> {
   for (let reuse = true; ; reuse = false) {
-    const parts = await scanShards(task, work, reuse);
-    const states = parts.map(({ state }) => state);
     try {
+      const { states, costs } = await scanShards(task, work, reuse);
       const result = await withReader(task.env.BUCKET, task.name, (dataset, signal) => {
         return method.fromStates(dataset.at(work.snapshot), states, signal);
       });
-      return addStats(result, parts);
+      return addStats(result, costs);
     } catch (error) {
       // A kept state may be damaged, or of another release. Scanning again replaces it.
       if (!reuse || !["corrupt", "state", "version"].includes(toFailure(error).code)) throw error;

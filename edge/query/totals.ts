@@ -14,7 +14,7 @@ import {
   type Ticks,
   type TimeUnit,
 } from "edgefunnel";
-import { type Env, setting } from "../env.js";
+import { type Env, listed, setting } from "../env.js";
 import { ApiError, toFailure } from "../errors.js";
 import type { Table } from "../http/responses.js";
 import type { Task } from "./question.js";
@@ -48,15 +48,11 @@ export async function answerTotals(task: Task): Promise<Answered<Totals>> {
   }
 }
 
-function allowedColumns(env: Env): string[] {
-  return (env.TOTALS_COLUMNS ?? "").split(",").flatMap((name) => name.trim() || []);
-}
-
 function checkFields(env: Env, { count, cohort, breakdown, holdConstant }: CheckedSpec): void {
   // One user's attempts could pass for a crowd, and a cohort is a list of users.
   if (count !== "users") throw new ApiError("forbidden", "This token counts only users");
   if (cohort) throw new ApiError("forbidden", "This token cannot use cohorts");
-  const allowed = allowedColumns(env);
+  const allowed = listed(env, "TOTALS_COLUMNS");
   const named = [...holdConstant, ...(breakdown ? [breakdown.column] : [])];
   if (!named.every((column) => allowed.includes(column))) throw notAllowed(env);
 }
@@ -78,13 +74,13 @@ async function planAllowed(
     throw isOfSpec ? notAllowed(env) : error;
   }
   const { user, event } = (await dataset.info({ signal })).roles;
-  const allowed = [...allowedColumns(env), event].filter((column) => column !== user);
+  const allowed = [...listed(env, "TOTALS_COLUMNS"), event].filter((column) => column !== user);
   if (breakdown?.column === user || !plan.namedColumns.every((name) => allowed.includes(name))) throw notAllowed(env);
   return plan;
 }
 
 function notAllowed(env: Env): ApiError {
-  const allowed = allowedColumns(env).join(", ") || "none";
+  const allowed = listed(env, "TOTALS_COLUMNS").join(", ") || "none";
   return new ApiError("forbidden", `The spec is wrong, or names a column that this token may not. Allowed: ${allowed}`);
 }
 

@@ -118,6 +118,15 @@ describe("ingestion", { concurrency: true }, () => {
     assertRefused(await post(ndjson([event()]), "br"), 415, "encoding");
   });
 
+  test("the largest batches land, of the smallest events or of one", async () => {
+    const tiny = '{"uid":1,"ts":1767225600,"event":"a"}\n';
+    const rows = Math.floor(2 ** 22 / tiny.length);
+    const huge = ndjson([{ uid: 1, ts: 1767225600, event: "a", text: "é".repeat(2_000_000) }]);
+    for (const body of [tiny, tiny.repeat(rows), tiny.repeat(rows), huge]) await accepted("full", body);
+    await edge.drained("full");
+    assert.deepEqual(await edge.rows("full", "SELECT COUNT(*), COUNT(text) FROM events"), [[2 * rows + 2, 1]]);
+  });
+
   test("batches that cannot share a flush all land", async () => {
     await accepted("units", numbered(0, 1));
     const forms = [(ts) => ts, (ts) => ts / 1000, (ts) => new Date(ts).toISOString()];
@@ -144,17 +153,20 @@ describe("ingestion", { concurrency: true }, () => {
   });
 
   test("segments are compacted, and only the Worker's own leftovers are swept", async (t) => {
-    const tidy = await startEdge({ vars: { SWEEP_GRACE_SECONDS: 4 } });
+    const tidy = await startEdge({ vars: { SWEEP_GRACE_SECONDS: 4, PAUSE_COMPACTION: "other, paused" } });
     t.after(tidy.stop);
     const store = tidy.store("tidy");
     await tidy.bucket.put("tidy/segments/uncommitted.efs", "another writer's");
     for (let first = 0; first < 300; first += 100) {
-      await tidy.ok("tidy/events?shards=2", { token: "writer", body: numbered(first, 100) });
+      for (const name of ["paused", "tidy"]) {
+        await tidy.ok(`${name}/events?shards=2`, { token: "writer", body: numbered(first, 100) });
+      }
       await tidy.drained("tidy");
     }
     await until(async () => (await tidy.ok("tidy/info")).segments.length === 2);
     await until(async () => (await listKeys(store, "segments/")).length === 3);
     assert.ok(await store.read("segments/uncommitted.efs"));
+    assert.equal((await tidy.ok("paused/info")).segments.length, 6);
     await tidy.verify("tidy");
     await assertEachOnce(tidy, "tidy", 300);
   });

@@ -105,6 +105,14 @@ test("a repeated query scans only the shards that changed", async () => {
   await until(async () => (await kept()) === 2);
 });
 
+test("the states of many shards are combined as they come", async () => {
+  await build([numbered(0, 97)], join(scratch, "many"), { shards: 48 });
+  await uploadDataset(edge.runtime, "many", join(scratch, "many"));
+  const { rows, stats } = await scan("many", "SELECT COUNT(*), COUNT(DISTINCT user_id), SUM(n) FROM events");
+  assert.deepEqual(rows, [[97, 97, (96 * 97) / 2]]);
+  assert.ok(stats.shardsRead > 33);
+});
+
 test("a kept state that is damaged is computed again", async () => {
   await build([numbered(0, 100)], edge.store("damaged"), { shards: 2 });
   const { rows } = await scan("damaged", BY_EVENT);
