@@ -14,6 +14,8 @@ const PARTS = {
   bot: "one user with up to a million rows, in every mode",
   wasm: "the engine's size and time to start",
   urls: "a year of microsecond times and predicates on URLs, beside ClickHouse",
+  dashboard: "the dashboard in Chromium: first chart, redraws and code size",
+  edge: "the Cloudflare Worker in local workerd: queries, memory and ingestion",
 };
 const LARGE_PARTS = {
   peers: "chdb-wasm and DuckDB-Wasm: warm times, and a cold start to the first answer",

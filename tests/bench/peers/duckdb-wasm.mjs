@@ -9,7 +9,9 @@ const duckdb = createRequire(import.meta.url)("@duckdb/duckdb-wasm/dist/duckdb-n
 
 export const wasm = new URL("../node_modules/@duckdb/duckdb-wasm/dist/duckdb-eh.wasm", import.meta.url);
 
-async function connect(config) {
+const quoted = (text) => `'${text.replaceAll("'", "''")}'`;
+
+async function connect(config = {}) {
   const bundle = { mainModule: fileURLToPath(wasm) };
   const database = await duckdb.createDuckDB({ mvp: bundle, eh: bundle }, new duckdb.VoidLogger(), duckdb.NODE_RUNTIME);
   await database.instantiate();
@@ -21,18 +23,20 @@ async function connect(config) {
 
 /** The CSV has the columns of ClickHouse's tables, in the order wanted. */
 export async function load(csv, path) {
-  const { connection } = await connect({ path, accessMode: duckdb.DuckDBAccessMode.READ_WRITE });
-  const source = `read_csv('${csv.replaceAll("'", "''")}')`;
+  // Without direct I/O, the file comes out with no tables.
+  const { connection } = await connect({ useDirectIO: true });
+  connection.query(`ATTACH ${quoted(path)} AS stored; USE stored`);
+  const source = `read_csv(${quoted(csv)})`;
   const enums = ["event_name", "device", "city"];
   for (const name of enums) connection.query(`CREATE TYPE ${name}s AS ENUM (SELECT DISTINCT ${name} FROM ${source})`);
   const casts = enums.map((name) => `${name}::${name}s AS ${name}`);
   connection.query(`CREATE TABLE events AS SELECT * REPLACE (uid::INTEGER AS uid, ${casts}) FROM ${source}`);
-  connection.query("CHECKPOINT");
+  connection.query("CHECKPOINT; USE memory; DETACH stored");
   connection.close();
 }
 
 export async function start(path, { warm }) {
-  const { database, connection } = await connect({});
+  const { database, connection } = await connect();
   database.registerFileBuffer("stored.duckdb", await readFile(path));
   connection.query("ATTACH 'stored.duckdb' (READ_ONLY)");
   connection.query(warm ? "CREATE TABLE events AS SELECT * FROM stored.events" : "USE stored");

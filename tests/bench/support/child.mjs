@@ -27,3 +27,9 @@ export function usage() {
 export function medianOf(replies, field) {
   return median(replies.map((reply) => reply[field]));
 }
+
+/** Runs a script beside main.mjs that prints its own report. */
+export function runScript(name, ...args) {
+  const script = fileURLToPath(new URL(`../${name}.mjs`, import.meta.url));
+  execFileSync(process.execPath, [script, ...args], { stdio: "inherit" });
+}

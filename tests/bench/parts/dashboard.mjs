@@ -1,0 +1,6 @@
+import { runScript } from "../support/child.mjs";
+import { shop } from "../support/shapes.mjs";
+
+export async function run({ workspace, runs }) {
+  runScript("dashboard", await workspace.dataset(shop), runs);
+}
