@@ -135,7 +135,7 @@ static ef_bytes show_index(host *self, open_segment *open, const ef_run *run, ui
     ef_put_format(&text, entry->value.nulls > 0 ? " null:" : " %d:", (int)entry->value.least);
     for (const char *user = users; *user != '\0'; user++) {
       for (uint32_t id = 0; id < strlen(users); id++) {
-        if (keys[id].data[0] == *user && roaring_bitmap_contains(entry->users, id)) ef_put_u8(&text, *user);
+        if (keys[id].data[0] == (uint8_t)*user && roaring_bitmap_contains(entry->users, id)) ef_put_u8(&text, *user);
       }
     }
   }

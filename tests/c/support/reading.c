@@ -115,6 +115,7 @@ void check_rows(host *self, ef_bytes rows) {
     }
   }
   text_list expected = {.arena = &scratch};
+  EF_RESERVE(&scratch, expected.list, actual.list.count);
   while (rows.size > 0) EF_APPEND(&scratch, expected.list, ef_split(&rows, '\n'));
   CHECK_EQUAL(actual.list.count, expected.list.count);
   const uint32_t *actual_order = sort_lines(&actual);
