@@ -15,6 +15,8 @@ const CREATE_OPTIONS = ["user", "time", "event", "timeUnit", "shards", "partitio
 /** The library reads what starts otherwise as CSV, or unpacks it to any size. */
 const JSON_START = /^\s*(\[\s*)?\{\s*["}]|^\s*\[\s*\]\s*$/;
 const START_BYTES = 4096;
+/** The library ends some messages with a flag of the CLI, which a request cannot pass. */
+const FLAG_ADVICE = /[.;] [^.;"]*--[a-z][^"]*$/;
 
 export type CreateOptions = Pick<AppendOptions, (typeof CREATE_OPTIONS)[number]>;
 
@@ -57,8 +59,7 @@ export async function checkBatch(batch: Batch, store: Store, after: AppendCheck[
   } catch (error) {
     if (!isInputError(error)) throw error;
     const line = error.line ?? (await findLine(batch.body, error, check));
-    // There is no such flag here: a batch counts whole or not at all.
-    throw new ApiError("input", error.message.replace(/ --skip-bad-rows [^.]*\.$/, ""), { line });
+    throw new ApiError("input", error.message.replace(FLAG_ADVICE, "."), { line });
   }
 }
 

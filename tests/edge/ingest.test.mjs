@@ -77,12 +77,13 @@ describe("ingestion", { concurrency: true }, () => {
       JSON.stringify(event({ user_id: null })),
       JSON.stringify(event({ ts: "yesterday" })),
       JSON.stringify(event({ ts: undefined })),
+      JSON.stringify(event({ ts: START / 1000 })),
       JSON.stringify(event({ price: "free" })),
     ]) {
       const answer = await edge.post("strict", `${good}${bad}\n${good}`);
       assertRefused(answer, 400, "input");
       assert.equal(answer.body.error.line, 3, answer.text);
-      assert.doesNotMatch(answer.text, /skip-bad-rows/);
+      assert.doesNotMatch(answer.text, /--/);
     }
     const lines = [event(), event({ price: "free" }), event()].map((one) => JSON.stringify(one));
     assert.equal((await edge.post("strict", `[\n${lines.join(",\n")}\n]`)).body.error.line, 3);
@@ -153,7 +154,7 @@ describe("ingestion", { concurrency: true }, () => {
   });
 
   test("segments are compacted, and only the Worker's own leftovers are swept", async (t) => {
-    const tidy = await startEdge({ vars: { SWEEP_GRACE_SECONDS: 4, PAUSE_COMPACTION: "other, paused" } });
+    const tidy = await startEdge({ vars: { SWEEP_GRACE_SECONDS: 8, PAUSE_COMPACTION: "other, paused" } });
     t.after(tidy.stop);
     const store = tidy.store("tidy");
     await tidy.bucket.put("tidy/segments/uncommitted.efs", "another writer's");
