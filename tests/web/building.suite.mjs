@@ -106,7 +106,7 @@ test("an empty step says why, and a wrong link or spec says what is wrong", asyn
     [{ steps: [STEPS[0], "add_to_kart"] }, "The data has no event named add_to_kart."],
     [{ ...SPEC, from: "2030-01-01" }, "Without the dates"],
     [{ ...SPEC, window: 1 }, "Without the time limit"],
-    [{ ...SPEC, where: "colour = 'red'" }, /no column.*colour/i],
+    [{ ...SPEC, where: "colour = 'red'" }, /unknown column "colour"/],
     [{ ...SPEC, windwo: "1h" }, /windwo/],
     ['{"steps": [', "The spec is not JSON"],
   ];

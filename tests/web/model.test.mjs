@@ -32,7 +32,8 @@ test("conditions come back from their SQL as they went in", () => {
     condition([">", ">=", "<", "<="], fc.tuple(value)),
     condition(["null", "notNull"], fc.constant([])),
   );
-  fc.assert(fc.property(fc.array(any), (all) => assert.deepEqual(parseConditions(toWhere(all)), all)));
+  const readBack = (all) => parseConditions(toWhere(all)).map(({ written: _, ...rest }) => rest);
+  fc.assert(fc.property(fc.array(any), (all) => assert.deepEqual(readBack(all), all)));
 });
 
 test("adding a condition keeps the meaning of SQL that a person wrote", async () => {

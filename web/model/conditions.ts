@@ -21,6 +21,8 @@ export interface Comparison {
   column: string;
   operator: Operator;
   values: Scalar[];
+  /** The SQL that it was read from. Writing it anew would quote the name, which may change what that means. */
+  written?: string;
 }
 export type Condition = Comparison | { sql: string };
 
@@ -53,7 +55,7 @@ export function parseConditions(where: string | undefined): Condition[] {
 
 export function toWhere(conditions: readonly Condition[]): string | undefined {
   const parts = conditions.map((condition) => {
-    if (!("sql" in condition)) return comparisonSql(condition);
+    if (!("sql" in condition)) return condition.written ?? comparisonSql(condition);
     if (conditions.length === 1 || isEnclosed(condition.sql)) return condition.sql;
     // The line break ends a comment, which would swallow the parenthesis.
     return condition.sql.includes("--") ? `(${condition.sql}\n)` : `(${condition.sql})`;
@@ -115,9 +117,9 @@ function parseComparison(sql: string): Comparison | undefined {
   const operator = BY_SQL[word.toUpperCase()] ?? (word as Operator);
   const values = (operand.match(new RegExp(LITERAL, "gi")) ?? []).map(parseLiteral);
   if (takesValues(operator) !== values.length > 0 || /IN$/i.test(word) !== operand.startsWith("(")) return undefined;
-  if (operator !== "like" && operator !== "notLike") return { column, operator, values };
+  if (operator !== "like" && operator !== "notLike") return { column, operator, values, written: sql };
   const part = String(values[0]).slice(1, -1).replace(/\\(.)/gs, "$1");
-  return containing(part) === values[0] ? { column, operator, values: [part] } : undefined;
+  return containing(part) === values[0] ? { column, operator, values: [part], written: sql } : undefined;
 }
 
 function parseLiteral(sql: string): Scalar {

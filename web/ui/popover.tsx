@@ -39,7 +39,7 @@ export function Popover({ face, title, label, class: className, children }: Prop
         popover="auto"
         role="dialog"
         aria-label={title}
-        onBeforeToggle={(event) => setOpen(event.newState === "open")}
+        onToggle={(event) => setOpen(event.newState === "open")}
       >
         {isOpen && children(() => panel.current?.hidePopover())}
       </div>
