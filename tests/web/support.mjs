@@ -70,6 +70,7 @@ export async function visit(t, fields = {}, { url = server.url, ...options } = {
 /** Moves a page that is open to another link, which is much quicker than a visit. */
 export function follow(page, fields) {
   return page.evaluate((hash) => {
+    if (location.hash === hash) return;
     location.hash = hash;
     return new Promise((resolve) => addEventListener("hashchange", () => setTimeout(resolve), { once: true }));
   }, fragment(fields));

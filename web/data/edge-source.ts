@@ -10,7 +10,7 @@ export function isEdgeUrl(url: string): boolean {
   return FILES_ROUTE.test(url);
 }
 
-/** Sends questions about totals to the edge Worker. Those about single users need the files, and go to `local`. */
+/** Sends queries to the edge Worker. It has no route for single users, so those questions go to `openLocal`'s source. */
 export function edgeSource(origin: WebOrigin, openLocal: () => Source): Source {
   let info: DatasetInfo | undefined;
   let local: Source | undefined;
@@ -28,9 +28,7 @@ export function edgeSource(origin: WebOrigin, openLocal: () => Source): Source {
 
   async function files(): Promise<Source> {
     local ??= openLocal();
-    await local.refresh().catch((cause) => {
-      throw cause instanceof Refusal ? new Refusal("This token shows totals, and no single users.", { cause }) : cause;
-    });
+    await local.refresh();
     return local;
   }
 

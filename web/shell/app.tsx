@@ -1,3 +1,4 @@
+import { useErrorBoundary } from "preact/hooks";
 import { datasetPart, goTo, linkProblem, place } from "../state/place.js";
 import { Failure } from "../ui/failure.js";
 import { address, dropped, droppedName } from "./address.js";
@@ -8,6 +9,25 @@ import { WebDataset } from "./web-dataset.js";
 import { Welcome } from "./welcome.js";
 
 export function App() {
+  const [crash, recover] = useErrorBoundary();
+  const problem = linkProblem.value ?? crash;
+
+  function startOver(): void {
+    goTo(datasetPart(place.value));
+    recover();
+  }
+
+  if (problem) {
+    return (
+      <Page title="This link cannot be opened">
+        <Failure error={problem}>
+          <button type="button" class="button" onClick={startOver}>
+            Start a new funnel
+          </button>
+        </Failure>
+      </Page>
+    );
+  }
   return (
     <>
       <Screen />
@@ -20,17 +40,6 @@ function Screen() {
   const src = address.value;
   const { run } = place.value;
   const files = dropped.value;
-  if (linkProblem.value) {
-    return (
-      <Page title="This link cannot be opened">
-        <Failure error={linkProblem.value}>
-          <button type="button" class="button" onClick={() => goTo(datasetPart(place.value))}>
-            Start a new funnel
-          </button>
-        </Failure>
-      </Page>
-    );
-  }
   if (files?.src === src) return <DroppedDataset key={files.number} files={files.files} />;
   if (src === "" || droppedName(src) !== undefined) return <Welcome missingFile={droppedName(src)} />;
   return <WebDataset key={`${run} ${src}`} src={src} runsAtEdge={run === "edge"} />;

@@ -8,6 +8,10 @@ export function keepToken(url: string, token: string): void {
   sessionStorage.setItem(keyOf(url), token);
 }
 
+export function forgetToken(url: string): void {
+  sessionStorage.removeItem(keyOf(url));
+}
+
 function keyOf(url: string): string {
   return `edgefunnel:token:${url}`;
 }
