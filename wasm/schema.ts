@@ -1,3 +1,6 @@
+/** Of a dataset, the time column included. It is the engine's EF_MAX_COLUMNS: a segment cannot name a later one. */
+export const MAX_COLUMNS = 10_000;
+
 export type TimeUnit = "s" | "ms" | "us" | "ns";
 
 export type Partition = "day" | "week" | "month";

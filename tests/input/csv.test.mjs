@@ -148,3 +148,16 @@ test("a stray space in a user is kept and reported", async () => {
 test("a message holds no control character from the file", async () => {
   await refuses("user_id,ts\nu,\u001b[2J\u009b\n", {}, /^\P{Cc}*$/u);
 });
+
+test("a header of any length is read whole, below a title too", async () => {
+  const names = Array.from({ length: 4000 }, (_, column) => `properties.some_long_property_name_${column}`);
+  const row = `ann,1767225600,${names.map((_, column) => column)}\n`;
+  for (const title of ["", "Export of January\n\n"]) {
+    const { rows, columns } = await read(`${title}user_id,ts,${names}\n${row}${row}`);
+    assert.deepEqual(columns, ["user_id", "ts", ...names]);
+    assert.deepEqual(
+      rows.map((cells) => cells[names.at(-1)]),
+      ["3999", "3999"],
+    );
+  }
+});

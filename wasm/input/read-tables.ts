@@ -117,6 +117,6 @@ async function* readText(name: string, bytes: AsyncIterable<Uint8Array>, context
     yield* readJson(name, head, blocks.all, context);
   } else {
     const { readCsv } = await import("./csv/read-csv.js");
-    yield* readCsv(name, head, blocks.all, context);
+    yield* readCsv(name, blocks.all, context);
   }
 }

@@ -5,7 +5,7 @@ import { looseName, matchName } from "../input/names.js";
 import { type NameList, toNames } from "../input/options.js";
 import { firstNotices, quote, quoteAll } from "../input/table.js";
 import type { Layout, StoredColumn } from "../manifest/entries.js";
-import type { Partition } from "../schema.js";
+import { MAX_COLUMNS, type Partition } from "../schema.js";
 import { explainText, settleColumn } from "./column-types.js";
 import { type Intake, timeUnitOf } from "./intake.js";
 
@@ -103,6 +103,10 @@ function settleColumns(stored: readonly StoredColumn[], { columns, roles, timeUn
     if (name !== roles.time) settled.set(name, settleColumn(settled.get(name), incoming, roles));
     else if (forced === "integer") settled.set(name, { name, type: "integer", unit: timeUnit, widensTo: [] });
     else throw new EdgefunnelError("usage", `--type cannot change the time column ${quote(name)}: see --time-unit.`);
+  }
+  if (settled.size > MAX_COLUMNS) {
+    const problem = `The dataset would have ${settled.size} columns, and may have ${MAX_COLUMNS} at most`;
+    throw new EdgefunnelError("limit", `${problem}. Keep fewer with --select.`);
   }
   return [...settled.values()];
 }

@@ -1,17 +1,19 @@
 import Papa from "papaparse";
+import { peek } from "../bytes/streams.js";
 import { wholeLines } from "../bytes/text.js";
 import { looseName } from "../names.js";
 import { type BadRow, type Cell, countLineBreaks, MAX_ROW_LENGTH, type ReadContext, type Table } from "../table.js";
 import { type CsvLayout, findLayout, hasContent, unpad } from "./layout.js";
 
-export async function* readCsv(
-  file: string,
-  head: string,
-  text: AsyncIterable<string>,
-  context: ReadContext,
-): AsyncGenerator<Table> {
-  const reader = new CsvReader(file, findLayout(file, head, context), context.notices);
-  for await (const block of wholeLines(file, text)) yield reader.read(block, false);
+/** The layout is found from this many whole lines, or from fewer if they are long. */
+const HEAD_LINES = 1000;
+const LONG_LINE = 4096;
+
+export async function* readCsv(file: string, text: AsyncIterable<string>, context: ReadContext): AsyncGenerator<Table> {
+  const weigh = (block: string) => Math.max(countLineBreaks(block), block.length / LONG_LINE);
+  const { head, all } = await peek(wholeLines(file, text), HEAD_LINES, weigh);
+  const reader = new CsvReader(file, findLayout(file, head.join(""), context), context.notices);
+  for await (const block of all) yield reader.read(block, false);
   yield reader.read("", true);
 }
 

@@ -1,6 +1,7 @@
 /** Nested records become rows of dotted columns. */
 
 import type { EdgefunnelError } from "../../errors.js";
+import { MAX_COLUMNS } from "../../schema.js";
 import { mayHaveRole, selects } from "../names.js";
 import { toNames } from "../options.js";
 import { type BadRow, errorAt, type Format, quote, type ReadContext, type Table } from "../table.js";
@@ -11,7 +12,6 @@ import { parseJson } from "./parse-json.js";
 import { Digits, type Fields, isFields, Timestamp, textOrHex, toJson } from "./values.js";
 
 const BATCH_ROWS = 2048;
-const MAX_COLUMNS = 10_000;
 const MAX_DEPTH = 64;
 
 /** A place in the records' shape. The tree spares each value the joining and look-up of its name. */
