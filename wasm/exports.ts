@@ -1,5 +1,6 @@
 // What "edgefunnel" exports in every runtime.
 
+export type { Dataset, QueryOptions } from "./dataset.js";
 export type { Parameter } from "./engine/tagged.js";
 export { EdgefunnelError, type ErrorCode, type SqlPosition } from "./errors.js";
 export { type CheckedSpec, checkSpec } from "./funnel/spec.js";
@@ -7,18 +8,24 @@ export { funnelTable } from "./funnel/table.js";
 export { formatDuration } from "./funnel/times.js";
 export type * from "./funnel/types.js";
 export type { OpenOptions } from "./query/connection.js";
-export type { Dataset, QueryOptions } from "./query/dataset.js";
 export type { DatasetInfo, SegmentInfo } from "./query/info.js";
 export type { QueryPlan } from "./query/plan.js";
-export type { Explanation, Progress, QueryResult, Report, Stats, Value } from "./query/results.js";
+export type { Explanation, Progress, QueryResult, Report, Stats } from "./query/results.js";
 export type { MergeOptions, MergeResult, StateInput } from "./query/states/merge.js";
 export type { PartialOptions, StateOptions, StateResult } from "./query/states/partial.js";
 export type { PrecomputeOptions, PrecomputeResult } from "./query/states/precompute.js";
-export type { Column, ColumnType, Partition, Roles, TimeUnit } from "./schema.js";
+export type { Column, ColumnType, Partition, Roles, TimeUnit, Value } from "./schema.js";
 export { type HttpStoreOptions, httpStore } from "./store/http-store.js";
 export { checkKey } from "./store/keys.js";
 export { memoryStore } from "./store/memory-store.js";
 export { type S3StoreOptions, s3Store } from "./store/s3-store.js";
-export type { ByteRange, ListedObject, ReadOptions, Store, StoredObject, WriteOptions } from "./store/store.js";
+export type {
+  ByteRange,
+  ListedObject,
+  Store,
+  StoredObject,
+  StoreReadOptions,
+  StoreWriteOptions,
+} from "./store/store.js";
 export { toCsv } from "./text/csv.js";
 export { toJson } from "./text/json.js";

@@ -3,10 +3,14 @@ export const MAX_COLUMNS = 10_000;
 
 export type TimeUnit = "s" | "ms" | "us" | "ns";
 
-export type Partition = "day" | "week" | "month";
+export const PARTITIONS = ["day", "week", "month"] as const;
+export type Partition = (typeof PARTITIONS)[number];
 
 /** "null" is the type of a column that has held no value yet. */
 export type ColumnType = "null" | "boolean" | "integer" | "float" | "text";
+
+/** An integer is a number where that is exact, and else a bigint. */
+export type Value = null | boolean | number | bigint | string | Value[];
 
 export interface Column {
   name: string;

@@ -1,14 +1,14 @@
 // Saves, combines and deletes cohorts. Each call refreshes the handle before and after.
 
 import { EdgefunnelError } from "../errors.js";
-import { quote } from "../input/table.js";
+import { findCohort, readCohort, storeCohort } from "../manifest/cohort-objects.js";
 import { commit } from "../manifest/commit.js";
 import { type CohortEntry, cohortKey } from "../manifest/entries.js";
 import { noDataset, type Snapshot } from "../manifest/snapshot.js";
 import { Catalog } from "../query/catalog.js";
 import type { Connection } from "../query/connection.js";
 import type { RunOptions } from "../query/results.js";
-import { findCohort, readCohort, storeCohort } from "./cohort-objects.js";
+import { quote } from "../text/quote.js";
 import { Field } from "./field.js";
 import type { Funnel } from "./source.js";
 import { type CheckedSpec, checkSpec } from "./spec.js";

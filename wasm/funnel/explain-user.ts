@@ -1,10 +1,11 @@
 import type { Layout } from "../manifest/entries.js";
 import { answer } from "../query/answer.js";
-import type { RunOptions, Value } from "../query/results.js";
+import type { RunOptions } from "../query/results.js";
+import type { Value } from "../schema.js";
+import { timeUnitOf } from "../time-units.js";
 import { Field } from "./field.js";
 import { reasonOf, type Story } from "./reason.js";
 import { cohortOf, type Funnel, runFunnel, type View } from "./source.js";
-import { timeUnitOf } from "./times.js";
 import type { Reason, Scalar, Ticks, TimelineEvent, UserExplanation } from "./types.js";
 import { sqlName } from "./values.js";
 

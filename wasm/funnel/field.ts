@@ -1,5 +1,5 @@
 import { EdgefunnelError, type ErrorCode } from "../errors.js";
-import { quote } from "../input/table.js";
+import { quote } from "../text/quote.js";
 import type { Scalar, Ticks } from "./types.js";
 
 const MOST_EDITS_SUGGESTED = 2;

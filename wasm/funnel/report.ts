@@ -4,9 +4,9 @@ import { answer } from "../query/answer.js";
 import type { ScanOptions } from "../query/results.js";
 import type { Run } from "../query/run.js";
 import type { MergeResult } from "../query/states/merge.js";
+import { timeUnitOf } from "../time-units.js";
 import { type Funnel, runFunnel } from "./source.js";
 import type { CheckedSpec } from "./spec.js";
-import { timeUnitOf } from "./times.js";
 import type { Bucket, FunnelReport, Scalar, Slice, Ticks, TimeToConvert } from "./types.js";
 
 type Counts = [counts: number[], pending: number[]];

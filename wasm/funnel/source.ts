@@ -2,6 +2,7 @@
 
 import { bytesStruct, type Struct } from "../engine/structs.js";
 import { encodeTagged, type Parameter } from "../engine/tagged.js";
+import { findCohort, readCohort } from "../manifest/cohort-objects.js";
 import type { Snapshot } from "../manifest/snapshot.js";
 import type { Catalog } from "../query/catalog.js";
 import type { Connection } from "../query/connection.js";
@@ -9,7 +10,6 @@ import type { RunOptions } from "../query/results.js";
 import { type Run, withRun } from "../query/run.js";
 import type { QuerySource } from "../query/source.js";
 import type { Io } from "../store/io.js";
-import { findCohort, readCohort } from "./cohort-objects.js";
 import type { CheckedSpec } from "./spec.js";
 
 /** A funnel on one snapshot, since some work takes several queries. */

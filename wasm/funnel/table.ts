@@ -1,4 +1,4 @@
-import type { Value } from "../query/results.js";
+import type { Value } from "../schema.js";
 import { rate } from "./report.js";
 import type { FunnelReport, Slice } from "./types.js";
 

@@ -1,15 +1,11 @@
-import { floorDivide, NANOS_IN } from "../input/time/units.js";
-import type { Column, Roles, TimeUnit } from "../schema.js";
+import type { TimeUnit } from "../schema.js";
+import { floorDivide, NANOS_IN } from "../time-units.js";
 import { zoneOffsetSeconds } from "../time-zone.js";
 import type { Ticks } from "./types.js";
 
 /** Each with its length in nanoseconds, longest first. */
 const UNITS = Object.entries({ d: 86_400e9, h: 3600e9, min: 60e9, s: 1e9, ms: 1e6, µs: 1e3, ns: 1 });
 const MINUTE = 60e9;
-
-export function timeUnitOf({ columns, roles }: { columns: readonly Column[]; roles: Roles }): TimeUnit {
-  return columns.find(({ name }) => name === roles.time)?.unit as TimeUnit;
-}
 
 /** For people, cut to its two largest units, or below a minute to a tenth of one: "2 h 5 min", "3.5 s". */
 export function formatDuration(duration: Ticks, unit: TimeUnit): string {

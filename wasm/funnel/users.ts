@@ -3,7 +3,8 @@
 import { EdgefunnelError } from "../errors.js";
 import type { Layout } from "../manifest/entries.js";
 import type { ShardWork } from "../query/catalog.js";
-import type { RunOptions, Value } from "../query/results.js";
+import type { RunOptions } from "../query/results.js";
+import type { Value } from "../schema.js";
 import { type Condition, chainsView, choose } from "./selection.js";
 import { type Funnel, runFunnel } from "./source.js";
 import type { FunnelUser, Selection, Ticks } from "./types.js";

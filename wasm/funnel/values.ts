@@ -1,12 +1,12 @@
 // A column's values, for pickers and completion.
 
 import { EdgefunnelError } from "../errors.js";
-import { quote, quoteAll } from "../input/table.js";
 import type { Layout } from "../manifest/entries.js";
 import { answer } from "../query/answer.js";
 import type { Connection } from "../query/connection.js";
 import { withRun } from "../query/run.js";
 import { sqlSource } from "../query/source.js";
+import { quote, quoteAll } from "../text/quote.js";
 import { Field } from "./field.js";
 import { checkEvents } from "./spec.js";
 import type { ColumnValues, Scalar, ValuesOptions } from "./types.js";

@@ -1,5 +1,6 @@
 import { EdgefunnelError } from "../errors.js";
 import type { Roles } from "../schema.js";
+import { quote, quoteAll } from "../text/quote.js";
 import { ColumnList } from "./column-list.js";
 import { DecimalMarks } from "./csv/decimals.js";
 import { Duplicates } from "./duplicates.js";
@@ -13,8 +14,6 @@ import {
   describePlace,
   errorAt,
   firstNotices,
-  quote,
-  quoteAll,
   type ReadContext,
   type Table,
   type TableColumn,

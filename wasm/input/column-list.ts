@@ -1,7 +1,8 @@
 import { EdgefunnelError } from "../errors.js";
+import { quoteAll } from "../text/quote.js";
 import { looseName, selects } from "./names.js";
 import { type ReadOptions, toNames } from "./options.js";
-import { quoteAll, type Table } from "./table.js";
+import type { Table } from "./table.js";
 
 /** The names of all columns so far, and which of them --select keeps. */
 export class ColumnList {

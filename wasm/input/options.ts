@@ -1,5 +1,6 @@
 import { EdgefunnelError } from "../errors.js";
 import type { Roles, TimeUnit } from "../schema.js";
+import { UNITS } from "../time-units.js";
 import { zoneOffsetSeconds } from "../time-zone.js";
 
 export const VENDORS = ["ga4", "segment", "posthog", "amplitude", "mixpanel"] as const;
@@ -67,7 +68,7 @@ export function toNames(list: NameList | undefined): string[] {
 
 /** Refuses wrong options before any byte is read. */
 export function checkOptions(options: InputOptions): void {
-  checkChoice("--time-unit", options.timeUnit, ["s", "ms", "us", "ns"]);
+  checkChoice("--time-unit", options.timeUnit, UNITS);
   checkChoice("--from", options.from, VENDORS);
   checkChoice("--decimal", options.decimal, [".", ","]);
   if (options.delimiter !== undefined && !/^[^"\r\n]+$/.test(options.delimiter)) {

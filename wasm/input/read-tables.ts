@@ -1,12 +1,13 @@
 /** Tells each input's format from its first bytes and hands it to that format's reader. */
 
 import { EdgefunnelError } from "../errors.js";
+import { printable } from "../text/quote.js";
 import { gunzip, unzip, unzstd } from "./bytes/archives.js";
 import { chunksOf, fromBlob, peek, readWhole, toSeekable } from "./bytes/streams.js";
 import { textBlocks, wrongEncoding } from "./bytes/text.js";
 import type { Input, NamedBytes } from "./input.js";
 import { readObjects } from "./records/objects.js";
-import { printable, type ReadContext, type Table } from "./table.js";
+import type { ReadContext, Table } from "./table.js";
 
 const MAX_ARCHIVE_DEPTH = 4;
 const HEAD_LENGTH = 32 * 1024;

@@ -1,9 +1,10 @@
 /** Takes the user, time and event of each row out of a table. */
 
 import { EdgefunnelError } from "../errors.js";
+import { quote, quoteAll } from "../text/quote.js";
 import { looseName, type Role } from "./names.js";
 import type { RolePlan } from "./roles.js";
-import { quote, quoteAll, type Table, type TableColumn } from "./table.js";
+import type { Table, TableColumn } from "./table.js";
 import { isRoundedBySpreadsheet } from "./time/numbers.js";
 
 export interface RoleColumn {

@@ -2,9 +2,10 @@
 
 import { EdgefunnelError } from "../errors.js";
 import type { Roles } from "../schema.js";
+import { quote, quoteAll } from "../text/quote.js";
 import { matchName, type Role, rankOf } from "./names.js";
 import { type ReadOptions, toNames } from "./options.js";
-import { quote, quoteAll, type Table } from "./table.js";
+import type { Table } from "./table.js";
 import { vendorLayout } from "./vendors.js";
 
 export interface RolePlan {

@@ -23,7 +23,7 @@ const GA4_INT64_FIELDS = [
   "ecommerce\\.(total_item_quantity|unique_items)",
 ];
 
-export const VENDOR_LAYOUTS: Record<Vendor, VendorLayout> = {
+const VENDOR_LAYOUTS: Record<Vendor, VendorLayout> = {
   ga4: {
     user: ["user_pseudo_id", "user_id"],
     time: ["event_timestamp"],

@@ -1,5 +1,5 @@
+import { Dataset } from "../dataset.js";
 import { Connection, type OpenOptions } from "../query/connection.js";
-import { Dataset } from "../query/dataset.js";
 import type { Store } from "../store/store.js";
 import { nodePlatform } from "./platform.js";
 

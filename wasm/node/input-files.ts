@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { EdgefunnelError } from "../errors.js";
 import { isSideFile } from "../input/bytes/archives.js";
 import type { Input, NamedBytes } from "../input/input.js";
-import { printable } from "../input/table.js";
+import { printable } from "../text/quote.js";
 
 const CHUNK_BYTES = 1024 * 1024;
 

@@ -1,5 +1,4 @@
-/** An integer is a number where that is exact, and else a bigint. */
-export type Value = null | boolean | number | bigint | string | Value[];
+import type { Value } from "../schema.js";
 
 /** What one call read and skipped. The manifest that `open` read is not counted. */
 export interface Stats {

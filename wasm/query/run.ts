@@ -1,11 +1,12 @@
 import type { Engine } from "../engine/engine.js";
 import { EngineLostError } from "../engine/errors.js";
 import { JobRunner } from "../engine/job-runner.js";
+import type { Value } from "../schema.js";
 import { type Io, newTally, type Tally } from "../store/io.js";
 import { mapConcurrently } from "../store/waiting.js";
 import type { Catalog, Scope, ShardWork } from "./catalog.js";
 import type { Connection } from "./connection.js";
-import type { QueryResult, Report, RunOptions, Stats, Value } from "./results.js";
+import type { QueryResult, Report, RunOptions, Stats } from "./results.js";
 import type { QuerySource } from "./source.js";
 
 type Integer = number | bigint;

@@ -1,3 +1,4 @@
+import { concat } from "../bytes.js";
 import { EdgefunnelError } from "../errors.js";
 import { backoffMs, onAbort, sleep } from "./waiting.js";
 
@@ -151,13 +152,7 @@ async function readBody(response: Response, onProgress: () => void): Promise<Uin
     if (done) break;
     pieces.push(value);
   }
-  const body = new Uint8Array(pieces.reduce((sum, piece) => sum + piece.length, 0));
-  let offset = 0;
-  for (const piece of pieces) {
-    body.set(piece, offset);
-    offset += piece.length;
-  }
-  return body;
+  return concat(pieces);
 }
 
 function retryAfterMs(headers: Headers): number {

@@ -1,11 +1,11 @@
 import { type HttpAnswer, type HttpClient, type HttpRequest, TransientFailure } from "./http-client.js";
-import type { ByteRange, ReadOptions, StoredObject } from "./store.js";
+import type { ByteRange, StoredObject, StoreReadOptions } from "./store.js";
 
 /** Reads an object with GET. `refused` interprets any answer that carries none. */
 export function getObject(
   client: HttpClient,
   url: URL,
-  { range, signal }: ReadOptions,
+  { range, signal }: StoreReadOptions,
   refused: (request: HttpRequest, answer: HttpAnswer) => null,
 ): Promise<StoredObject | null> {
   // Only this form of Range spares a browser the CORS preflight.

@@ -12,7 +12,7 @@ import { getObject } from "./http-read.js";
 import { encodeKey } from "./keys.js";
 import { bucketUrl, parseS3Url } from "./s3-address.js";
 import { elements, textOf } from "./s3-xml.js";
-import type { ListedObject, ReadOptions, Store, StoredObject, WriteOptions } from "./store.js";
+import type { ListedObject, Store, StoredObject, StoreReadOptions, StoreWriteOptions } from "./store.js";
 
 /** Without keys, requests go unsigned, which suits a public bucket. Credentials are never looked for elsewhere. */
 export interface S3StoreOptions extends NetworkOptions {
@@ -51,14 +51,14 @@ export function s3Store(url: string | URL, options: S3StoreOptions = {}): Store 
     return requestError(request, `the service answered ${answer.status}${said}.${cure}`);
   }
 
-  async function read(key: string, readOptions: ReadOptions = {}): Promise<StoredObject | null> {
+  async function read(key: string, readOptions: StoreReadOptions = {}): Promise<StoredObject | null> {
     return getObject(client, urlOf(key), readOptions, (request, answer) => {
       if (isMissingKey(answer)) return null;
       throw refusal(request, answer);
     });
   }
 
-  async function write(key: string, body: Uint8Array, { ifVersion, signal }: WriteOptions = {}): Promise<boolean> {
+  async function write(key: string, body: Uint8Array, { ifVersion, signal }: StoreWriteOptions = {}): Promise<boolean> {
     const type = key.endsWith(".json") ? "application/json" : "application/octet-stream";
     const headers = { "content-type": type, ...conditionHeaders(ifVersion) };
     const request: HttpRequest = { method: "PUT", url: urlOf(key), headers, body, signal };

@@ -3,7 +3,7 @@ export interface ByteRange {
   length: number;
 }
 
-export interface ReadOptions {
+export interface StoreReadOptions {
   /** Lies wholly inside the object. Without it the whole object is read, never from a stale cache. */
   range?: ByteRange;
   signal?: AbortSignal;
@@ -17,7 +17,7 @@ export interface StoredObject {
   whole?: boolean;
 }
 
-export interface WriteOptions {
+export interface StoreWriteOptions {
   /** Write only if the object has this version or, with null, does not exist. */
   ifVersion?: string | null;
   signal?: AbortSignal;
@@ -34,12 +34,12 @@ export interface Store {
   /** Where the objects are, for messages. It holds no secret. */
   readonly location?: string;
   /** Resolves to null if there is no such object. */
-  read(key: string, options?: ReadOptions): Promise<StoredObject | null>;
+  read(key: string, options?: StoreReadOptions): Promise<StoredObject | null>;
   /**
    * Atomic and durable. Resolves to false, having written nothing, if `ifVersion` does not hold.
    * A write that rejects may or may not have taken effect.
    */
-  write(key: string, bytes: Uint8Array, options?: WriteOptions): Promise<boolean>;
+  write(key: string, bytes: Uint8Array, options?: StoreWriteOptions): Promise<boolean>;
   /** Every object whose key starts with `prefix`, in no set order. */
   list(prefix: string): AsyncIterable<ListedObject>;
   /** Deleting a missing object is no error. */

@@ -1,4 +1,4 @@
-import type { Value } from "../query/results.js";
+import type { Value } from "../schema.js";
 import { toJson } from "./json.js";
 
 export interface CsvOptions {

@@ -1,8 +1,7 @@
 import { EdgefunnelError } from "../errors.js";
-import { floorDivide, NANOS_IN } from "../input/time/units.js";
 import type { SegmentEntry } from "../manifest/entries.js";
 import { noDataset, readSnapshot } from "../manifest/snapshot.js";
-import { timeUnitOf } from "./intake.js";
+import { floorDivide, NANOS_IN, timeUnitOf } from "../time-units.js";
 import { storeSegments } from "./packer.js";
 import { rewriter, toChange } from "./replacements.js";
 import type { Session } from "./session.js";

@@ -5,9 +5,10 @@ import type { CellColumn, SourceSummary } from "../input/events.js";
 import { looseName } from "../input/names.js";
 import type { ExistingDataset, InputOptions } from "../input/options.js";
 import { readEvents } from "../input/read-events.js";
-import { quote } from "../input/table.js";
 import type { Layout } from "../manifest/entries.js";
-import type { Roles, TimeUnit } from "../schema.js";
+import type { Roles } from "../schema.js";
+import { quote } from "../text/quote.js";
+import { timeUnitOf } from "../time-units.js";
 import { type IncomingColumn, VALUE_TYPES, type ValueType } from "./column-types.js";
 import { alignInstants, type Clock } from "./instants.js";
 import type { SortedRows } from "./pack-rows.js";
@@ -91,10 +92,6 @@ export async function takeIn(
     return { name, fits: fits[number] ?? null, ...findings, unit: clock === "none" ? undefined : clock };
   });
   return { ...summary, roles: source.roles, columns, rows: { sorter, names: [...met.keys()], count } };
-}
-
-export function timeUnitOf({ columns, roles }: Layout): TimeUnit {
-  return columns.find((column) => column.name === roles.time)?.unit as TimeUnit;
 }
 
 function describeExisting(layout: Layout): ExistingDataset {

@@ -3,16 +3,17 @@
 import { EdgefunnelError } from "../errors.js";
 import { looseName, matchName } from "../input/names.js";
 import { type NameList, toNames } from "../input/options.js";
-import { firstNotices, quote, quoteAll } from "../input/table.js";
+import { firstNotices } from "../input/table.js";
 import type { Layout, StoredColumn } from "../manifest/entries.js";
-import { MAX_COLUMNS, type Partition } from "../schema.js";
+import { MAX_COLUMNS, PARTITIONS, type Partition } from "../schema.js";
+import { quote, quoteAll } from "../text/quote.js";
+import { timeUnitOf } from "../time-units.js";
 import { explainText, settleColumn } from "./column-types.js";
-import { type Intake, timeUnitOf } from "./intake.js";
+import type { Intake } from "./intake.js";
 
 /** With many more shards than this gives, bitmaps lose density. */
 const ROWS_PER_SHARD = 1_250_000;
 const MAX_SHARDS = 4096;
-const PARTITIONS: readonly Partition[] = ["day", "week", "month"];
 
 export interface LayoutOptions {
   /** Default one for every 1.25 million rows. */

@@ -1,5 +1,5 @@
 import { schemaStruct, shardStruct } from "../engine/structs.js";
-import { readCohort } from "../funnel/cohort-objects.js";
+import { readCohort } from "../manifest/cohort-objects.js";
 import { readSnapshot } from "../manifest/snapshot.js";
 import type { Session } from "./session.js";
 import { rowsOf } from "./sizes.js";

@@ -1,8 +1,8 @@
 /** Compressed files and archives. */
 
 import { EdgefunnelError } from "../../errors.js";
+import { printable } from "../../text/quote.js";
 import type { NamedBytes } from "../input.js";
-import { printable } from "../table.js";
 import { chunksOf, type Seekable, toStream } from "./streams.js";
 
 /** Hidden files, and the markers and notes that export jobs leave beside their data. */

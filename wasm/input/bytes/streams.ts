@@ -1,3 +1,4 @@
+import { concat } from "../../bytes.js";
 import type { NamedBytes } from "../input.js";
 
 /** Bytes that can be read at any offset. */
@@ -68,16 +69,6 @@ export async function readWhole(chunks: AsyncIterable<Uint8Array>): Promise<Uint
   const parts: Uint8Array[] = [];
   for await (const chunk of chunks) parts.push(chunk);
   return concat(parts);
-}
-
-export function concat(parts: Uint8Array[]): Uint8Array {
-  const whole = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
-  let offset = 0;
-  for (const part of parts) {
-    whole.set(part, offset);
-    offset += part.length;
-  }
-  return whole;
 }
 
 export async function toSeekable(file: NamedBytes, chunks: AsyncIterable<Uint8Array>): Promise<Seekable> {

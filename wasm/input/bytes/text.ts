@@ -1,6 +1,6 @@
+import { concat } from "../../bytes.js";
 import { EdgefunnelError } from "../../errors.js";
 import { MAX_ROW_LENGTH } from "../table.js";
-import { concat } from "./streams.js";
 
 /** Larger strings go to V8's large-object space, where making them costs several times as much. */
 const BLOCK_BYTES = 96 * 1024;

@@ -1,7 +1,8 @@
 /** Numbers as spreadsheets write them: 1.234,5 and 1,234.5 both become 1234.5. */
 
 import type { EdgefunnelError } from "../../errors.js";
-import { type Cell, errorAt, quote, type ReadContext, type Table, type TableColumn } from "../table.js";
+import { quote } from "../../text/quote.js";
+import { type Cell, errorAt, type ReadContext, type Table, type TableColumn } from "../table.js";
 
 type Mark = "." | ",";
 

@@ -2,9 +2,10 @@
 
 import Papa from "papaparse";
 import { EdgefunnelError } from "../../errors.js";
+import { quote } from "../../text/quote.js";
 import { mayHaveRole } from "../names.js";
 import { type ReadOptions, toNames } from "../options.js";
-import { countLineBreaks, quote, type ReadContext } from "../table.js";
+import { countLineBreaks, type ReadContext } from "../table.js";
 
 const DELIMITERS = [",", "\t", ";", "|"];
 const HEAD_ROWS = 100;

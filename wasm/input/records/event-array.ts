@@ -1,5 +1,6 @@
+import { quote } from "../../text/quote.js";
 import { mayHaveRole } from "../names.js";
-import { quote, type ReadContext } from "../table.js";
+import type { ReadContext } from "../table.js";
 import { type Fields, isFields } from "./values.js";
 
 /**

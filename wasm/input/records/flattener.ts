@@ -2,9 +2,10 @@
 
 import type { EdgefunnelError } from "../../errors.js";
 import { MAX_COLUMNS } from "../../schema.js";
+import { quote } from "../../text/quote.js";
 import { mayHaveRole, selects } from "../names.js";
 import { toNames } from "../options.js";
-import { type BadRow, errorAt, type Format, quote, type ReadContext, type Table } from "../table.js";
+import { type BadRow, errorAt, type Format, type ReadContext, type Table } from "../table.js";
 import { type VendorLayout, vendorLayout } from "../vendors.js";
 import { ColumnBuilder } from "./column-builder.js";
 import { findEventArray } from "./event-array.js";

@@ -1,6 +1,7 @@
 import { EdgefunnelError } from "../../errors.js";
+import { printable } from "../../text/quote.js";
 import { rowTooLong, wholeLines } from "../bytes/text.js";
-import { MAX_ROW_LENGTH, printable, type ReadContext, type Table } from "../table.js";
+import { MAX_ROW_LENGTH, type ReadContext, type Table } from "../table.js";
 import { Flattener } from "./flattener.js";
 import { parseJson, withoutNotFinite } from "./parse-json.js";
 

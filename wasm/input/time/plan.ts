@@ -2,11 +2,12 @@
 
 import { EdgefunnelError } from "../../errors.js";
 import type { TimeUnit } from "../../schema.js";
+import { quote } from "../../text/quote.js";
+import { finer, NANOS_IN, UNITS } from "../../time-units.js";
 import type { ReadOptions } from "../options.js";
-import { quote } from "../table.js";
 import { vendorLayout } from "../vendors.js";
+import { unitOfMagnitude } from "./magnitudes.js";
 import { type ExactNumber, numberToNanos, parseNumber } from "./numbers.js";
-import { finer, NANOS_IN, UNITS, unitOfMagnitude } from "./units.js";
 
 /** A count below this, 1973 in seconds, is not an epoch time of any event, and says nothing of its unit. */
 export const SMALLEST_EPOCH = 1e8;

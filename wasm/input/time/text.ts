@@ -1,7 +1,7 @@
+import { floorDivide, NANOS_IN } from "../../time-units.js";
 import { wallToEpochSeconds } from "../../time-zone.js";
 import { parseNumber, scaleBy } from "./numbers.js";
 import { compileFormat, MONTHS, USUAL_PATTERNS } from "./patterns.js";
-import { floorDivide, NANOS_IN } from "./units.js";
 
 type Parts = Record<string, string | undefined>;
 type DayOrder = "day-first" | "month-first";

@@ -1,10 +1,12 @@
 import type { TimeUnit } from "../../schema.js";
-import { type Cell, errorAt, quote, type ReadContext, type Table, type TableColumn } from "../table.js";
+import { quote } from "../../text/quote.js";
+import { floorDivide, NANOS_IN } from "../../time-units.js";
+import { type Cell, errorAt, type ReadContext, type Table, type TableColumn } from "../table.js";
 import { isoMillis, safeInteger } from "./fast-paths.js";
+import { MAGNITUDES, unitOfMagnitude } from "./magnitudes.js";
 import { type ExactNumber, isRoundedBySpreadsheet, numberToNanos, parseNumber } from "./numbers.js";
 import { planTimes, SMALLEST_EPOCH, type TimePlan } from "./plan.js";
 import { TextTimes } from "./text.js";
-import { floorDivide, MAGNITUDES, NANOS_IN, unitOfMagnitude } from "./units.js";
 
 /** The years 1 to 9999. */
 const FIRST_NANO = -62_135_596_800n * NANOS_IN.s;

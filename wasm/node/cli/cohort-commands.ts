@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { EdgefunnelError } from "../../errors.js";
 import type { CohortExpression, CohortInfo } from "../../funnel/types.js";
-import { quote } from "../../input/table.js";
 import { csvLine, toCsv } from "../../text/csv.js";
+import { quote } from "../../text/quote.js";
 import { open } from "../index.js";
 import { counted } from "./amounts.js";
 import { DATASET_HELP, openWith } from "./options.js";

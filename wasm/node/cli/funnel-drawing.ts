@@ -3,7 +3,7 @@
 import type { CheckedSpec } from "../../funnel/spec.js";
 import { formatDuration, formatInstant } from "../../funnel/times.js";
 import type { Bucket, FunnelReport, Slice, StepReport } from "../../funnel/types.js";
-import type { Value } from "../../query/results.js";
+import type { Value } from "../../schema.js";
 import { counted } from "./amounts.js";
 import { tableLines } from "./table.js";
 

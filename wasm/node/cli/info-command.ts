@@ -1,6 +1,7 @@
 import type { Command } from "commander";
-import { formatInstant, timeUnitOf } from "../../funnel/times.js";
+import { formatInstant } from "../../funnel/times.js";
 import type { DatasetInfo } from "../../query/info.js";
+import { timeUnitOf } from "../../time-units.js";
 import { open } from "../index.js";
 import { counted, formatBytes } from "./amounts.js";
 import { DATASET_HELP } from "./options.js";

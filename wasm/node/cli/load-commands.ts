@@ -2,7 +2,7 @@
 
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { VENDORS } from "../../input/options.js";
-import { UNITS } from "../../input/time/units.js";
+import { UNITS } from "../../time-units.js";
 import type { AppendOptions, BuildOptions, BuildResult } from "../../write/index.js";
 import { counted, formatBytes } from "./amounts.js";
 import { columnTable } from "./info-command.js";

@@ -3,9 +3,9 @@
 import { buffer } from "node:stream/consumers";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { isInteger, parse } from "lossless-json";
+import type { Dataset } from "../../dataset.js";
 import type { Parameter } from "../../engine/tagged.js";
 import { EdgefunnelError } from "../../errors.js";
-import type { Dataset } from "../../query/dataset.js";
 import { open } from "../index.js";
 
 export const DATASET_HELP = "a folder, an http(s):// URL, or s3://bucket/prefix";

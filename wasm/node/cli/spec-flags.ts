@@ -4,6 +4,7 @@ import { readFile } from "node:fs/promises";
 import { text } from "node:stream/consumers";
 import { type Command, Option } from "commander";
 import { isInteger, isSafeNumber, parse } from "lossless-json";
+import type { Dataset } from "../../dataset.js";
 import { EdgefunnelError } from "../../errors.js";
 import { OUTCOMES } from "../../funnel/selection.js";
 import {
@@ -15,12 +16,10 @@ import {
   MAX_STEPS,
   ORDERS,
 } from "../../funnel/spec.js";
-import { timeUnitOf } from "../../funnel/times.js";
 import type { BucketKey, Selection } from "../../funnel/types.js";
-import { quote } from "../../input/table.js";
 import { TextTimes } from "../../input/time/text.js";
-import { floorDivide, NANOS_IN } from "../../input/time/units.js";
-import type { Dataset } from "../../query/dataset.js";
+import { quote } from "../../text/quote.js";
+import { floorDivide, NANOS_IN, timeUnitOf } from "../../time-units.js";
 import { addMemoryFlags, commaList, DATASET_HELP, type MemoryFlags, wholeNumber } from "./options.js";
 
 export interface SpecFlags extends MemoryFlags {

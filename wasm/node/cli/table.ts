@@ -1,5 +1,5 @@
 import stringWidth from "string-width";
-import type { Value } from "../../query/results.js";
+import type { Value } from "../../schema.js";
 import { toJson } from "../../text/json.js";
 import { safeText } from "./terminal.js";
 

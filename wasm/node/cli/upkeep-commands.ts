@@ -2,9 +2,9 @@
 
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { EdgefunnelError } from "../../errors.js";
-import { quote, quoteAll } from "../../input/table.js";
 import { TextTimes } from "../../input/time/text.js";
-import { floorDivide, NANOS_IN } from "../../input/time/units.js";
+import { quote, quoteAll } from "../../text/quote.js";
+import { floorDivide, NANOS_IN } from "../../time-units.js";
 import type { CompactOptions, DeleteUserResult } from "../../write/index.js";
 import { counted, formatBytes } from "./amounts.js";
 import { DATASET_HELP } from "./options.js";

@@ -1,6 +1,7 @@
 // What the commands that write have in common.
 
 import { type Command, Option } from "commander";
+import { PARTITIONS } from "../../schema.js";
 import type { WriteOptions } from "../../write/index.js";
 import { counted } from "./amounts.js";
 import { withProgressBar } from "./progress-bar.js";
@@ -20,7 +21,7 @@ export function writeCommand(program: Command, name: string, description: string
 }
 
 export function partitionOption(description: string): Option {
-  return new Option("--partition <period>", description).choices(["day", "week", "month"]);
+  return new Option("--partition <period>", description).choices(PARTITIONS);
 }
 
 /**

@@ -1,13 +1,13 @@
 // The objects of saved cohorts: each a JSON array of user keys, as text.
 
 import { EdgefunnelError } from "../errors.js";
-import { quote, quoteAll } from "../input/table.js";
-import { type CohortEntry, cohortKey } from "../manifest/entries.js";
-import type { Snapshot } from "../manifest/snapshot.js";
 import { describeObject, missingObject } from "../store/describe.js";
 import { countRead, type Io } from "../store/io.js";
 import { randomId } from "../store/keys.js";
 import type { Store } from "../store/store.js";
+import { quote, quoteAll } from "../text/quote.js";
+import { type CohortEntry, cohortKey } from "./entries.js";
+import type { Snapshot } from "./snapshot.js";
 
 export function findCohort({ cohorts }: Snapshot, name: string): CohortEntry {
   const cohort = cohorts[name];

@@ -1,8 +1,5 @@
 import type { TimeUnit } from "../../schema.js";
-
-export const UNITS: readonly TimeUnit[] = ["s", "ms", "us", "ns"];
-
-export const NANOS_IN: Record<TimeUnit, bigint> = { s: 1_000_000_000n, ms: 1_000_000n, us: 1_000n, ns: 1n };
+import { UNITS } from "../../time-units.js";
 
 /** The sizes of epoch counts that are taken for each unit. Each covers the years 1973 to 5138, or as far as it can. */
 export const MAGNITUDES: Record<TimeUnit, { from: number; below: number }> = {
@@ -14,13 +11,4 @@ export const MAGNITUDES: Record<TimeUnit, { from: number; below: number }> = {
 
 export function unitOfMagnitude(count: number): TimeUnit {
   return UNITS.find((unit) => Math.abs(count) < MAGNITUDES[unit].below) ?? "ns";
-}
-
-export function finer(a: TimeUnit, b: TimeUnit): TimeUnit {
-  return NANOS_IN[a] < NANOS_IN[b] ? a : b;
-}
-
-export function floorDivide(value: bigint, divisor: bigint): bigint {
-  const quotient = value / divisor;
-  return quotient * divisor > value ? quotient - 1n : quotient;
 }

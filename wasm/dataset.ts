@@ -1,11 +1,10 @@
-import { EdgefunnelError } from "../errors.js";
-import { findCohort, readCohort } from "../funnel/cohort-objects.js";
-import { explainUser } from "../funnel/explain-user.js";
-import { exportUsers } from "../funnel/export.js";
-import { nextEvents } from "../funnel/next-events.js";
-import { answerFunnel, funnelReport } from "../funnel/report.js";
-import { type Funnel, funnelSource, runFunnel } from "../funnel/source.js";
-import { checkSpec } from "../funnel/spec.js";
+import { EdgefunnelError } from "./errors.js";
+import { explainUser } from "./funnel/explain-user.js";
+import { exportUsers } from "./funnel/export.js";
+import { nextEvents } from "./funnel/next-events.js";
+import { answerFunnel, funnelReport } from "./funnel/report.js";
+import { type Funnel, funnelSource, runFunnel } from "./funnel/source.js";
+import { checkSpec } from "./funnel/spec.js";
 import type {
   CohortExpression,
   CohortInfo,
@@ -19,20 +18,21 @@ import type {
   Selection,
   UserExplanation,
   ValuesOptions,
-} from "../funnel/types.js";
-import { userPages } from "../funnel/users.js";
-import { columnValues } from "../funnel/values.js";
-import { encodeDocument } from "../manifest/format.js";
-import { answer } from "./answer.js";
-import type { Connection } from "./connection.js";
-import { type DatasetInfo, describeDataset } from "./info.js";
-import { planQuery, type QueryPlan } from "./plan.js";
-import type { Explanation, QueryResult, RunOptions, ScanOptions } from "./results.js";
-import { type Run, withRun } from "./run.js";
-import { type QuerySource, type SqlOptions, sqlSource } from "./source.js";
-import { combine, type MergeOptions, type MergeResult, merge, type StateInput } from "./states/merge.js";
-import { type PartialOptions, partial, type StateOptions, type StateResult } from "./states/partial.js";
-import type { PrecomputeOptions, PrecomputeResult } from "./states/precompute.js";
+} from "./funnel/types.js";
+import { userPages } from "./funnel/users.js";
+import { columnValues } from "./funnel/values.js";
+import { findCohort, readCohort } from "./manifest/cohort-objects.js";
+import { encodeDocument } from "./manifest/format.js";
+import { answer } from "./query/answer.js";
+import type { Connection } from "./query/connection.js";
+import { type DatasetInfo, describeDataset } from "./query/info.js";
+import { planQuery, type QueryPlan } from "./query/plan.js";
+import type { Explanation, QueryResult, RunOptions, ScanOptions } from "./query/results.js";
+import { type Run, withRun } from "./query/run.js";
+import { type QuerySource, type SqlOptions, sqlSource } from "./query/source.js";
+import { combine, type MergeOptions, type MergeResult, merge, type StateInput } from "./query/states/merge.js";
+import { type PartialOptions, partial, type StateOptions, type StateResult } from "./query/states/partial.js";
+import type { PrecomputeOptions, PrecomputeResult } from "./query/states/precompute.js";
 
 export interface QueryOptions extends SqlOptions, ScanOptions {}
 
@@ -109,7 +109,7 @@ export class Dataset {
     options: SaveCohortOptions = {},
   ): Promise<CohortInfo> {
     const funnel = this.#funnel(spec);
-    const { saveCohort } = await import("../funnel/cohorts.js");
+    const { saveCohort } = await import("./funnel/cohorts.js");
     return saveCohort(funnel.connection, name, funnel.spec, selection, options);
   }
 
@@ -119,13 +119,13 @@ export class Dataset {
     options: SaveCohortOptions = {},
   ): Promise<CohortInfo> {
     const connection = this.#connected();
-    const { combineCohorts } = await import("../funnel/cohorts.js");
+    const { combineCohorts } = await import("./funnel/cohorts.js");
     return combineCohorts(connection, name, expression, options);
   }
 
   async deleteCohort(name: string, options: { signal?: AbortSignal } = {}): Promise<void> {
     const connection = this.#connected();
-    const { deleteCohort } = await import("../funnel/cohorts.js");
+    const { deleteCohort } = await import("./funnel/cohorts.js");
     return deleteCohort(connection, name, options);
   }
 
@@ -172,7 +172,7 @@ export class Dataset {
   async precompute(query: Query, options: SqlOptions & PrecomputeOptions = {}): Promise<PrecomputeResult> {
     const connection = this.#connected();
     // The code that commits is of no use to a reader.
-    const { precompute } = await import("./states/precompute.js");
+    const { precompute } = await import("./query/states/precompute.js");
     return precompute(connection, sourceOf(query, options), options);
   }
 
