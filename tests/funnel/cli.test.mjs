@@ -120,12 +120,34 @@ test("partial and merge take a spec in place of SQL", async () => {
   assert.match(await output(["merge", data, spec, state]), /^25.0% of 4 users/);
 });
 
+async function specFile(name, content) {
+  const path = join(folder, `${name}.json`);
+  await writeFile(path, content);
+  return path;
+}
+
+test("a spec file may start with a BOM", async () => {
+  const path = await specFile("bom", '\ufeff{"steps": ["view", "cart"], "window": "1h"}');
+  assert.match(await output(["funnel", data, "--spec", path]), /^25.0% of 4 users/);
+});
+
+test("a window with no unit gets a warning, and a step past the last an error", async () => {
+  const bare = await edgefunnel(["funnel", data, "--step", "view", "cart", "--window", "30"]);
+  assert.equal(bare.status, 0);
+  assert.match(bare.stderr, /--window 30 means 30 m?s, the time column's unit/);
+  const past = await edgefunnel(["users", data, "--step", "view", "cart", "--at", "3"]);
+  assert.deepEqual([past.status, past.stderr], [2, "error: --at is 3, but the funnel has 2 steps\n"]);
+});
+
 test("mistakes get a message and an exit code", async () => {
   const faults = [
     [[], 2, /--step, or a spec with --spec/],
     [[...STEPS, "--by-step", "2"], 2, /need --by/],
     [["--spec", "-"], 1, /standard input is not JSON/],
-    [["--spec", join(folder, "absent.json")], 1, /Cannot read the spec/],
+    [["--spec", join(folder, "absent.json")], 1, /The spec file ".*" does not exist/],
+    [["--spec", folder], 1, /it is a folder/],
+    [["--spec", await specFile("comment", "{\n  // mine\n}")], 1, /got '\/' \(line 2, column 3\).*no comments/],
+    [["--spec", await specFile("latin", Buffer.from('{"steps":["café"]}', "latin1"))], 1, /is not UTF-8/],
     [[...STEPS, "--by", "ctiy"], 1, /breakdown: unknown column "ctiy"; did you mean "city"/],
   ];
   for (const [args, code, message] of faults) {

@@ -61,6 +61,10 @@ test("a folder is read whole, each file once, without its side files", async (t)
   await writeFile(join(folder, "d"), parquet);
   assert.equal((await read(await openInputs([join(folder, "d")]))).rows.length, 2);
   await assert.rejects(openInputs([join(folder, "absent")]), { code: "not_found" });
+
+  await mkdir(join(folder, "data/segments"), { recursive: true });
+  await writeFile(join(folder, "data/segments/0a.efs"), "");
+  await assert.rejects(openInputs([folder]), { code: "input", message: /holds a dataset's segments/ });
 });
 
 test("- is standard input", () => {

@@ -1,3 +1,5 @@
+import { PARTITIONS } from "../schema.js";
+import { UNITS } from "../time-units.js";
 import type { Manifest } from "./format.js";
 
 /** Returns null if the value fits, or else the path of the first part that does not. */
@@ -99,13 +101,13 @@ export const layoutShape = record({
     record({
       name: text,
       type: columnType,
-      unit: optional(oneOf("s", "ms", "us", "ns")),
+      unit: optional(oneOf(...UNITS)),
       widensTo: arrayOf(columnType),
     }),
   ),
   roles: record({ user: text, time: text, event: is((value) => value === null || typeof value === "string") }),
   shards: positive,
-  partition: oneOf("day", "week", "month"),
+  partition: oneOf(...PARTITIONS),
   indexes: arrayOf(text),
   epoch: natural,
   erasures: natural,

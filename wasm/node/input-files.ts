@@ -29,6 +29,10 @@ export async function openInputs(paths: readonly string[]): Promise<Input[]> {
     if (parents.includes(identity)) return 0;
     const names = (await onPath(path, readdir(path))).filter((name) => !isSideFile(name));
     let files = 0;
+    if (names.some((name) => name.endsWith(".efs"))) {
+      const problem = `${printable(path)} holds a dataset's segments, not event files`;
+      throw new EdgefunnelError("input", `${problem}. Keep datasets outside the folders that are read as input.`);
+    }
     for (const name of names.sort()) files += await add(join(path, name), [...parents, identity]);
     return files;
   }

@@ -3,7 +3,6 @@ import { EdgefunnelError } from "../../errors.js";
 import type { CohortExpression, CohortInfo } from "../../funnel/types.js";
 import { csvLine, toCsv } from "../../text/csv.js";
 import { quote } from "../../text/quote.js";
-import { open } from "../index.js";
 import { counted } from "./amounts.js";
 import { DATASET_HELP, openWith } from "./options.js";
 import { withProgressBar } from "./progress-bar.js";
@@ -11,10 +10,10 @@ import { addFormatFlags, type FormatFlags, printJson, progressInto, RAW_HELP } f
 import {
   addSelectionFlags,
   funnelCommand,
+  openFunnel,
   type SelectionFlags,
   type SpecFlags,
   selectionOf,
-  specOf,
 } from "./spec-flags.js";
 import { tableLines } from "./table.js";
 import { print, say } from "./terminal.js";
@@ -29,7 +28,7 @@ interface CombineFlags {
 const NAME_HELP = "the cohort's name";
 const OVERWRITE_HELP = "replace a cohort of the same name";
 
-export function addCohortCommands(program: Command): void {
+export function addCommands(program: Command): void {
   const cohort = program.command("cohort").description("save, combine, list and delete sets of users");
   const command = (name: string, description: string) => {
     return cohort.command(name).description(description).argument("<dataset>", DATASET_HELP);
@@ -54,7 +53,7 @@ export function addCohortCommands(program: Command): void {
     .argument("<name>", NAME_HELP)
     .option("--raw", RAW_HELP)
     .action(async (location: string, name: string, flags: { raw?: boolean }) => {
-      const keys = await (await open(location)).cohortUsers(name);
+      const keys = await (await openWith(location)).cohortUsers(name);
       // An integer is no formula, even with a minus sign.
       await print(["user", ...keys].map((key) => (/^-\d+$/.test(key) ? `${key}\n` : csvLine([key], flags))));
     });
@@ -62,7 +61,7 @@ export function addCohortCommands(program: Command): void {
   command("delete", "delete a cohort")
     .argument("<name>", NAME_HELP)
     .action(async (location: string, name: string) => {
-      await (await open(location)).deleteCohort(name);
+      await (await openWith(location)).deleteCohort(name);
       say(`Deleted the cohort ${quote(name)}.`);
     });
 }
@@ -72,8 +71,7 @@ async function save(
   name: string,
   flags: SpecFlags & SelectionFlags & { overwrite?: boolean },
 ): Promise<void> {
-  const spec = await specOf(flags);
-  const dataset = await openWith(location, flags);
+  const { dataset, spec } = await openFunnel(location, flags);
   const selection = await selectionOf(dataset, spec, flags);
   const saved = await withProgressBar((show) => {
     const options = { overwrite: flags.overwrite, onProgress: progressInto(show, "shard") };
@@ -87,15 +85,15 @@ async function combine(location: string, name: string, { and = [], or, not, over
   if (or) parts.push({ or });
   if (not) parts.push({ not: { or: not } });
   if (parts.length === 0) throw new EdgefunnelError("usage", "Name the cohorts to combine with --and, --or or --not");
-  reportSaved(await (await open(location)).combineCohorts(name, { and: parts }, { overwrite }));
+  reportSaved(await (await openWith(location)).combineCohorts(name, { and: parts }, { overwrite }));
 }
 
 async function list(location: string, { format, raw }: FormatFlags): Promise<void> {
-  const cohorts = await (await open(location)).cohorts();
+  const cohorts = await (await openWith(location)).cohorts();
   if (format === "json") return printJson(cohorts);
   const columns = ["cohort", "users"];
   const rows = cohorts.map(({ name, users }) => [name, users]);
-  await print(format === "csv" ? [toCsv({ columns, rows }, { raw })] : tableLines(columns, rows));
+  await print(format === "csv" ? [toCsv({ columns, rows }, { raw })] : await tableLines(columns, rows));
 }
 
 function reportSaved({ name, users }: CohortInfo): void {

@@ -11,7 +11,7 @@ import { print, say } from "./terminal.js";
 
 const DEFAULT_PORT = 4780;
 
-export function addDashboardCommands(program: Command): void {
+export function addCommands(program: Command): void {
   program
     .command("serve")
     .description("serve the dashboard and a dataset to this machine")

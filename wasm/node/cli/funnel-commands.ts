@@ -2,28 +2,25 @@ import { pipeline } from "node:stream/promises";
 import { type Command, Option } from "commander";
 import { EdgefunnelError } from "../../errors.js";
 import { EXPORT_FORMATS } from "../../funnel/export.js";
-import { type CheckedSpec, MAX_STEPS } from "../../funnel/spec.js";
-import { funnelTable } from "../../funnel/table.js";
+import { MAX_STEPS } from "../../funnel/spec.js";
 import { formatInstant } from "../../funnel/times.js";
-import type { ExportOptions, FunnelReport, TimelineEvent } from "../../funnel/types.js";
+import type { ExportOptions, TimelineEvent } from "../../funnel/types.js";
 import { MAX_VALUES } from "../../funnel/values.js";
-import type { Report } from "../../query/results.js";
-import type { Value } from "../../schema.js";
 import { toJson } from "../../text/json.js";
-import { funnelLines } from "./funnel-drawing.js";
+import { printFunnel } from "./funnel-drawing.js";
 import { addMemoryFlags, DATASET_HELP, type MemoryFlags, openWith, wholeNumber } from "./options.js";
 import { withProgressBar } from "./progress-bar.js";
-import { addFormatFlags, type FormatFlags, printJson, printResult, progressInto, RAW_HELP } from "./results.js";
+import { addFormatFlags, type FormatFlags, printAs, progressInto, RAW_HELP } from "./results.js";
 import {
   addPartFlags,
   addSelectionFlags,
   funnelCommand,
+  openFunnel,
   type SelectionFlags,
   type SpecFlags,
   selectionOf,
-  specOf,
 } from "./spec-flags.js";
-import { print, safeText, say, warn } from "./terminal.js";
+import { print, safeText, say } from "./terminal.js";
 
 type Flags = SpecFlags & SelectionFlags & FormatFlags;
 
@@ -33,7 +30,7 @@ interface ValuesFlags extends MemoryFlags, FormatFlags {
   limit?: number;
 }
 
-export function addFunnelCommands(program: Command): void {
+export function addCommands(program: Command): void {
   addFormatFlags(funnelCommand(program, "funnel", "count the users who reach each step, and draw them as bars"))
     .option("--no-precomputed", "read the segments even where a state is stored")
     .action(funnel);
@@ -61,22 +58,8 @@ export function addFunnelCommands(program: Command): void {
     .action(values);
 }
 
-export async function printFunnel(report: FunnelReport, spec: CheckedSpec, flags: FormatFlags): Promise<void> {
-  if (flags.format !== "table") return printAs(report, funnelTable(report), flags);
-  warn(report.warnings);
-  await print(funnelLines(report, spec));
-}
-
-/** JSON is the result as the API gives it, and the other formats show the table. */
-function printAs(result: Report, table: { columns: string[]; rows: Value[][] }, flags: FormatFlags): Promise<void> {
-  if (flags.format !== "json") return printResult({ ...result, ...table }, flags);
-  warn(result.warnings);
-  return printJson(result);
-}
-
 async function funnel(location: string, flags: Flags & { precomputed: boolean }): Promise<void> {
-  const spec = await specOf(flags);
-  const dataset = await openWith(location, flags);
+  const { dataset, spec } = await openFunnel(location, flags);
   const report = await withProgressBar((show) => {
     return dataset.funnel(spec, { precomputed: flags.precomputed, onProgress: progressInto(show, "shard") });
   });
@@ -87,8 +70,7 @@ async function users(location: string, flags: SpecFlags & SelectionFlags & Expor
   const { format, raw } = flags;
   const isText = format === "csv" || format === "ndjson";
   if (!isText && process.stdout.isTTY) throw new EdgefunnelError("usage", "A bitmap is binary: send it to a file");
-  const spec = await specOf(flags);
-  const dataset = await openWith(location, flags);
+  const { dataset, spec } = await openFunnel(location, flags);
   const pieces = dataset.exportUsers(spec, await selectionOf(dataset, spec, flags), { format, raw });
   if (!isText) return pipeline(pieces, process.stdout, { end: false });
   const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
@@ -96,8 +78,8 @@ async function users(location: string, flags: SpecFlags & SelectionFlags & Expor
 }
 
 async function user(location: string, key: string, flags: Flags): Promise<void> {
-  const spec = await specOf(flags);
-  const explanation = await (await openWith(location, flags)).explainUser(spec, key);
+  const { dataset, spec } = await openFunnel(location, flags);
+  const explanation = await dataset.explainUser(spec, key);
   const { depth, reason, timeline, timeUnit } = explanation;
   const isTable = flags.format === "table";
   const mark = ({ chain, step }: TimelineEvent, place: number) => {
@@ -117,8 +99,7 @@ async function user(location: string, key: string, flags: Flags): Promise<void> 
 }
 
 async function next(location: string, flags: Flags): Promise<void> {
-  const spec = await specOf(flags);
-  const dataset = await openWith(location, flags);
+  const { dataset, spec } = await openFunnel(location, flags);
   const selection = await selectionOf(dataset, spec, flags);
   const result = await withProgressBar((show) => {
     return dataset.nextEvents(spec, selection, { onProgress: progressInto(show, "shard") });

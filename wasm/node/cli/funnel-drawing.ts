@@ -1,25 +1,39 @@
-// A funnel's report, as lines for a terminal.
+// Prints a funnel's report, which for people is a drawing.
 
 import type { CheckedSpec } from "../../funnel/spec.js";
+import { funnelTable } from "../../funnel/table.js";
 import { formatDuration, formatInstant } from "../../funnel/times.js";
 import type { Bucket, FunnelReport, Slice, StepReport } from "../../funnel/types.js";
 import type { Value } from "../../schema.js";
 import { counted } from "./amounts.js";
+import { type FormatFlags, printAs } from "./results.js";
 import { tableLines } from "./table.js";
+import { print, warn } from "./terminal.js";
 
 const BAR_WIDTH = 24;
 const KIND_NAMES = { other: "(other)", unreached: "(did not reach)" };
 
-export function* funnelLines(report: FunnelReport, spec: CheckedSpec): Iterable<string> {
+export async function printFunnel(report: FunnelReport, spec: CheckedSpec, flags: FormatFlags): Promise<void> {
+  if (flags.format !== "table") return printAs(report, funnelTable(report), flags);
+  warn(report.warnings);
+  await print(await funnelLines(report, spec));
+}
+
+async function funnelLines(report: FunnelReport, spec: CheckedSpec): Promise<string[]> {
   const { steps, breakdown, trend, timeUnit } = report;
-  yield `${headline(report, spec)}\n\n`;
-  yield* stepLines(report, spec);
-  if (steps.length > 1 && steps[0]?.count) yield "\n█ went on  ▒ pending  ░ dropped\n";
-  if (breakdown && spec.breakdown) yield* sliceLines(spec.breakdown.column, breakdown, bucketName, steps);
+  const parts = [[`${headline(report, spec)}\n\n`], await stepLines(report, spec)];
+  if (steps.length > 1 && steps[0]?.count) parts.push(["\n█ went on  ▒ pending  ░ dropped\n"]);
+  if (breakdown && spec.breakdown) {
+    parts.push(["\n"], await sliceLines(spec.breakdown.column, breakdown, bucketName, steps));
+  }
   if (trend && spec.trend) {
     const { interval, timeZone } = spec.trend;
-    yield* sliceLines(interval, trend, ({ start }) => formatInstant(start, timeUnit, timeZone), steps);
+    parts.push(
+      ["\n"],
+      await sliceLines(interval, trend, ({ start }) => formatInstant(start, timeUnit, timeZone), steps),
+    );
   }
+  return parts.flat();
 }
 
 function headline({ steps, conversion, timeToConvert, timeUnit }: FunnelReport, { count }: CheckedSpec): string {
@@ -29,7 +43,7 @@ function headline({ steps, conversion, timeToConvert, timeUnit }: FunnelReport, 
   return `${percent(conversion)} of ${entered} converted${time}.`;
 }
 
-function stepLines({ steps, timeUnit }: FunnelReport, spec: CheckedSpec): Iterable<string> {
+function stepLines({ steps, timeUnit }: FunnelReport, spec: CheckedSpec): Promise<string[]> {
   const rows = steps.map((step, index) => [
     `${index + 1}. ${step.label}`,
     bar(step, steps[0]?.count as number),
@@ -53,18 +67,17 @@ function bar({ count, dropped, pending }: StepReport, entered: number): string {
     .padEnd(cells(count), "░");
 }
 
-function* sliceLines<Part extends Slice>(
+function sliceLines<Part extends Slice>(
   title: string,
   parts: Part[],
   nameOf: (part: Part) => Value,
   steps: StepReport[],
-): Iterable<string> {
+): Promise<string[]> {
   const rows = parts.map((part) => {
     return [nameOf(part), ...part.counts, percent(part.conversion), part.interval.map(percent).join(" to ")];
   });
   const columns = [title, ...steps.map(({ label }) => label), "conversion", "95% interval"];
-  yield "\n";
-  yield* tableLines(columns, rows, new Set([columns.length - 2, columns.length - 1]));
+  return tableLines(columns, rows, new Set([columns.length - 2, columns.length - 1]));
 }
 
 function bucketName({ kind, value }: Bucket): Value {

@@ -2,14 +2,13 @@ import type { Command } from "commander";
 import { formatInstant } from "../../funnel/times.js";
 import type { DatasetInfo } from "../../query/info.js";
 import { timeUnitOf } from "../../time-units.js";
-import { open } from "../index.js";
 import { counted, formatBytes } from "./amounts.js";
-import { DATASET_HELP } from "./options.js";
+import { DATASET_HELP, openWith } from "./options.js";
 import { formatOption, printJson } from "./results.js";
 import { tableLines } from "./table.js";
 import { print } from "./terminal.js";
 
-export function addInfoCommand(program: Command): void {
+export function addCommands(program: Command): void {
   program
     .command("info")
     .description("describe a dataset")
@@ -17,9 +16,10 @@ export function addInfoCommand(program: Command): void {
     .addOption(formatOption("table", "json"))
     .option("--segments", "list the segments too, as JSON always does")
     .action(async (location: string, { format, segments }: { format: string; segments?: boolean }) => {
-      const info = await (await open(location)).info();
+      const info = await (await openWith(location)).info();
       if (format === "json") return printJson(info);
-      await print([...summary(info), "\n", ...columnTable(info), ...(segments ? ["\n", ...segmentTable(info)] : [])]);
+      await print([...summary(info), "\n", ...(await columnTable(info))]);
+      if (segments) await print(["\n", ...(await segmentTable(info))]);
     });
 }
 
@@ -39,7 +39,7 @@ export function columnTable({
   columns,
   roles,
   indexes,
-}: Pick<DatasetInfo, "columns" | "roles" | "indexes">): Iterable<string> {
+}: Pick<DatasetInfo, "columns" | "roles" | "indexes">): Promise<string[]> {
   const rows = columns.map(({ name, type, unit }) => {
     const uses = Object.entries(roles).flatMap(([role, column]) => (column === name ? [role] : []));
     if (indexes.includes(name)) uses.push("indexed");
@@ -48,7 +48,7 @@ export function columnTable({
   return tableLines(["column", "type", "use"], rows);
 }
 
-function segmentTable(info: DatasetInfo): Iterable<string> {
+function segmentTable(info: DatasetInfo): Promise<string[]> {
   return tableLines(
     ["segment", "shard", "rows", "bytes", "from", "to"],
     info.segments.map(({ id, shard, rows, bytes, minTime, maxTime }) => {

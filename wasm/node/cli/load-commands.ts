@@ -15,7 +15,7 @@ type AppendFlags = AppendOptions & ReportFlags & { to: string };
 
 const FILES_HELP = 'CSV, NDJSON, Parquet or Arrow files, compressed or not; folders of them; or "-" for standard input';
 
-export function addLoadCommands(program: Command): void {
+export function addCommands(program: Command): void {
   const build = writeCommand(program, "build", "pack event files into a new dataset")
     .argument("<files...>", FILES_HELP)
     .requiredOption("--out <dataset>", TARGET_HELP)
@@ -76,7 +76,7 @@ async function runBuild(files: string[], flags: BuildFlags): Promise<void> {
   tellNotices(result);
   const { rows, newUsers, bytes, segments, shards } = result;
   const size = `${formatBytes(bytes)} in ${counted(segments, "segment")} and ${counted(shards, "shard")}`;
-  const columns = [...columnTable(result)].join("");
+  const columns = (await columnTable(result)).join("");
   await report(flags, result, columns, `Packed ${counted(rows, "row")} of ${counted(newUsers, "user")}: ${size}.`);
 }
 

@@ -2,19 +2,25 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { EdgefunnelError } from "../../errors.js";
-import { addCohortCommands } from "./cohort-commands.js";
-import { addDashboardCommands } from "./dashboard-commands.js";
-import { addFunnelCommands } from "./funnel-commands.js";
-import { addInfoCommand } from "./info-command.js";
-import { addQueryCommand } from "./query-command.js";
-import { addStateCommands } from "./state-commands.js";
 import { say } from "./terminal.js";
-import { addWriteCommands } from "./write-commands.js";
 
 const FAILURE = 1;
 const WRONG_USAGE = 2;
 
-function makeProgram(): Command {
+/** In the order of the help. */
+const MODULES = [
+  { commands: ["funnel", "users", "user", "next", "values"], load: () => import("./funnel-commands.js") },
+  { commands: ["cohort"], load: () => import("./cohort-commands.js") },
+  { commands: ["query"], load: () => import("./query-command.js") },
+  { commands: ["info"], load: () => import("./info-command.js") },
+  { commands: ["build", "append"], load: () => import("./load-commands.js") },
+  { commands: ["compact", "expire", "delete-user", "sweep", "verify"], load: () => import("./upkeep-commands.js") },
+  { commands: ["partial", "merge", "precompute"], load: () => import("./state-commands.js") },
+  { commands: ["serve", "site"], load: () => import("./dashboard-commands.js") },
+];
+
+/** Loads only the module of the command that was asked for. The help, and a misspelt command, need them all. */
+async function makeProgram(asked = ""): Promise<Command> {
   const { version } = createRequire(import.meta.url)("../../../package.json");
   // Commands inherit these settings when they are added.
   const program = new Command("edgefunnel")
@@ -23,13 +29,9 @@ function makeProgram(): Command {
     .configureOutput({ outputError: (message) => say(message.trimEnd()) })
     .showHelpAfterError("Add --help for the usage.")
     .exitOverride();
-  addFunnelCommands(program);
-  addCohortCommands(program);
-  addQueryCommand(program);
-  addInfoCommand(program);
-  addWriteCommands(program);
-  addStateCommands(program);
-  addDashboardCommands(program);
+  const needed = MODULES.filter(({ commands }) => commands.includes(asked));
+  const modules = await Promise.all((needed.length > 0 ? needed : MODULES).map(({ load }) => load()));
+  for (const { addCommands } of modules) addCommands(program);
   return program;
 }
 
@@ -52,7 +54,8 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.
 process.stderr.on("error", () => {});
 
 try {
-  await makeProgram().parseAsync(process.argv.map(shieldComment));
+  const program = await makeProgram(process.argv[2]);
+  await program.parseAsync(process.argv.map(shieldComment));
 } catch (error) {
   process.exitCode = report(error);
 }

@@ -1,12 +1,10 @@
 // Flags that several commands share.
 
-import { buffer } from "node:stream/consumers";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { isInteger, parse } from "lossless-json";
 import type { Dataset } from "../../dataset.js";
 import type { Parameter } from "../../engine/tagged.js";
 import { EdgefunnelError } from "../../errors.js";
-import { open } from "../index.js";
+import { parseJson, readText } from "./user-text.js";
 
 export const DATASET_HELP = "a folder, an http(s):// URL, or s3://bucket/prefix";
 
@@ -17,7 +15,7 @@ export interface MemoryFlags {
 
 export interface SqlFlags extends MemoryFlags {
   param?: string[];
-  params?: Parameter[];
+  params?: string;
 }
 
 const MIB = 1024 ** 2;
@@ -53,31 +51,23 @@ export function sqlCommand(program: Command, name: string, description: string):
     .argument("<dataset>", DATASET_HELP)
     .argument("<sql>", 'the query, or "-" to read it from standard input')
     .option("--param <text>", 'the text for the next "?"; may be repeated', collect)
-    .addOption(params.argParser(parseParameters).conflicts("param"));
+    .addOption(params.conflicts("param"));
   return addMemoryFlags(command);
 }
 
 export async function readSql(argument: string): Promise<string> {
-  if (argument !== "-") return argument;
-  const bytes = await buffer(process.stdin);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch (cause) {
-    throw new EdgefunnelError("input", "The SQL on standard input is not UTF-8. Save it as UTF-8", { cause });
-  }
+  return argument === "-" ? readText("-", "The SQL on standard input") : argument;
 }
 
-export function openWith(location: string, { memory, queryMemory }: MemoryFlags): Promise<Dataset> {
+export async function paramsOf({ param, params }: SqlFlags): Promise<Parameter[] | undefined> {
+  if (params === undefined) return param;
+  const values = await parseJson(params, "--params", "usage");
+  if (Array.isArray(values)) return values;
+  throw new EdgefunnelError("usage", '--params must be an array, with a value for each "?"');
+}
+
+/** The reader is loaded only now, so that the commands that write start without it. */
+export async function openWith(location: string, { memory, queryMemory }: MemoryFlags = {}): Promise<Dataset> {
+  const { open } = await import("../index.js");
   return open(location, { memoryBytes: memory && memory * MIB, queryBytes: queryMemory && queryMemory * MIB });
-}
-
-function parseParameters(json: string): Parameter[] {
-  let values: unknown;
-  try {
-    values = parse(json, null, (digits) => (isInteger(digits) ? BigInt(digits) : Number(digits)));
-  } catch (error) {
-    throw new InvalidArgumentError(`It is not JSON: ${(error as Error).message}.`);
-  }
-  if (!Array.isArray(values)) throw new InvalidArgumentError('Give an array, with a value for each "?".');
-  return values;
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Explanation } from "../../query/results.js";
-import { openWith, readSql, type SqlFlags, sqlCommand } from "./options.js";
+import { openWith, paramsOf, readSql, type SqlFlags, sqlCommand } from "./options.js";
 import { withProgressBar } from "./progress-bar.js";
 import { addFormatFlags, describeStats, type FormatFlags, printResult, progressInto } from "./results.js";
 import { print, safeText, say } from "./terminal.js";
@@ -10,7 +10,7 @@ interface QueryFlags extends SqlFlags, FormatFlags {
   precomputed: boolean;
 }
 
-export function addQueryCommand(program: Command): void {
+export function addCommands(program: Command): void {
   addFormatFlags(sqlCommand(program, "query", "answer a SQL query"))
     .option("--explain", "also print the plan, and what was read and skipped")
     .option("--no-precomputed", "read the segments even where a state is stored")
@@ -19,10 +19,10 @@ export function addQueryCommand(program: Command): void {
 
 async function query(location: string, argument: string, flags: QueryFlags): Promise<void> {
   const sql = await readSql(argument);
+  const params = await paramsOf(flags);
   const dataset = await openWith(location, flags);
   const result = await withProgressBar((show) => {
-    const { param, params, precomputed } = flags;
-    const options = { params: params ?? param, precomputed, onProgress: progressInto(show, "shard") };
+    const options = { params, precomputed: flags.precomputed, onProgress: progressInto(show, "shard") };
     return flags.explain ? dataset.explain(sql, options) : dataset.query(sql, options);
   });
   await printResult(result, flags);

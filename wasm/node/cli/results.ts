@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
-import type { Progress, QueryResult, Stats } from "../../query/results.js";
+import type { Progress, QueryResult, Report, Stats } from "../../query/results.js";
+import type { Value } from "../../schema.js";
 import { csvLine } from "../../text/csv.js";
 import { toJson } from "../../text/json.js";
 import { counted, formatBytes } from "./amounts.js";
@@ -27,7 +28,18 @@ export async function printResult(result: QueryResult, { format, raw }: FormatFl
   warn(result.warnings);
   if (format === "json") await printJson(result);
   else if (format === "csv") await print([columns, ...rows].map((row) => csvLine(row, { raw })));
-  else await print(tableLines(columns, rows));
+  else await print(await tableLines(columns, rows));
+}
+
+/** JSON is the result as the API gives it, and the other formats show the table. */
+export function printAs(
+  result: Report,
+  table: { columns: string[]; rows: Value[][] },
+  flags: FormatFlags,
+): Promise<void> {
+  if (flags.format !== "json") return printResult({ ...result, ...table }, flags);
+  warn(result.warnings);
+  return printJson(result);
 }
 
 export function printJson(value: unknown): Promise<void> {

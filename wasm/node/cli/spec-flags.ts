@@ -1,9 +1,6 @@
 // The flags that make a funnel's spec, and those that name one of its numbers.
 
-import { readFile } from "node:fs/promises";
-import { text } from "node:stream/consumers";
 import { type Command, Option } from "commander";
-import { isInteger, isSafeNumber, parse } from "lossless-json";
 import type { Dataset } from "../../dataset.js";
 import { EdgefunnelError } from "../../errors.js";
 import { OUTCOMES } from "../../funnel/selection.js";
@@ -20,7 +17,10 @@ import type { BucketKey, Selection } from "../../funnel/types.js";
 import { TextTimes } from "../../input/time/text.js";
 import { quote } from "../../text/quote.js";
 import { floorDivide, NANOS_IN, timeUnitOf } from "../../time-units.js";
-import { addMemoryFlags, commaList, DATASET_HELP, type MemoryFlags, wholeNumber } from "./options.js";
+import { counted } from "./amounts.js";
+import { addMemoryFlags, commaList, DATASET_HELP, type MemoryFlags, openWith, wholeNumber } from "./options.js";
+import { warn } from "./terminal.js";
+import { parseJson, readText } from "./user-text.js";
 
 export interface SpecFlags extends MemoryFlags {
   spec?: string;
@@ -53,6 +53,7 @@ export interface SelectionFlags {
   period?: string | bigint;
 }
 
+const INTEGER = /^-?\d+$/;
 const stepNumber = wholeNumber(1, MAX_STEPS);
 
 /** Adds a command whose first argument is DATASET, and whose flags make a spec. */
@@ -63,7 +64,7 @@ export function funnelCommand(parent: Command, name: string, description: string
     .argument("<dataset>", DATASET_HELP)
     .option("--step <events...>", "the steps' events, in order; may be repeated")
     .option("--spec <file>", 'a spec as JSON, or "-" for standard input; other flags replace its fields')
-    .option("--window <duration>", "the time allowed from the first step to the last (default: 7d)")
+    .option("--window <duration>", "the time allowed from the first step to the last, such as 30m (default: 7d)")
     .option("--where <sql>", "look only at the rows that pass this")
     .option("--from <time>", "count those who enter at or after this, such as 2026-01-01", instant)
     .option("--to <time>", "count those who enter before this", instant)
@@ -99,7 +100,22 @@ export function addSelectionFlags(command: Command): Command {
   return addPartFlags(command);
 }
 
-export async function specOf(flags: SpecFlags): Promise<CheckedSpec> {
+export async function openFunnel(location: string, flags: SpecFlags): Promise<{ dataset: Dataset; spec: CheckedSpec }> {
+  const spec = await specOf(flags);
+  const dataset = await openWith(location, flags);
+  // Whoever types a bare number is as likely to mean seconds or minutes.
+  for (const [flag, value] of [
+    ["--window", flags.window],
+    ["--max-step-duration", flags.maxStepDuration],
+  ]) {
+    if (!INTEGER.test(value ?? "")) continue;
+    const unit = timeUnitOf(await dataset.info());
+    warn([`${flag} ${value} means ${value} ${unit}, the time column's unit. For another, write it like 30m or 7d.`]);
+  }
+  return { dataset, spec };
+}
+
+async function specOf(flags: SpecFlags): Promise<CheckedSpec> {
   if (flags.spec === undefined && flags.step === undefined) {
     throw new EdgefunnelError("usage", "Give the funnel's steps with --step, or a spec with --spec");
   }
@@ -122,25 +138,16 @@ export async function specOf(flags: SpecFlags): Promise<CheckedSpec> {
 
 export async function selectionOf(dataset: Dataset, spec: CheckedSpec, flags: SelectionFlags): Promise<Selection> {
   const { at = spec.steps.length, outcome, period } = flags;
+  if (at > spec.steps.length) {
+    throw new EdgefunnelError("usage", `--at is ${at}, but the funnel has ${counted(spec.steps.length, "step")}`);
+  }
   const start = typeof period === "string" ? await periodStart(dataset, spec, period) : period;
   return { step: at, outcome, bucket: bucketOf(flags), period: start };
 }
 
-export function parseSpec(json: string, origin: string): unknown {
-  try {
-    const number = (digits: string) => (isInteger(digits) && !isSafeNumber(digits) ? BigInt(digits) : Number(digits));
-    return parse(json, null, number);
-  } catch (cause) {
-    throw new EdgefunnelError("spec", `${origin} is not JSON: ${(cause as Error).message}`, { cause });
-  }
-}
-
 async function readSpec(path: string): Promise<unknown> {
-  if (path === "-") return parseSpec(await text(process.stdin), "The spec on standard input");
-  const bytes = await readFile(path).catch((cause) => {
-    throw new EdgefunnelError("not_found", `Cannot read the spec ${quote(path)}: ${cause.message}`, { cause });
-  });
-  return parseSpec(new TextDecoder().decode(bytes), `The spec ${quote(path)}`);
+  const name = path === "-" ? "The spec on standard input" : `The spec file ${quote(path)}`;
+  return parseJson(await readText(path, name), name, "spec");
 }
 
 /** Undefined if that leaves no field. */
@@ -150,7 +157,7 @@ function replacing(base: object | undefined, changes: object): object | undefine
 }
 
 function instant(value: string): string | bigint {
-  return isInteger(value) ? BigInt(value) : value;
+  return INTEGER.test(value) ? BigInt(value) : value;
 }
 
 function bucketOf({ value, bucket }: SelectionFlags): BucketKey | undefined {

@@ -2,12 +2,12 @@ import { type Command, Option } from "commander";
 import { type CheckedSpec, checkSpec } from "../../funnel/spec.js";
 import type { StateResult } from "../../query/states/partial.js";
 import { counted, formatBytes } from "./amounts.js";
-import { printFunnel } from "./funnel-commands.js";
-import { commaList, openWith, readSql, type SqlFlags, sqlCommand, wholeNumber } from "./options.js";
+import { printFunnel } from "./funnel-drawing.js";
+import { commaList, openWith, paramsOf, readSql, type SqlFlags, sqlCommand, wholeNumber } from "./options.js";
 import { withProgressBar } from "./progress-bar.js";
 import { addFormatFlags, type FormatFlags, printResult, progressInto } from "./results.js";
-import { parseSpec } from "./spec-flags.js";
 import { say, warn } from "./terminal.js";
+import { parseJson } from "./user-text.js";
 
 interface PartialFlags extends SqlFlags {
   segments?: string[];
@@ -24,7 +24,7 @@ interface PrecomputeFlags extends SqlFlags {
   remove?: boolean;
 }
 
-export function addStateCommands(program: Command): void {
+export function addCommands(program: Command): void {
   sqlCommand(program, "partial", "compute a query's state over some segments, to merge later")
     .option("--segments <ids>", "the segments to cover, as info lists them", commaList)
     .option("--shards <numbers>", "the shards to cover, counted from 0 (default, with no --segments: all)", shardList)
@@ -46,7 +46,7 @@ export function addStateCommands(program: Command): void {
 /** No SQL starts with a brace, so what does is a funnel's spec. */
 async function readQuery(argument: string): Promise<string | CheckedSpec> {
   const text = await readSql(argument);
-  return text.trimStart().startsWith("{") ? checkSpec(parseSpec(text, "The spec")) : text;
+  return text.trimStart().startsWith("{") ? checkSpec(await parseJson(text, "The spec", "spec")) : text;
 }
 
 function shardList(value: string, earlier: number[] = []): number[] {
@@ -55,8 +55,9 @@ function shardList(value: string, earlier: number[] = []): number[] {
 
 async function partial(location: string, argument: string, flags: PartialFlags): Promise<void> {
   const query = await readQuery(argument);
+  const params = await paramsOf(flags);
   const dataset = await openWith(location, flags);
-  const { param, params = param, segments, shards, out } = flags;
+  const { segments, shards, out } = flags;
   const result = await withProgressBar((show) => {
     return dataset.partial(query, { params, segments, shards, out, onProgress: progressInto(show, "shard") });
   });
@@ -65,8 +66,9 @@ async function partial(location: string, argument: string, flags: PartialFlags):
 
 async function merge(location: string, argument: string, states: string[], flags: MergeFlags): Promise<void> {
   const query = await readQuery(argument);
+  const params = await paramsOf(flags);
   const dataset = await openWith(location, flags);
-  const { param, params = param, out, allowIncomplete } = flags;
+  const { out, allowIncomplete } = flags;
   const result = await withProgressBar(async (show) => {
     const options = { params, onProgress: progressInto(show, "state") };
     if (out !== undefined) return dataset.combine(query, states, { ...options, out });
@@ -79,8 +81,9 @@ async function merge(location: string, argument: string, states: string[], flags
 
 async function precompute(location: string, argument: string, flags: PrecomputeFlags): Promise<void> {
   const query = await readQuery(argument);
+  const params = await paramsOf(flags);
   const dataset = await openWith(location, flags);
-  const { param, params = param, remove } = flags;
+  const { remove } = flags;
   const { states, bytes, warnings, stats } = await withProgressBar((show) => {
     return dataset.precompute(query, { params, remove, onProgress: progressInto(show, "shard") });
   });

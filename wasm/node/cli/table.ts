@@ -1,4 +1,3 @@
-import stringWidth from "string-width";
 import type { Value } from "../../schema.js";
 import { toJson } from "../../text/json.js";
 import { safeText } from "./terminal.js";
@@ -6,15 +5,18 @@ import { safeText } from "./terminal.js";
 const GAP = "  ";
 /** A longer cell is shown whole, but does not widen the others in its column. */
 const MAX_COLUMN_WIDTH = 80;
+/** Printable ASCII, and the blocks that bars are drawn with. */
+const ONE_COLUMN_EACH = /^[ -~█▒░]*$/;
 
 /** Lines for people to read, each with its line end. Columns of numbers are aligned to the right, as are `amounts`. */
-export function* tableLines(
+export async function tableLines(
   columns: readonly string[],
   rows: readonly Value[][],
   amounts: ReadonlySet<number> = new Set(),
-): Iterable<string> {
+): Promise<string[]> {
   const header = columns.map(safeText);
   const body = rows.map((row) => row.map(cellText));
+  const stringWidth = await measureFor([header, ...body]);
   const layouts = header.map((name, place) => {
     const widest = body.reduce((width, row) => Math.max(width, stringWidth(row[place] as string)), stringWidth(name));
     const isNumeric =
@@ -31,9 +33,14 @@ export function* tableLines(
     return `${padded.join(GAP).trimEnd()}\n`;
   }
 
-  yield line(header);
-  yield line(layouts.map(({ width }) => "-".repeat(width)));
-  for (const row of body) yield line(row);
+  const rule = layouts.map(({ width }) => "-".repeat(width));
+  return [header, rule, ...body].map(line);
+}
+
+/** Loading the library that measures any text takes longer than most queries. */
+async function measureFor(rows: string[][]): Promise<(cell: string) => number> {
+  if (rows.every((row) => row.every((cell) => ONE_COLUMN_EACH.test(cell)))) return (cell) => cell.length;
+  return (await import("string-width")).default;
 }
 
 function cellText(value: Value): string {

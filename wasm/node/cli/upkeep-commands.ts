@@ -14,7 +14,7 @@ import { partitionOption, type ReportFlags, report, runWrite, TARGET_HELP, write
 const MS_IN = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 const SHORT_GRACE_MS = MS_IN.h;
 
-export function addUpkeepCommands(program: Command): void {
+export function addCommands(program: Command): void {
   writeCommand(program, "compact", "merge small segments, or change the shards or indexes")
     .argument("<dataset>", TARGET_HELP)
     .option("--target-rows <n>", "the most rows in a merged segment (default: 2000000)", Number)
