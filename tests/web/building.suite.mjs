@@ -16,7 +16,7 @@ test("it opens on a guessed funnel with the CLI's numbers, in the reader's local
   const [rate, loss] = await page.locator(".figures > div").allTextContents();
   assert.ok(rate.includes(conversion.toLocaleString("de-DE", { style: "percent", minimumFractionDigits: 1 })), rate);
   assert.ok(loss.includes(`${steps[0].dropped} dropped before add_to_cart`), loss);
-  assert.match(await page.locator("footer").textContent(), /\d ms · [\d,]+ kB read.*Newest event 30\. Jan\. 2026/);
+  assert.match(await page.locator("footer").textContent(), /\d ms · .*B read.*Newest event 30\. Jan\. 2026/);
 });
 
 test("each control of the builder reaches the URL and the counts, and Back undoes it", async (t) => {

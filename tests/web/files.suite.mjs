@@ -58,7 +58,9 @@ test("dropped CSV, NDJSON and Parquet files are counted in the tab, with readers
 
 test("a file whose columns cannot be guessed says so, and opens once they are named", async (t) => {
   const page = await visit(t, { src: "" });
-  const buffer = Buffer.from("a,b,c\nann,2026-01-01,x\nann,2026-01-02,y\nbob,2026-01-02,x\ncy,never,x\n");
+  const buffer = Buffer.from(
+    "a,b,c\nann,2026-01-01,x\nann,2026-01-02,z\nbob,2026-02-02,x\nbob,2026-01-02,y\ncy,never,x\n",
+  );
   await page.getByLabel(/Drop a CSV/).setInputFiles({ name: "odd.csv", mimeType: "text/csv", buffer });
   await page
     .getByRole("alert")
@@ -72,6 +74,7 @@ test("a file whose columns cannot be guessed says so, and opens once they are na
   await page.getByRole("alert").getByText(/never/).waitFor();
   await page.getByLabel("Skip rows").check();
   await button(page, "Read it again").click();
+  // Nobody did x, y and z, so the guess leaves y out.
   assert.deepEqual(await countsOn(page), [2, 1]);
   assert.match(await page.getByRole("region", { name: "About the file" }).textContent(), /skipped/i);
 });

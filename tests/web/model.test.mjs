@@ -95,8 +95,10 @@ test("the guess follows a known journey, or else the commonest events", () => {
     ["red green blue black", "red green blue"],
     ["ping", "ping ping"],
   ];
-  for (const [events, steps] of cases) assert.equal(toSpec(guessFunnel(events.split(" "))).steps.join(" "), steps);
-  assert.deepEqual(toSpec(guessFunnel([])).steps.map(toJson), Array(2).fill('{"where":"TRUE"}'));
+  for (const [events, steps] of cases) assert.equal(toSpec(guessFunnel(events.split(" "), 0)).steps.join(" "), steps);
+  assert.deepEqual(toSpec(guessFunnel([], 0)).steps.map(toJson), Array(2).fill('{"where":"TRUE"}'));
+  const windows = [1, 5, 30].map((days) => guessFunnel(["a"], days * 86_400_000).window);
+  assert.deepEqual(windows, ["1h", "1d", "7d"]);
 });
 
 test("a rate is 0% or 100% only if it is exactly that", () => {

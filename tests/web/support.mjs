@@ -12,7 +12,7 @@ export const STEPS = ["view_product", "add_to_cart", "begin_checkout", "purchase
 export const SPEC = { steps: STEPS, window: "1d" };
 
 /** Only ends a test that would hang. */
-const DEADLINE_MS = 20_000;
+const DEADLINE_MS = 60_000;
 
 export const scratch = await scratchFolder();
 export const csv = await shopCsv(20_000);

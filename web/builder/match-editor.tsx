@@ -22,7 +22,7 @@ export function MatchEditor({ name, match, onChange, onRemove, lead, tools }: Pr
   const filters = { where, events: event, onChange: (edited?: string) => onChange({ event, where: edited }) };
   const face = (
     <>
-      <bdi class="clipped">{eventsName(match)}</bdi>
+      <bdi>{eventsName(match)}</bdi>
       <Icon of={ChevronDown} />
     </>
   );

@@ -4,7 +4,7 @@ import { memoryStore } from "edgefunnel";
 import { type BuildOptions, build } from "edgefunnel/write";
 import { type Call, offer } from "./messages.js";
 
-export type PackOptions = Pick<BuildOptions, "user" | "time" | "event" | "timeFormat" | "skipBadRows">;
+export type PackOptions = Omit<BuildOptions, "wasm" | "signal" | "onProgress">;
 
 const methods = {
   async pack({ onProgress }: Call, files: File[], wasm: WebAssembly.Module, options: PackOptions) {

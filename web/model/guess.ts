@@ -1,5 +1,6 @@
 import type { Scalar } from "edgefunnel";
 import type { Funnel } from "./funnel.js";
+import { DAY_MS } from "./time.js";
 
 const ARRIVAL = /page.?view|visit|land|session.?start|install|open|impression|^pv$|^view$/i;
 const PAYMENT = /purchase|order.?(complete|place)|^order|buy|paid|payment|transaction|subscri|upgrade/i;
@@ -16,15 +17,19 @@ const JOURNEYS = [
   [[ARRIVAL], [/sign.?up|signed.?up|regist/i], [/activat|onboard|trial|creat/i], [PAYMENT]],
 ];
 const FALLBACK_STEPS = 3;
+/** Under a window near the span of the data, nearly everyone would be pending. */
+const WINDOWS_IN_SPAN = 4;
 
 /** A funnel to start from, given the dataset's events with the most frequent first. */
-export function guessFunnel(events: readonly Scalar[]): Funnel {
+export function guessFunnel(events: readonly Scalar[], spanMs: number): Funnel {
   const [best = []] = JOURNEYS.map((journey) => follow(journey, events)).sort((a, b) => b.length - a.length);
   const chosen = best.length >= 2 ? best : events.slice(0, FALLBACK_STEPS);
   const steps = chosen.map((event) => ({ event: [event] }));
+  const days = [7, 1].find((length) => length * DAY_MS * WINDOWS_IN_SPAN <= spanMs);
+  const window = days ? `${days}d` : "1h";
   // With one kind of event or none, what there is to ask is who came back.
   const [first = { event: [] }] = steps;
-  return { steps: steps.length >= 2 ? steps : [first, first], window: "7d" };
+  return { steps: steps.length >= 2 ? steps : [first, first], window };
 }
 
 function follow(journey: RegExp[][], events: readonly Scalar[]): Scalar[] {

@@ -19,6 +19,11 @@ export function toMs(ticks: Ticks, unit: TimeUnit): number {
   return Number(ticks) * MS_PER_TICK[unit];
 }
 
+/** From the oldest event to the newest. */
+export function dataSpanMs(info: DatasetInfo): number {
+  return toMs(BigInt(info.maxTime ?? 0) - BigInt(info.minTime ?? 0), unitOf(info));
+}
+
 /** In UTC unless the style names a zone. A time that no date can show is given as it is stored. */
 export function formatInstant(ticks: Ticks, unit: TimeUnit, style: Intl.DateTimeFormatOptions): string {
   const date = new Date(toMs(ticks, unit));

@@ -11,15 +11,8 @@ import { useTask } from "../state/use-task.js";
 import { Failure } from "../ui/failure.js";
 import { address, datasetName } from "./address.js";
 import { Explorer, Opening, OtherDataset } from "./explorer.js";
+import { OptionsForm } from "./options-form.js";
 import { Page } from "./page.js";
-
-/** Named as the errors name them. */
-const TEXT_OPTIONS = [
-  ["user", "User column (--user)"],
-  ["time", "Time column (--time)"],
-  ["event", "Event column (--event)"],
-  ["timeFormat", "Time format (--time-format)"],
-] as const;
 
 export function DroppedDataset({ files }: { files: File[] }) {
   const [options, setOptions] = useState<PackOptions>({});
@@ -55,31 +48,5 @@ function PackedDataset({ packed: { objects, notices } }: { packed: Packed }) {
     <Page title="The file was read, but cannot be shown">
       <Failure error={error} retry={retry} />
     </Page>
-  );
-}
-
-function OptionsForm({ options, onSubmit }: { options: PackOptions; onSubmit(options: PackOptions): void }) {
-  function submit(event: SubmitEvent): void {
-    event.preventDefault();
-    const form = new FormData(event.currentTarget as HTMLFormElement);
-    const texts = TEXT_OPTIONS.map(([name]) => [name, form.get(name) || undefined]);
-    onSubmit({ ...Object.fromEntries(texts), skipBadRows: form.has("skipBadRows") });
-  }
-  return (
-    <form class="card options-form" onSubmit={submit}>
-      {TEXT_OPTIONS.map(([name, label]) => (
-        <label key={name} class="field">
-          {label}
-          <input name={name} placeholder="Guessed" spellcheck={false} defaultValue={String(options[name] ?? "")} />
-        </label>
-      ))}
-      <label class="check">
-        <input type="checkbox" name="skipBadRows" defaultChecked={options.skipBadRows} />
-        Skip rows that cannot be read
-      </label>
-      <button type="submit" class="button primary">
-        Read it again
-      </button>
-    </form>
   );
 }

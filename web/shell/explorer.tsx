@@ -2,7 +2,7 @@ import { Info, X } from "lucide";
 import { useEffect, useState } from "preact/hooks";
 import { Builder } from "../builder/builder.js";
 import { stepName } from "../model/funnel.js";
-import { guessFunnel } from "../model/guess.js";
+import { firstFunnel } from "../state/first-funnel.js";
 import { goTo, place } from "../state/place.js";
 import { type Session, SessionContext } from "../state/session.js";
 import { useTask } from "../state/use-task.js";
@@ -17,14 +17,11 @@ import { SavedMenu } from "./saved-menu.js";
 import { ShareButton } from "./share-button.js";
 
 export function Explorer({ session, notices = [] }: { session: Session; notices?: string[] }) {
-  const { source, info } = session;
   const needsGuess = !place.value.funnel;
   // Not made again for new data, which would change the steps under the reader.
-  const guess = useTask(`${needsGuess} ${info.rows > 0}`, async (signal) => {
-    if (!needsGuess) return undefined;
-    const events = info.roles.event === null ? [] : (await source.values(info.roles.event, {}, signal)).values;
-    return guessFunnel(events.map(({ value }) => value));
-  });
+  const guess = useTask(`${needsGuess} ${session.info.rows > 0}`, async (signal) =>
+    needsGuess ? firstFunnel(session, signal) : undefined,
+  );
   const funnel = place.value.funnel ?? guess.value;
   const title = funnel?.steps.map(stepName).join(" → ");
 

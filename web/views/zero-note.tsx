@@ -1,4 +1,3 @@
-import type { DatasetInfo } from "edgefunnel";
 import { Info } from "lucide";
 import type { Source } from "../data/source.js";
 import { counted } from "../model/format.js";
@@ -6,7 +5,7 @@ import { eventsName, type Funnel, type Step, toSpec } from "../model/funnel.js";
 import { looseningsOf } from "../model/loosenings.js";
 import { stepTitle } from "../model/selection.js";
 import { nounOf, type Outcome } from "../model/sides.js";
-import { DAY_MS, toMs, unitOf } from "../model/time.js";
+import { DAY_MS, dataSpanMs } from "../model/time.js";
 import { change, place } from "../state/place.js";
 import { type Session, useAnswer, useSession } from "../state/session.js";
 import { Icon } from "../ui/icon.js";
@@ -57,7 +56,7 @@ async function findCause({ source, info }: Session, funnel: Funnel, step: number
     return { message: `The data has no event named ${eventsName(own)}.` };
   }
 
-  const loosenings = looseningsOf(funnel, step, longestWindow(info));
+  const loosenings = looseningsOf(funnel, step, `${Math.floor(dataSpanMs(info) / DAY_MS) + 1}d`);
   for (const { rule, loosen } of loosenings) {
     const cure = loosen(funnel);
     const { steps } = await source.funnel(toSpec({ ...cure, breakdown: undefined, trend: undefined }), signal);
@@ -73,9 +72,4 @@ async function findCause({ source, info }: Session, funnel: Funnel, step: number
 
 async function isInData(source: Source, { event }: Step, { window }: Funnel, signal: AbortSignal): Promise<boolean> {
   return (await source.funnel(toSpec({ steps: [{ event }], window }), signal)).steps[0]?.count !== 0;
-}
-
-function longestWindow(info: DatasetInfo): Funnel["window"] {
-  const span = BigInt(info.maxTime ?? 0) - BigInt(info.minTime ?? 0) + 1n;
-  return `${Math.ceil(toMs(span, unitOf(info)) / DAY_MS)}d`;
 }
