@@ -3,15 +3,7 @@ import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 import fc from "fast-check";
 import { openCsv, withDataset } from "../support/dataset.mjs";
-import { listOf } from "./support.mjs";
-
-async function mergedRows(dataset, sql) {
-  const { segments } = await dataset.info();
-  const states = await Promise.all(
-    segments.map(async ({ id }) => (await dataset.partial(sql, { segments: [id] })).state),
-  );
-  return (await dataset.merge(sql, states.reverse())).rows;
-}
+import { listOf, mergedRows } from "./support.mjs";
 
 describe("LIMIT and OFFSET give a slice of the whole order", async () => {
   const lines = listOf(12_000, (n) => `u${n % 5000},${n},view,${n % 11 ? (n * 7919) % 500 : ""},t${(n * 31) % 9973}\n`);

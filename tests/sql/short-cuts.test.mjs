@@ -4,8 +4,8 @@ import { describe, test } from "node:test";
 import { memoryStore, open } from "edgefunnel";
 import { append } from "edgefunnel/write";
 import fc from "fast-check";
-import { DAY, losingTo, START, segmentsOf } from "../write/support.mjs";
-import { listOf, STEPS } from "./support.mjs";
+import { ask, DAY, losingTo, START, segmentsOf } from "../write/support.mjs";
+import { listOf, mergedRows, STEPS } from "./support.mjs";
 
 const HOUR = DAY / 24;
 
@@ -71,6 +71,7 @@ const FILTERS = [
   "WHERE city != 'Lima'",
   `WHERE ts > ${START + 8 * HOUR} AND ts <= ${START + 3 * DAY}`,
   `WHERE ts != ${START + DAY}`,
+  `WHERE ts BETWEEN ${START + 20 * HOUR} AND ${START + 2 * DAY}`,
   "WHERE user_id IN ('u1', 'u2', 'u3', 'u4', 'u5', 'u6', 'quiet', 'nobody')",
   "WHERE event_name = 'help'",
   "WHERE quantity > 5",
@@ -87,7 +88,8 @@ const by = (key) => `(SELECT ${key} AS k, ${DEPTH} AS depth, ${MATCH} AS steps $
 /** By what the plan says of rows that match no step. */
 const QUERIES = {
   "only rows that match a step": [
-    `SELECT ${DEPTH}, FUNNEL_COUNT(STEPS(${STEPS}), CORRELATE_BY(city)) ${EVENTS}`,
+    `SELECT FunnelMaxStep(ts, 1, 3, ${STEPS}), FUNNEL_COUNT(STEPS(${STEPS}), CORRELATE_BY(city)) ${EVENTS}`,
+    `SELECT FunnelCompleteCount(ts, '5h', 3, ${STEPS}) ${EVENTS}`,
     `SELECT user_id FROM ${USERS} WHERE depth > 0 AND user_id < 'u5'`,
     `SELECT city, ${SET} AS counts ${EVENTS} GROUP BY city HAVING counts[1] > 0`,
     `SELECT user_id, FunnelCompleteCount(${STRICT}) AS n ${EVENTS} GROUP BY user_id HAVING n > 0`,
@@ -103,7 +105,7 @@ const QUERIES = {
     `SELECT * FROM ${USERS}`,
     `SELECT depth, COUNT(*) FROM ${USERS} GROUP BY depth`,
     `SELECT MIN(depth), AVG(depth), COUNT(DISTINCT user_id) FROM ${USERS}`,
-    `SELECT SUM(depth + 1) FROM ${USERS}`,
+    `SELECT SUM(CASE WHEN depth = 0 THEN 1 ELSE 0 END) FROM ${USERS}`,
     `SELECT SUM(depth) FILTER (WHERE depth < 1) FROM ${USERS}`,
     `SELECT SUM(depth) FROM ${USERS} WHERE depth = 0`,
     `SELECT user_id FROM ${USERS} WHERE depth > 2 OR user_id = 'quiet'`,
@@ -116,8 +118,8 @@ const QUERIES = {
     `SELECT city, COUNT(DISTINCT quantity) FILTER (WHERE event_name = 'buy') ${EVENTS} GROUP BY city`,
   ],
   "from bitmaps where they suffice": [
-    `SELECT ${SET} ${EVENTS}`,
-    `SELECT city, ${SET}, COUNT(DISTINCT user_id) ${EVENTS} GROUP BY city`,
+    `SELECT ${SET}, COUNT(DISTINCT user_id) ${EVENTS}`,
+    `SELECT city, ${SET} ${EVENTS} GROUP BY city`,
     `SELECT event_name, quantity > 1, COUNT(DISTINCT user_id) ${EVENTS} GROUP BY 1, 2`,
     `SELECT COUNT(DISTINCT user_id) FILTER (WHERE city = 'Oslo' OR event_name = 'buy') ${EVENTS}`,
   ],
@@ -147,6 +149,7 @@ for (const [shortCut, templates] of Object.entries(QUERIES)) {
       test(unfiltered.replace(STEPS, "...").slice(0, 150), async () => {
         const [scan] = (await DATASETS.indexed.explain(unfiltered)).plan;
         assert.match(scan, shortCut ? new RegExp(shortCut) : /^(?!.*step)/);
+        assert.deepEqual(await mergedRows(DATASETS.indexed, unfiltered), await plainRows(unfiltered), "merged");
         for (const filter of FILTERS) {
           const sql = template.replace("{filter}", filter);
           const expected = await plainRows(sql);
@@ -158,6 +161,17 @@ for (const [shortCut, templates] of Object.entries(QUERIES)) {
     }
   });
 }
+
+test("a group of silent rows is found in a column that was widened to text", async () => {
+  const made = memoryStore();
+  await append([[{ user_id: "u1", ts: START, event_name: "help", city: 7 }]], made, { create: true });
+  await append([[{ user_id: "u2", ts: START, event_name: "view", city: "Oslo" }]], made, { type: { city: "text" } });
+  const sql = `SELECT k, SUM(depth) FROM ${by("city")} GROUP BY k`.replace("{filter}", "");
+  assert.deepEqual(await ask(made, sql), [
+    ["7", 0],
+    ["Oslo", 1],
+  ]);
+});
 
 describe("what is read", () => {
   const statsOf = async (layout, sql) => (await DATASETS[layout].query(sql.replace("{filter}", ""))).stats;

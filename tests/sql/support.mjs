@@ -17,6 +17,15 @@ export function listOf(length, make) {
   return Array.from({ length }, (_, index) => make(index));
 }
 
+/** The answer by way of a partial state for each segment. */
+export async function mergedRows(dataset, sql) {
+  const { segments } = await dataset.info();
+  const states = await Promise.all(
+    segments.map(async ({ id }) => (await dataset.partial(sql, { segments: [id] })).state),
+  );
+  return (await dataset.merge(sql, states.reverse())).rows;
+}
+
 /** Registers a test for each `[sql, rows, params]`. */
 export function testRows(dataset, cases) {
   for (const [sql, rows, params] of cases) {
