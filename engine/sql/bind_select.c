@@ -39,6 +39,7 @@ static const ef_expr *column_for(ef_binder *binder, const ef_expr *value, uint32
 
 static void bind_items(ef_binder *binder, bound_select *bound) {
   ef_relation aliases = {0};
+  EF_RESERVE(binder->arena, bound->outputs, bound->select->items.count);
   for (uint32_t i = 0; i < bound->select->items.count; i++) {
     const ef_select_item *item = &bound->select->items.items[i];
     uint32_t position = item->value->position;
