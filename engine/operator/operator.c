@@ -21,7 +21,8 @@ ef_vector ef_batch_evaluate(ef_execution *execution, ef_batch *batch, const ef_e
 }
 
 ef_stretches ef_batch_stretches(ef_execution *execution, const ef_batch *batch) {
-  ef_stretches stretches = {{.count = batch->user_count, .bounds = batch->bounds}, batch->users, batch->rows, batch->positions};
+  ef_stretches stretches = {
+      {.count = batch->user_count, .bounds = batch->bounds}, batch->users, batch->rows, batch->positions};
   if (batch->users == NULL) {
     uint32_t bounds[] = {0, batch->rows};
     stretches.grouping = (ef_grouping){.count = 1, .bounds = ef_arena_copy(&execution->scratch, bounds, sizeof bounds)};
@@ -43,17 +44,19 @@ void ef_operator_push(ef_operator *target, ef_batch *batch) {
 }
 
 void ef_operators_end_users(ef_operator *first) {
-  for (ef_operator *each = first; each != NULL; each = each->next) {
+  ef_operator *each = first;
+  do {
     if (each->kind->end_users != NULL) {
       each->kind->end_users(each);
     }
-  }
+    each = each->next;
+  } while (each != NULL);
   ef_operators_release(first);
 }
 
 void ef_operators_release(ef_operator *first) {
-  size_t held = 0;
-  for (const ef_operator *each = first; each != NULL; each = each->next) {
+  size_t held = first->arena.size;
+  for (const ef_operator *each = first->next; each != NULL; each = each->next) {
     held += each->arena.size;
   }
   ef_arena_clear(&first->execution->scratch);
