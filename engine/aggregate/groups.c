@@ -1,7 +1,7 @@
 #include "aggregate/groups.h"
 
 enum {
-  RECENT_KEYS = 512,
+  MOST_RECENT_KEYS = 1 << 15,
   // Marks a row; 1 marks one where only a key changes.
   STARTS_STRETCH = 2
 };
@@ -140,12 +140,16 @@ static void assign_by_user(ef_groups *groups, const uint32_t *users, uint32_t co
 
 // Within a batch, cells with equal bits hold equal values, so recent keys need neither hashing nor comparing.
 static void assign_by_one_key(ef_groups *groups, const ef_vector *key, const ef_stretches *stretches,
-                              uint32_t *assigned) {
-  uint32_t recent_groups[RECENT_KEYS] = {0};
-  int64_t recent_bits[RECENT_KEYS];
+                              uint32_t *assigned, ef_arena *scratch) {
+  uint32_t slots = 16;
+  while (slots < MOST_RECENT_KEYS && slots < stretches->grouping.count && slots < 4 * groups->count + 256) {
+    slots *= 2;
+  }
+  uint32_t *recent_groups = EF_ZEROS(scratch, uint32_t, slots);
+  int64_t *recent_bits = EF_ARRAY(scratch, int64_t, slots);
   for (uint32_t i = 0; i < stretches->grouping.count; i++) {
     ef_value value = ef_vector_get(key, ef_stretch_start(stretches, i));
-    uint32_t slot = ef_mix((uint64_t)value.cell.integer) % RECENT_KEYS;
+    uint32_t slot = ef_mix((uint64_t)value.cell.integer) & (slots - 1);
     if (value.is_null) {
       assigned[i] = ef_groups_add(groups, &value);
       continue;
@@ -214,7 +218,7 @@ void ef_groups_assign(ef_groups *groups, const ef_vector *keys, ef_stretches *st
       assigned[i] = assigned[0];
     }
   } else if (groups->hashed.width == 1) {
-    assign_by_one_key(groups, keys, stretches, assigned);
+    assign_by_one_key(groups, keys, stretches, assigned, scratch);
   } else {
     assign_each(groups, keys, stretches, count, assigned, scratch);
   }

@@ -76,52 +76,6 @@ ef_bytes ef_split(ef_bytes *rest, uint8_t separator) {
   return ef_trim(part);
 }
 
-static uint32_t after_character(ef_bytes text, uint32_t at) {
-  do {
-    at++;
-  } while (at < text.size && (text.data[at] & 0xc0) == 0x80);
-  return at;
-}
-
-bool ef_like(ef_bytes text, ef_bytes pattern) {
-  uint32_t at = 0;
-  uint32_t next = 0;
-  // Only the last "%" ever needs to swallow more, so one place to go back to is enough.
-  uint32_t retry_next = 0;
-  uint32_t retry_at = 0;
-  while (at < text.size) {
-    if (next < pattern.size) {
-      uint8_t symbol = pattern.data[next];
-      if (symbol == '%') {
-        retry_next = ++next;
-        retry_at = at;
-        continue;
-      }
-      if (symbol == '_') {
-        at = after_character(text, at);
-        next++;
-        continue;
-      }
-      next += symbol == '\\' && next + 1 < pattern.size;
-      if (pattern.data[next] == text.data[at]) {
-        at++;
-        next++;
-        continue;
-      }
-    }
-    if (retry_next == 0) {
-      return false;
-    }
-    retry_at = after_character(text, retry_at);
-    at = retry_at;
-    next = retry_next;
-  }
-  while (next < pattern.size && pattern.data[next] == '%') {
-    next++;
-  }
-  return next == pattern.size;
-}
-
 static uint32_t edit_distance(ef_bytes a, ef_bytes b) {
   uint32_t row[LONGEST_SUGGESTED + 1];
   for (uint32_t j = 0; j <= b.size; j++) {

@@ -33,8 +33,6 @@ bool ef_is_name(ef_bytes text, const char *name);
 ef_bytes ef_trim(ef_bytes text);
 // Removes and returns what comes before the first `separator`, trimmed. Takes all of `rest` if there is none.
 ef_bytes ef_split(ef_bytes *rest, uint8_t separator);
-// SQL's LIKE: "%" is any text, "_" is one character, and a backslash makes the next one literal.
-bool ef_like(ef_bytes text, ef_bytes pattern);
 
 // Finds the candidate that a mistyped word most likely meant.
 typedef struct {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/calendar.h"
+#include "base/like.h"
 #include "base/number.h"
 
 #define LATEST_SECOND (INT64_C(1) << 62)

@@ -9,7 +9,8 @@ static inline int64_t latest_up_to(const int64_t *times, uint32_t count, int64_t
     times += 4;
   }
   uint32_t last = count - 1;
-  uint32_t passed = (times[EF_MIN(1, last)] <= bound) + (times[EF_MIN(2, last)] <= bound) + (times[EF_MIN(3, last)] <= bound);
+  uint32_t passed =
+      (times[EF_MIN(1, last)] <= bound) + (times[EF_MIN(2, last)] <= bound) + (times[EF_MIN(3, last)] <= bound);
   return times[EF_MIN(passed, last)];
 }
 

@@ -3,9 +3,11 @@
 #include "base/bitset.h"
 #include "funnel/pieces.h"
 
-// Most pieces are this short. Copying this many rows whatever their length is quicker than finding out.
 enum {
-  COPIED_AT_ONCE = 4
+  // Most pieces are this short. Copying this many rows whatever their length is quicker than finding out.
+  COPIED_AT_ONCE = 4,
+  // Keeps the merging of pieces linear, however many go backwards.
+  MOST_ROWS_MOVED = 256
 };
 
 typedef struct {
@@ -89,6 +91,18 @@ static inline void copy_rows(int64_t *to, const int64_t *from, uint32_t count, u
   } while (row < count);
 }
 
+// Merges a piece into the span's times, which have room for it. False, with the times spoiled, if it lies far back.
+static bool merge_piece(int64_t *times, ef_row_span span, const int64_t *piece, uint32_t count) {
+  uint32_t held = span.end;
+  while (count > 0 && span.end - held < MOST_ROWS_MOVED) {
+    bool moves_held = held > span.start && times[held - 1] > piece[count - 1];
+    times[held + count - 1] = moves_held ? times[held - 1] : piece[count - 1];
+    held -= moves_held;
+    count -= !moves_held;
+  }
+  return count == 0;
+}
+
 static ef_step_list list_by_copying(const lister *self, uint32_t step) {
   ef_row_span *spans = EF_ZEROS(self->arena, ef_row_span, self->timelines->steps.count);
   uint64_t room = lay_out(self, step, spans);
@@ -105,7 +119,10 @@ static ef_step_list list_by_copying(const lister *self, uint32_t step) {
       uint32_t count = from.ends[i] - from.starts[i];
       spans[from.groups[i]].end = span.end + count;
       copy_rows(times + span.end, from.times + first, count, from.rows - first);
-      is_tangled[from.groups[i]] |= times[span.end - (span.end > span.start)] > from.times[first];
+      if (times[span.end - (span.end > span.start)] > from.times[first]) {
+        is_tangled[from.groups[i]] |=
+            positions != NULL || has_field || !merge_piece(times, span, from.times + first, count);
+      }
       if (positions != NULL) {
         copy_rows(positions + span.end, from.positions + first, count, from.rows - first);
       }

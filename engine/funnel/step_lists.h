@@ -24,7 +24,7 @@ typedef struct {
   // The groups, ascending by that: those with the same steps take the same branches, so it pays to match them together.
   uint32_t *order;
   uint32_t shallow_count; // of those with fewer than 2
-  // Whether a group needs its timeline after all: a row matches two steps, say, or its pieces overlap in time.
+  // Whether a group needs its timeline after all: a row matches two steps, say.
   bool *is_tangled;
   ef_step_list steps[EF_MAX_STEPS];
 } ef_step_lists;

@@ -1,5 +1,7 @@
 #include "scan/filter.h"
 
+#include "base/like.h"
+
 // A column of numbers is tallied like a dictionary if it has no more raw values than this.
 enum {
   MOST_TALLIED_NUMBERS = 256
@@ -22,21 +24,30 @@ static ef_value value_of(const compiler *compiling, uint32_t column, int64_t raw
 }
 
 static bool compares_column_with_constant(const ef_expr *expr) {
-  return ef_op_is_comparison(expr->op) && expr->args[0]->op == EF_OP_COLUMN && expr->args[1]->op == EF_OP_CONSTANT &&
-         !expr->args[1]->value.is_null;
+  return (ef_op_is_comparison(expr->op) || expr->op == EF_OP_LIKE) && expr->args[0]->op == EF_OP_COLUMN &&
+         expr->args[1]->op == EF_OP_CONSTANT && !expr->args[1]->value.is_null;
+}
+
+// For LIKE, a text is equal to the pattern if it has the pattern's prefix.
+static int order_against_constant(const ef_expr *comparison, ef_value value) {
+  const ef_expr *constant = comparison->args[1];
+  if (comparison->op != EF_OP_LIKE) {
+    return ef_compare_mixed(comparison->args[0]->type, value, constant->type, constant->value);
+  }
+  ef_bytes prefix = ef_like_prefix(constant->value.cell.text->bytes);
+  ef_bytes text = value.cell.text->bytes;
+  return ef_bytes_compare((ef_bytes){text.data, EF_MIN(text.size, prefix.size)}, prefix);
 }
 
 // Narrows [low, high] to the raw values that are at or past the constant, or strictly past it, in a direction.
 // Returns false if there are none.
 static bool cut_range(const compiler *compiling, const ef_expr *comparison, int direction, bool is_strict,
                       ef_raw_test *test) {
-  const ef_expr *constant = comparison->args[1];
   int64_t *moved = direction > 0 ? &test->low : &test->high;
   int64_t known = direction > 0 ? test->high : test->low;
   for (int64_t tried = known;;) {
-    ef_value value = value_of(compiling, test->column, tried);
-    int order = ef_compare_mixed(comparison->args[0]->type, value, constant->type, constant->value);
-    if (order * direction > 0 || (order == 0 && !is_strict)) {
+    int order = order_against_constant(comparison, value_of(compiling, test->column, tried));
+    if ((direction > 0 ? order > 0 : order < 0) || (order == 0 && !is_strict)) {
       known = tried;
     } else if (tried == known) {
       return false;
@@ -53,7 +64,7 @@ static bool cut_range(const compiler *compiling, const ef_expr *comparison, int 
 
 // Raw order is the order of the values, so bisection finds the bounds for any type and scale.
 static void find_range(const compiler *compiling, ef_filter *filter) {
-  ef_op op = filter->expr->op == EF_OP_NOT_EQUAL ? EF_OP_EQUAL : filter->expr->op;
+  ef_op op = filter->expr->op == EF_OP_NOT_EQUAL || filter->expr->op == EF_OP_LIKE ? EF_OP_EQUAL : filter->expr->op;
   bool is_strict = !ef_comparison_holds(op, 0);
   ef_raw_test narrowed = filter->raw;
   bool has_values = (ef_comparison_holds(op, -1) || cut_range(compiling, filter->expr, 1, is_strict, &narrowed)) &&
@@ -63,30 +74,65 @@ static void find_range(const compiler *compiling, ef_filter *filter) {
   filter->raw.is_outside = has_values == is_outside;
 }
 
-// A tally whose outcome changes twice at most is a range, which is quicker to test.
-static void tally_values(const compiler *compiling, ef_filter *filter) {
-  ef_raw_test *test = &filter->raw;
-  uint32_t count = (uint32_t)(test->high - test->low) + 1;
-  uint32_t *tally = EF_ZEROS(compiling->arena, uint32_t, count + 1);
+static void try_each_value(const compiler *compiling, const ef_filter *filter, bool *outcomes) {
+  for (uint32_t i = 0; i <= filter->raw.high - filter->raw.low; i++) {
+    outcomes[i] = passes(compiling, filter, value_of(compiling, filter->raw.column, filter->raw.low + i));
+  }
+}
+
+// Only texts that hold the pattern's literal can match, and one search through all their bytes finds those.
+static void try_texts_with(const ef_filter *filter, const ef_text *texts, ef_bytes literal, bool *outcomes) {
+  uint32_t count = (uint32_t)(filter->raw.high - filter->raw.low) + 1;
+  memset(outcomes, !filter->truth, count);
+  const uint8_t *end = texts[count - 1].bytes.data + texts[count - 1].bytes.size;
+  for (uint32_t i = 0; i < count; i++) {
+    const uint8_t *found = ef_find_bytes(texts[i].bytes.data, end, literal);
+    if (found == NULL) {
+      return;
+    }
+    while (i + 1 < count && texts[i + 1].bytes.data <= found) {
+      i++;
+    }
+    outcomes[i] = ef_like(texts[i].bytes, filter->expr->args[1]->value.cell.text->bytes) == filter->truth;
+  }
+}
+
+// Outcomes that change twice at most are a range, which is quicker to test.
+static void tally_outcomes(const bool *outcomes, uint32_t count, ef_raw_test *test, ef_arena *arena) {
   uint32_t changes[] = {0, count};
   uint32_t change_count = 0;
-  bool first_passes = false;
-  for (uint32_t i = 0; i < count; i++) {
-    bool does_pass = passes(compiling, filter, value_of(compiling, test->column, test->low + i));
-    tally[i + 1] = tally[i] + does_pass;
-    first_passes = i == 0 ? does_pass : first_passes;
-    if (i > 0 && does_pass != (tally[i] > tally[i - 1])) {
+  for (uint32_t i = 1; i < count && change_count <= EF_COUNT_OF(changes); i++) {
+    if (outcomes[i] != outcomes[i - 1]) {
       changes[EF_MIN(change_count, 1U)] = i;
       change_count++;
     }
   }
-  if (change_count > EF_COUNT_OF(changes)) {
-    test->tally = tally;
+  if (change_count <= EF_COUNT_OF(changes)) {
+    test->is_outside = outcomes[0] == (change_count > 0);
+    test->high = test->low + (changes[1] - 1);
+    test->low += changes[0];
     return;
   }
-  test->is_outside = first_passes == (change_count > 0);
-  test->high = test->low + (changes[1] - 1);
-  test->low += changes[0];
+  uint32_t *tally = EF_ARRAY(arena, uint32_t, count + 1);
+  tally[0] = 0;
+  for (uint32_t i = 0, passing = 0; i < count; i++) {
+    tally[i + 1] = passing += outcomes[i];
+  }
+  test->tally = tally;
+}
+
+// `texts` is the dictionary, if the filter compares the column itself with a constant.
+static void tally_values(const compiler *compiling, ef_filter *filter, const ef_text *texts) {
+  uint32_t count = (uint32_t)(filter->raw.high - filter->raw.low) + 1;
+  bool *outcomes = EF_ZEROS(compiling->trial.arena, bool, count);
+  ef_bytes literal =
+      texts != NULL ? ef_like_longest_literal(filter->expr->args[1]->value.cell.text->bytes) : ef_string("");
+  if (literal.size > 0) {
+    try_texts_with(filter, texts + filter->raw.low, literal, outcomes);
+  } else {
+    try_each_value(compiling, filter, outcomes);
+  }
+  tally_outcomes(outcomes, count, &filter->raw, compiling->arena);
 }
 
 static bool make_raw_test(const compiler *compiling, ef_filter *filter) {
@@ -103,13 +149,19 @@ static bool make_raw_test(const compiler *compiling, ef_filter *filter) {
   }
   filter->raw.low = statistics->least;
   filter->raw.high = statistics->greatest;
+  ef_stored_column *stored = ef_head_column(head, column);
+  bool is_simple = compares_column_with_constant(expr);
+  const ef_text *texts =
+      is_simple && stored->type == EF_TYPE_TEXT ? ef_segment_dictionary(compiling->segment, stored) : NULL;
+  // Numbers that were widened to text are no longer in the order of their values.
+  bool is_ordered = is_simple && (texts != NULL || ef_is_number(expr->args[0]->type));
   if (expr->op == EF_OP_IS_NULL && expr->args[0]->op == EF_OP_COLUMN) {
     filter->raw.is_outside = filter->truth;
-  } else if (compares_column_with_constant(expr) && ef_is_number(expr->args[0]->type)) {
+  } else if (is_ordered && (expr->op != EF_OP_LIKE || ef_like_is_prefix(expr->args[1]->value.cell.text->bytes))) {
     find_range(compiling, filter);
-  } else if (ef_head_column(head, column)->type == EF_TYPE_TEXT ||
+  } else if (stored->type == EF_TYPE_TEXT ||
              (uint64_t)statistics->greatest - (uint64_t)statistics->least < MOST_TALLIED_NUMBERS) {
-    tally_values(compiling, filter);
+    tally_values(compiling, filter, texts);
   } else {
     return false;
   }

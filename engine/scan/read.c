@@ -1,6 +1,11 @@
-// Turns the intent to read a run into wanted pages, and then into a stream.
+// Turns the intent to read a run into wanted pages, and then into streams.
 #include "scan/selection.h"
 #include "scan/shard_scan.h"
+
+// Each decodes the run's blocks again.
+enum {
+  MOST_STREAMS_OF_A_RUN = 8
+};
 
 ef_verdict ef_judge_steps(const ef_shard_scan *scan, const ef_scanned_segment *segment, const ef_run *run) {
   ef_filter any = {.kind = EF_FILTER_ANY, .part_count = scan->step_count, .parts = segment->steps};
@@ -86,54 +91,73 @@ static ef_step_matches *match_steps(const ef_shard_scan *scan, const ef_read *re
   return matches;
 }
 
-// Returns the rows that match any step. A step that all of those match then no longer varies.
-static uint64_t *keep_matched(const ef_shard_scan *scan, ef_step_matches *matches, uint32_t row_count) {
-  uint32_t words = ef_bitset_words(row_count);
+static uint64_t *rows_of_any_step(const ef_shard_scan *scan, const ef_step_matches *matches, uint32_t row_count) {
   uint64_t *matched = ef_bitset_empty(scan->arena, row_count);
-  ef_step_matches *end = matches + scan->plan->scan.steps.count;
-  for (const ef_step_matches *list = matches; list < end; list++) {
+  for (const ef_step_matches *list = matches; list < matches + scan->plan->scan.steps.count; list++) {
     for (uint32_t i = 0; i < list->varying.count; i++) {
-      for (uint32_t word = 0; word < words; word++) {
+      for (uint32_t word = 0; word < ef_bitset_words(row_count); word++) {
         matched[word] |= list->varying.items[i].rows[word];
-      }
-    }
-  }
-  for (ef_step_matches *list = matches; list < end; list++) {
-    for (uint32_t i = list->varying.count; i-- > 0;) {
-      if (memcmp(list->varying.items[i].rows, matched, words * sizeof *matched) == 0) {
-        list->always |= list->varying.items[i].bit;
-        list->varying.items[i] = list->varying.items[--list->varying.count];
       }
     }
   }
   return matched;
 }
 
-ef_stream ef_read_select(const ef_shard_scan *scan, const ef_read *read, uint32_t first_made_up) {
-  ef_stream stream = {.run = read->run,
-                      .columns = value_columns(scan, read),
-                      .has_positions = read->has_positions,
-                      .only_counts = read->kind == EF_READ_COUNTS};
-  uint32_t row_count = read->run->head->rows;
-  const ef_spans *spans = scan->plan->scan.ignores_users ? ef_spans_make_up(row_count, first_made_up, scan->arena)
-                                                         : ef_run_spans(read->run);
-  if (spans == NULL) {
-    return stream;
-  }
-  const uint64_t *rows = stream.only_counts ? NULL : select_where(scan, read, spans);
-  if (tests_steps(read)) {
-    ef_step_matches *matches = match_steps(scan, read, rows);
-    stream.matches = matches;
-    if (read->kind == EF_READ_MATCHED && ef_judge_steps(scan, read->segment, read->run) != EF_ALWAYS) {
-      rows = keep_matched(scan, matches, row_count);
-    }
-  }
-  stream.spans = *spans;
+static void add_stream(const ef_shard_scan *scan, ef_stream stream, const uint64_t *rows, ef_walk *walk) {
   if (rows != NULL) {
     ef_stream_keep_rows(&stream, rows, scan->arena);
   }
-  if (read->segment->segment.remap != NULL) {
+  if (stream.run->segment->remap != NULL) {
     ef_stream_sort_users(&stream, scan->arena);
   }
-  return stream;
+  ef_walk_add(walk, stream);
+}
+
+static bool are_few_and_apart(const ef_step_matches *matches, uint32_t row_count) {
+  uint64_t shared = matches->always | (matches->varying.count > MOST_STREAMS_OF_A_RUN);
+  for (uint32_t word = 0; word < ef_bitset_words(row_count) && shared == 0; word++) {
+    uint64_t seen = 0;
+    for (uint32_t i = 0; i < matches->varying.count; i++) {
+      shared |= seen & matches->varying.items[i].rows[word];
+      seen |= matches->varying.items[i].rows[word];
+    }
+  }
+  return shared == 0;
+}
+
+// A stream of one step needs no mask for each row, and goes to the matcher as it lies.
+static void add_matched(const ef_shard_scan *scan, ef_stream stream, ef_walk *walk) {
+  const ef_step_matches *matches = stream.matches;
+  uint32_t row_count = stream.run->head->rows;
+  if (scan->plan->scan.steps.count > 1 || !are_few_and_apart(matches, row_count)) {
+    add_stream(scan, stream, rows_of_any_step(scan, matches, row_count), walk);
+    return;
+  }
+  for (uint32_t i = 0; i < matches->varying.count; i++) {
+    ef_step_matches only = {.always = matches->varying.items[i].bit};
+    stream.matches = ef_arena_copy(scan->arena, &only, sizeof only);
+    add_stream(scan, stream, matches->varying.items[i].rows, walk);
+  }
+}
+
+void ef_read_select(const ef_shard_scan *scan, const ef_read *read, uint32_t first_made_up, ef_walk *walk) {
+  const ef_spans *spans = scan->plan->scan.ignores_users
+                              ? ef_spans_make_up(read->run->head->rows, first_made_up, scan->arena)
+                              : ef_run_spans(read->run);
+  if (spans == NULL) {
+    return;
+  }
+  const uint64_t *rows = read->kind == EF_READ_COUNTS ? NULL : select_where(scan, read, spans);
+  ef_step_matches *matches = tests_steps(read) ? match_steps(scan, read, rows) : NULL;
+  ef_stream stream = {.spans = *spans,
+                      .run = read->run,
+                      .columns = value_columns(scan, read),
+                      .matches = matches,
+                      .has_positions = read->has_positions,
+                      .only_counts = read->kind == EF_READ_COUNTS};
+  if (read->kind == EF_READ_MATCHED && ef_judge_steps(scan, read->segment, read->run) != EF_ALWAYS) {
+    add_matched(scan, stream, walk);
+  } else {
+    add_stream(scan, stream, rows, walk);
+  }
 }

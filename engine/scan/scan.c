@@ -74,8 +74,7 @@ static void select_rows(ef_job *job) {
     if (rows > ROWS_PER_STEP || ef_failed(job->loader.error)) {
       return;
     }
-    ef_stream stream = ef_read_select(&self->scan, read, self->next_made_up_user);
-    ef_walk_add(&self->walk, stream);
+    ef_read_select(&self->scan, read, self->next_made_up_user, &self->walk);
     self->next_made_up_user += ef_block_count(read->run->head->rows);
     rows += read->run->head->rows;
     self->request.statistics->rows += read->run != &read->segment->summary ? read->run->head->rows : 0;

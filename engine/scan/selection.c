@@ -3,7 +3,7 @@
 #include "base/sort.h"
 
 enum {
-  MADE_UP_SPAN_ROWS = 32 * EF_BLOCK_ROWS
+  MADE_UP_SPAN_ROWS = 128 * EF_BLOCK_ROWS
 };
 
 const ef_spans *ef_spans_make_up(uint32_t rows, uint32_t first_user, ef_arena *arena) {

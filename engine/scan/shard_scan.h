@@ -44,7 +44,7 @@ ef_verdict ef_judge_steps(const ef_shard_scan *scan, const ef_scanned_segment *s
 // The columns that the read takes values from, or must test.
 ef_index_list ef_read_list_columns(const ef_shard_scan *scan, const ef_read *read, const ef_index_list *values);
 void ef_read_want(const ef_shard_scan *scan, const ef_read *read);
-// Once the pages are in. Where users are ignored, the stream's are made up, from `first_made_up` on.
-ef_stream ef_read_select(const ef_shard_scan *scan, const ef_read *read, uint32_t first_made_up);
+// Adds its streams to a walk, once the pages are in. Ignored users are made up, from `first_made_up` on.
+void ef_read_select(const ef_shard_scan *scan, const ef_read *read, uint32_t first_made_up, ef_walk *walk);
 
 #endif

@@ -11,6 +11,16 @@ void ef_lanes_pack(const uint32_t *values, uint32_t count, uint32_t width, uint8
 void ef_lanes_unpack(const uint8_t *packed, uint32_t count, uint32_t width, uint32_t *values);
 // Unpacks and adds `base` to each value.
 void ef_lanes_unpack_wide(const uint8_t *packed, uint32_t count, uint32_t width, int64_t base, int64_t *values);
+// One value, where `width` is not 0.
+static inline uint32_t ef_lanes_get(const uint8_t *packed, uint32_t width, uint32_t index) {
+  uint32_t bit = index / 4 * width;
+  uint32_t low = 0;
+  uint32_t high = 0;
+  const uint8_t *lane = packed + index % 4 * sizeof low;
+  memcpy(&low, lane + bit / 32 * 16, sizeof low);
+  memcpy(&high, lane + (bit + width - 1) / 32 * 16, sizeof high);
+  return (uint32_t)(((uint64_t)high << 32 | low) >> bit % 32) & (UINT32_MAX >> (32 - width));
+}
 // Sets a bit for each value of a full block that lies in [low, low + span]. The width is not 0.
 void ef_lanes_in_range(const uint8_t *packed, uint32_t width, uint32_t low, uint32_t span,
                        uint64_t matches[EF_BLOCK_WORDS]);

@@ -1,7 +1,7 @@
 // A segment's head: what its columns hold and where its pages are. docs/format.md has the bytes.
 //
 // Pages store every value as an integer, its "raw" form: a boolean as 0 or 1, text as its place in the segment's
-// dictionary for that column, a float by ef_raw_of_float. For numbers, raw order is the order of the values.
+// dictionary for that column, a float by ef_raw_of_float. Raw order is the order of the values.
 #ifndef EF_SEGMENT_HEAD_H
 #define EF_SEGMENT_HEAD_H
 

@@ -2,9 +2,11 @@
 
 #include "segment/bit_packing.h"
 
-// Wider values are stored as two planes: the low 32 bits, then the rest.
 enum {
-  PLANE_BITS = 32
+  // Wider values are stored as two planes: the low 32 bits, then the rest.
+  PLANE_BITS = 32,
+  // For more of a block's rows than this, unpacking them all is quicker.
+  MOST_PICKED = 96
 };
 
 static uint32_t low_width(uint32_t width) {
@@ -135,11 +137,32 @@ void ef_packed_read_block(const ef_packed *packed, uint32_t block, int64_t value
   }
 }
 
+// Returns the index in the list of the first row of another block.
+static uint32_t pick_from_block(ef_packed_block block, const ef_rows *rows, uint32_t i, int64_t *values) {
+  const uint32_t *list = rows->list;
+  uint32_t count = rows->count;
+  uint32_t low = low_width(block.width);
+  const uint8_t *high_plane = block.lanes + ef_lanes_size(block.count, low);
+  for (uint32_t first = list[i] / EF_BLOCK_ROWS * EF_BLOCK_ROWS; i < count && list[i] - first < EF_BLOCK_ROWS; i++) {
+    uint64_t offset = ef_lanes_get(block.lanes, low, list[i] - first);
+    if (block.width > PLANE_BITS) {
+      offset += (uint64_t)ef_lanes_get(high_plane, block.width - PLANE_BITS, list[i] - first) << PLANE_BITS;
+    }
+    values[i] = (int64_t)((uint64_t)block.base + offset);
+  }
+  return i;
+}
+
 static int64_t *read_listed(const ef_packed *packed, const ef_rows *rows, ef_arena *arena) {
   int64_t *values = EF_ARRAY(arena, int64_t, rows->count);
   int64_t unpacked[EF_BLOCK_ROWS];
   for (uint32_t i = 0; i < rows->count;) {
     uint32_t block = rows->list[i] / EF_BLOCK_ROWS;
+    bool has_many = rows->count - i > MOST_PICKED && rows->list[i + MOST_PICKED] / EF_BLOCK_ROWS == block;
+    if (!has_many && packed->blocks[block].count == EF_BLOCK_ROWS && packed->blocks[block].width > 0) {
+      i = pick_from_block(packed->blocks[block], rows, i, values);
+      continue;
+    }
     ef_packed_read_block(packed, block, unpacked);
     for (; i < rows->count && rows->list[i] / EF_BLOCK_ROWS == block; i++) {
       values[i] = unpacked[rows->list[i] % EF_BLOCK_ROWS];

@@ -41,8 +41,15 @@ void ef_page_free(ef_page *page) {
   ef_free(page);
 }
 
+void ef_page_drop_parsed_bytes(ef_page *page) {
+  if (page->parsed != NULL) {
+    ef_free(page->bytes);
+    page->bytes = NULL;
+  }
+}
+
 size_t ef_page_memory(const ef_page *page) {
-  return sizeof *page + page->place.length + page->arena.size + page->bitmap_bytes;
+  return sizeof *page + (page->bytes != NULL ? page->place.length : 0) + page->arena.size + page->bitmap_bytes;
 }
 
 static bool report_damage(const ef_page *page, const char *symptom, ef_error *error) {

@@ -44,6 +44,8 @@ struct ef_page {
 // It has no bytes yet.
 ef_page *ef_page_new(ef_object_kind kind, ef_bytes object, ef_place place);
 void ef_page_free(ef_page *page);
+// For a pinned page whose parsed form, if it has one, does not point into its bytes.
+void ef_page_drop_parsed_bytes(ef_page *page);
 size_t ef_page_memory(const ef_page *page);
 
 // Checks the checksum, and first the format version if the page starts its object.

@@ -1,5 +1,7 @@
 #include "segment/segment.h"
 
+#include "segment/texts.h"
+
 ef_segment ef_segment_want(ef_loader *loader, const ef_schema *schema, const ef_segment_ref *ref) {
   ef_segment segment = {.loader = loader, .schema = schema, .ref = ref};
   segment.head_page = ef_loader_want_head(loader, EF_OBJECT_SEGMENT, &ref->segment);
@@ -56,14 +58,10 @@ void ef_segment_want_dictionary(ef_segment *segment, uint32_t column) {
   }
 }
 
-static ef_text *parse_texts(ef_page *page, ef_cursor cursor, uint32_t count, ef_error *error) {
-  ef_text *texts = EF_ARRAY(&page->arena, ef_text, count);
-  for (uint32_t i = 0; i < count; i++) {
-    texts[i] = ef_text_over(ef_get_sized(&cursor));
-  }
-  if (!ef_expect_end(&cursor)) {
+static const ef_text *parse_texts(ef_page *page, ef_cursor cursor, uint32_t count, ef_error *error) {
+  const ef_text *texts = ef_get_texts(cursor, count, &page->arena);
+  if (texts == NULL) {
     ef_page_reject(page, error);
-    return NULL;
   }
   return texts;
 }
@@ -78,7 +76,8 @@ const ef_text *ef_segment_dictionary(const ef_segment *segment, ef_stored_column
     return stored->texts;
   }
   if (page->parsed == NULL) {
-    page->parsed = parse_texts(page, ef_page_cursor(page), stored->text_count, error);
+    page->parsed = (void *)parse_texts(page, ef_page_cursor(page), stored->text_count, error);
+    ef_page_drop_parsed_bytes(page);
   }
   return page->parsed;
 }

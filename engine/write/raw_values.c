@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "segment/head.h"
+#include "segment/texts.h"
 
 static bool scale_holds_all(const ef_table_column *column, uint8_t scale) {
   for (uint32_t i = 0; i < column->values.count; i++) {
@@ -33,7 +34,8 @@ void ef_texts_to_raw(ef_table_column *column, ef_buffer *dictionary) {
   uint32_t *ranks = EF_ARRAY(&scratch, uint32_t, texts->count);
   for (uint32_t rank = 0; rank < texts->count; rank++) {
     ranks[sorted[rank]] = rank;
-    ef_put_sized(dictionary, ef_text_table_get(texts, sorted[rank])->bytes);
+    ef_bytes previous = rank > 0 ? ef_text_table_get(texts, sorted[rank - 1])->bytes : ef_string("");
+    ef_put_next_text(dictionary, previous, ef_text_table_get(texts, sorted[rank])->bytes);
   }
   for (uint32_t i = 0; i < column->values.count; i++) column->values.items[i] = ranks[column->values.items[i]];
   ef_arena_clear(&scratch);

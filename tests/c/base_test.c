@@ -4,6 +4,7 @@
 
 #include "base/calendar.h"
 #include "base/key_table.h"
+#include "base/like.h"
 #include "base/number.h"
 #include "base/sort.h"
 #include "support/check.h"
