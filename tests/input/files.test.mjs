@@ -108,4 +108,6 @@ test("the signal ends a read that has stalled", async () => {
 
 test("what is not an input is a usage error", async () => {
   for (const input of ["events.csv", new Uint8Array(1), new Response("")]) await refuses([input], {}, /Blob/, "usage");
+  await refuses([new Blob([CSV]).stream()], {}, /input 1 gives bytes.*\{ name, bytes \}/, "usage");
+  await refuses(CSV, { user: 5 }, /must be text/, "usage");
 });

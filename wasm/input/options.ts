@@ -63,6 +63,9 @@ export interface ReadOptions extends InputOptions {
 
 export function toNames(list: NameList | undefined): string[] {
   const names = typeof list === "string" ? list.split(",") : (list ?? []);
+  if (!Array.isArray(names) || names.some((name) => typeof name !== "string")) {
+    throw new EdgefunnelError("usage", "An option that names columns must be text, or an array of texts.");
+  }
   return names.map((name) => name.trim()).filter((name) => name !== "");
 }
 

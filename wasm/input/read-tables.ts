@@ -49,7 +49,7 @@ function openInput(input: Input, index: number): Exclude<Input, Blob> {
     (("bytes" in input && typeof input.name === "string") || Symbol.iterator in input || Symbol.asyncIterator in input)
   )
     return input;
-  const kinds = "a Blob, { name, bytes } or an iterable of objects";
+  const kinds = "a Blob, { name, bytes } or an iterable of objects, so a list of events goes in as [events]";
   throw new EdgefunnelError("usage", `Input ${index + 1} must be ${kinds}.`);
 }
 

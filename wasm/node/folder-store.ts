@@ -3,7 +3,7 @@ import { open, readdir, readFile, stat, unlink } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
 import { checkKey, STAGING_PREFIX } from "../store/keys.js";
 import type { ByteRange, ListedObject, Store, StoredObject } from "../store/store.js";
-import { fileError, unlessMissing } from "./folder-store-errors.js";
+import { fileError, unlessMissing } from "./file-errors.js";
 import { removeIfEmpty, replaceFile, replaceFileIf } from "./folder-store-writes.js";
 
 /** Keeps each object as a plain file, so that any static host can serve the folder. The first write creates it. */

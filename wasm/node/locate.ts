@@ -4,8 +4,8 @@ import { fileURLToPath } from "node:url";
 import { EdgefunnelError } from "../errors.js";
 import * as remote from "../store/locate.js";
 import type { Store } from "../store/store.js";
+import { fileError, unlessMissing } from "./file-errors.js";
 import { folderStore } from "./folder-store.js";
-import { fileError, unlessMissing } from "./folder-store-errors.js";
 
 /** The store at a path or at a file, http(s) or s3 URL. S3 options default to the AWS_* variables. */
 export async function locate(location: string | URL | Store, options: remote.LocateOptions = {}): Promise<Store> {

@@ -33,7 +33,7 @@ export async function checkAppend(
   checkLayoutOptions(options);
   const given = options.after as Layout | null | undefined;
   const before = (given === undefined ? (await findSnapshot(store, io))?.layout : given) ?? undefined;
-  if (sources.length === 0) {
+  if (Array.isArray(sources) && sources.length === 0) {
     return { rows: 0, notices: [], roles: before?.roles ?? null, layout: before ? { ...before } : null };
   }
   if (before === undefined && !options.create) throw noDataset(store);

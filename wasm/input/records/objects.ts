@@ -1,3 +1,4 @@
+import { EdgefunnelError } from "../../errors.js";
 import type { ReadContext, Table } from "../table.js";
 import { Flattener } from "./flattener.js";
 
@@ -10,6 +11,9 @@ export async function* readObjects(
   let place = 0;
   if (Symbol.asyncIterator in objects) {
     for await (const object of objects) {
+      if (ArrayBuffer.isView(object)) {
+        throw new EdgefunnelError("usage", `${name} gives bytes, not events. Pass a file's stream as { name, bytes }.`);
+      }
       flattener.add(object, ++place);
       if (flattener.isFull) yield flattener.take();
     }

@@ -3,7 +3,7 @@
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { EdgefunnelError, type ErrorCode } from "../../errors.js";
-import { fileError, unlessMissing } from "../folder-store-errors.js";
+import { fileError, unlessMissing } from "../file-errors.js";
 
 /** `name` starts the messages. The path "-" is standard input. */
 export async function readText(path: string, name: string): Promise<string> {
