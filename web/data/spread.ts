@@ -8,8 +8,8 @@ export type QueryWorker = WorkerClient<QueryMethods>;
 
 /** Each call plans the query anew, so very many shards go several to a call. */
 const MOST_CALLS_PER_WORKER = 8;
-/** A quick query shows only its answer. */
-const PARTIAL_EVERY_MS = 150;
+/** Merging and drawing take time from the count, so a quick query shows only its answer. */
+const PARTIAL_EVERY_MS = 400;
 
 interface Spread<Answer> {
   query: string | FunnelSpec;

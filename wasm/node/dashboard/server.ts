@@ -12,6 +12,7 @@ export const LOOPBACK = "127.0.0.1";
 
 /** Another site can point its own name at this machine, but its requests then bear that name. */
 const LOCAL_HOST = /^(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?$/i;
+const HASHED_NAME = /-\w{8}\.\w+$/;
 const CONTENT_TYPES: Record<string, string> = {
   ".html": "text/html; charset=utf-8",
   ".js": "text/javascript; charset=utf-8",
@@ -44,7 +45,9 @@ export async function serveDashboard(location: string, port: number): Promise<Se
     const path = url.slice(1).split("?")[0] || PAGE;
     if (objects && path.startsWith(dataPath)) return objects.answer(path.slice(dataPath.length), headers.range);
     const body = files.get(path);
-    return body ? { status: 200, headers: { "content-type": CONTENT_TYPES[extname(path)] }, body } : NOT_FOUND;
+    if (!body) return NOT_FOUND;
+    const caching = HASHED_NAME.test(path) && { "cache-control": "max-age=86400, immutable" };
+    return { status: 200, headers: { "content-type": CONTENT_TYPES[extname(path)], ...caching }, body };
   }
 
   const server = createServer(async (request, response) => {
