@@ -61,24 +61,24 @@ test("a slow shard leaves the chart marked as partial, and a change dims it and 
   const page = await web.newPage(t);
   const [slow] = await segmentsOf(shop);
   let held = [];
-  await page.context().route(`**/${slow.id}.efs`, (route) => (held ? held.push(route) : route.continue()));
+  const hold = (route) => (held ? held.push(route) : route.continue());
+  await page.context().route(`**/${slow.id}.efs`, hold);
   await page.goto(web.server.url + fragment({ spec: SPEC }));
   await page.getByText("Partial: 2 of 3 shards counted").waitFor();
   const partial = web.toNumber(await page.locator(".reached-count .count").first().textContent());
   assert.ok(partial > 0 && partial < (await cliCounts(SPEC))[0]);
 
+  const changed = { ...SPEC, steps: STEPS.with(1, "search") };
   const cancelled = page.context().waitForEvent("requestfailed");
-  const isDimmed = await button(page, "Remove step 2").evaluate(async (remove) => {
-    remove.click();
-    await Promise.resolve();
-    return document.querySelector(".stale .steps-chart") !== null;
-  });
-  assert.ok(isDimmed);
+  // The other shards have yet to fetch this event, so now they all wait.
+  await page.context().route("**/*.efs", hold);
+  await web.follow(page, { spec: changed });
+  await page.locator(".stale .steps-chart").waitFor();
   assert.match((await cancelled).url(), new RegExp(slow.id));
 
   for (const route of held) route.continue().catch(() => {});
   held = undefined;
-  assert.deepEqual(await countsOn(page), await cliCounts({ ...SPEC, steps: STEPS.toSpliced(1, 1) }));
+  assert.deepEqual(await countsOn(page), await cliCounts(changed));
   assert.equal(await page.getByText("Partial").count(), 0);
 });
 

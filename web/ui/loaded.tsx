@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Task } from "../state/use-task.js";
 import { Failure } from "./failure.js";
 
@@ -7,12 +8,16 @@ interface Props<Value> {
   children(value: Value): ComponentChildren;
 }
 
+/** A quick answer comes with no flicker, and no time is spent on drawing the dimmed one. */
+const DIM_AFTER_MS = 120;
+
 /** Shows a task's value, dimmed while a newer one is on its way. */
 export function Loaded<Value>({ task, children }: Props<Value>) {
+  const isDimmed = useLasting(task.isStale);
   if (task.error) return <Failure error={task.error} retry={task.retry} />;
   if (task.value === undefined) return <Skeleton />;
   return (
-    <div class={task.isStale ? "loaded stale" : "loaded"} aria-busy={task.isRunning}>
+    <div class={isDimmed ? "loaded stale" : "loaded"} aria-busy={task.isRunning}>
       {children(task.value)}
     </div>
   );
@@ -24,4 +29,14 @@ export function Skeleton() {
       Counting…
     </div>
   );
+}
+
+function useLasting(holds: boolean): boolean {
+  const [hasLasted, setLasted] = useState(false);
+  useLayoutEffect(() => {
+    if (!holds) return setLasted(false);
+    const timer = setTimeout(() => setLasted(true), DIM_AFTER_MS);
+    return () => clearTimeout(timer);
+  }, [holds]);
+  return holds && hasLasted;
 }
