@@ -16,7 +16,7 @@ const keyOf = (user) => `=<i id=made>${user}`;
 /** User n has value n % 4, and does the first n % 3 + 1 events. */
 const rows = Array.from({ length: 24 }, (_, user) =>
   EVENTS.slice(0, (user % 3) + 1).map((event_name, step) => {
-    return { user_id: keyOf(user), ts: Date.UTC(2026, 0, 1, step), event_name, [COLUMN]: VALUES[user % 4] };
+    return { user_id: keyOf(user), ts: Date.UTC(2026, 0, 1, 0, step), event_name, [COLUMN]: VALUES[user % 4] };
   }),
 ).flat();
 

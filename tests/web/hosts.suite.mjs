@@ -64,7 +64,7 @@ test("a slow shard leaves the chart marked as partial, and a change dims it and 
   const hold = (route) => (held ? held.push(route) : route.continue());
   await page.context().route(`**/${slow.id}.efs`, hold);
   await page.goto(web.server.url + fragment({ spec: SPEC }));
-  await page.getByText("Partial: 2 of 3 shards counted").waitFor();
+  await page.getByText(/Partial: [12] of 3 shards counted/).waitFor();
   const partial = web.toNumber(await page.locator(".reached-count .count").first().textContent());
   assert.ok(partial > 0 && partial < (await cliCounts(SPEC))[0]);
 

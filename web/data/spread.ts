@@ -1,30 +1,33 @@
 // Runs one query on all the workers, each with shards of its own.
 
-import type { FunnelSpec, Report, StateResult, Stats } from "edgefunnel";
+import type { DatasetInfo, FunnelSpec, Report, StateResult, Stats } from "edgefunnel";
 import type { QueryMethods } from "./query-worker.js";
 import type { WorkerClient } from "./worker-client.js";
 
 export type QueryWorker = WorkerClient<QueryMethods>;
 
-/** Each call plans the query anew, so very many shards go several to a call. */
-const MOST_CALLS_PER_WORKER = 8;
+/** Each call's state has to be sent and merged, so shards go several to a call where that still shows progress. */
+const ROWS_PER_CALL = 2_500_000;
+const CALLS_PER_WORKER = { least: 2, most: 16 };
 /** Merging and drawing take time from the count, so a quick query shows only its answer. */
 const PARTIAL_EVERY_MS = 400;
 
 interface Spread<Answer> {
   query: string | FunnelSpec;
-  shards: number;
+  info: Pick<DatasetInfo, "shards" | "rows">;
   signal: AbortSignal;
   merge(states: Uint8Array[], isPartial: boolean): Promise<Answer>;
   onPartial?(answer: Answer): void;
 }
 
 export async function spread<Answer extends Report>(workers: QueryWorker[], job: Spread<Answer>): Promise<Answer> {
-  const { query, shards, onPartial } = job;
+  const { query, onPartial } = job;
+  const { shards, rows } = job.info;
   const ended = new AbortController();
   const signal = AbortSignal.any([job.signal, ended.signal]);
   const parts: StateResult[] = [];
-  const calls = Math.min(shards, workers.length * MOST_CALLS_PER_WORKER);
+  const wanted = Math.max(Math.ceil(rows / ROWS_PER_CALL / workers.length), CALLS_PER_WORKER.least);
+  const calls = Math.min(shards, workers.length * Math.min(wanted, CALLS_PER_WORKER.most));
 
   async function mergeParts(isPartial: boolean): Promise<Answer> {
     const merged = [...parts];

@@ -74,11 +74,11 @@ export function workerSource(origin: Origin, runtime: Runtime): Source {
     funnel(query, signal, onPartial) {
       const merge = (states: Uint8Array[], isPartial: boolean) =>
         merger.call("mergeFunnel", [query, states, isPartial], { signal });
-      return ask(() => spread(workers, { query, shards: commit.info.shards, signal, merge, onPartial }));
+      return ask(() => spread(workers, { query, info: commit.info, signal, merge, onPartial }));
     },
     query(query, signal) {
       const merge = (states: Uint8Array[]) => merger.call("mergeSql", [query, states], { signal });
-      return ask(() => spread(workers, { query, shards: commit.info.shards, signal, merge }));
+      return ask(() => spread(workers, { query, info: commit.info, signal, merge }));
     },
     values: (column, question, signal) =>
       ask(async () => {
