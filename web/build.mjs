@@ -43,6 +43,8 @@ async function buildSite() {
   const main = await addToSite("web/main.tsx", { define: { SITE_FILES: JSON.stringify(files) } });
 
   const tags = [
+    // Chrome would fetch a file again whenever the URL's fragment changes.
+    `<link rel="icon" href="data:image/svg+xml;base64,${await readFile("web/icon.svg", "base64")}">`,
     `<link rel="stylesheet" href="${styles.name}">`,
     `<link rel="preload" href="${wasm}" as="fetch" crossorigin>`,
     ...main.chunks.map((chunk) => `<link rel="modulepreload" href="${chunk}">`),

@@ -97,7 +97,7 @@ async function gzippedCode() {
   context.on("request", (request) => urls.add(request.url()));
   await visit(context);
   await context.close();
-  const files = [...urls].filter((url) => !url.startsWith(`${server.url}data/`));
+  const files = [...urls].filter((url) => url.startsWith(server.url) && !url.startsWith(`${server.url}data/`));
   assert.ok([/\.wasm$/, /query-worker/].every((name) => files.some((url) => name.test(url))));
   const bodies = await Promise.all(files.map(async (url) => (await fetch(url)).arrayBuffer()));
   return bodies.reduce((sum, body) => sum + gzipSync(body).length, 0);
