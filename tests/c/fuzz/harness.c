@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/like.h"
 #include "support/check.h"
 
 // Added to the number of a query, to answer it from states too.
