@@ -59,22 +59,28 @@ uint32_t ef_groups_add(ef_groups *groups, const ef_value *key) {
   return group;
 }
 
-static void mark_changes(const ef_vector *key, uint32_t rows, uint8_t *restrict starts) {
-  const ef_cell *cells = key->cells;
+static void mark_changes(const ef_cell *cells, uint32_t rows, uint8_t *restrict starts) {
   for (uint32_t row = 1; row < rows; row++) {
     starts[row] |= cells[row].integer != cells[row - 1].integer;
   }
-  for (uint32_t row = 1; key->nulls != NULL && row < rows; row++) {
-    starts[row] |= key->nulls[row] != key->nulls[row - 1];
+}
+
+static void mark_null_changes(const uint8_t *nulls, uint32_t rows, uint8_t *restrict starts) {
+  for (uint32_t row = 1; nulls != NULL && row < rows; row++) {
+    starts[row] |= nulls[row] != nulls[row - 1];
   }
 }
 
-static void split_at(const uint8_t *starts, ef_stretches *stretches, ef_arena *scratch) {
-  uint32_t *bounds = EF_ARRAY(scratch, uint32_t, stretches->rows + 1);
+// Splits at the marks, and where the last key's cells change: mostly that is the only key, and one pass does it all.
+static void split_at(const uint8_t *starts, const ef_cell *cells, ef_stretches *stretches, ef_arena *scratch) {
+  uint32_t rows = stretches->rows;
+  uint32_t *bounds = EF_ARRAY(scratch, uint32_t, rows + 1);
   uint32_t count = 0;
-  for (uint32_t row = 0; row < stretches->rows; row++) {
+  int64_t previous = 0;
+  for (uint32_t row = 0; row < rows; row++) {
     bounds[count] = row;
-    count += starts[row] != 0;
+    count += (starts[row] | (cells[row].integer ^ previous)) != 0;
+    previous = cells[row].integer;
   }
   bounds[count] = stretches->rows;
   if (stretches->users != NULL) {
@@ -96,10 +102,13 @@ static bool is_given_by_stretches(const ef_groups *groups, const ef_stretches *s
 // Returns whether any key differs between rows of the batch.
 static bool split(const ef_groups *groups, const ef_vector *keys, ef_stretches *stretches, ef_arena *scratch) {
   uint8_t *starts = NULL;
+  const ef_cell *unmarked = NULL;
   for (uint32_t i = 0; i < groups->hashed.width; i++) {
     if (!is_given_by_stretches(groups, stretches, i) && !ef_vector_is_constant(&keys[i])) {
       starts = starts != NULL ? starts : EF_ZEROS(scratch, uint8_t, stretches->rows);
-      mark_changes(&keys[i], stretches->rows, starts);
+      mark_changes(unmarked, unmarked != NULL ? stretches->rows : 0, starts);
+      mark_null_changes(keys[i].nulls, stretches->rows, starts);
+      unmarked = keys[i].cells;
     }
   }
   if (starts == NULL) {
@@ -108,7 +117,7 @@ static bool split(const ef_groups *groups, const ef_vector *keys, ef_stretches *
   for (uint32_t i = 0; i < stretches->grouping.count; i++) {
     starts[ef_stretch_start(stretches, i)] |= STARTS_STRETCH;
   }
-  split_at(starts, stretches, scratch);
+  split_at(starts, unmarked, stretches, scratch);
   return true;
 }
 

@@ -3,7 +3,8 @@
 #include "base/sort.h"
 
 enum {
-  RANGE_ROWS = 32 << 10,
+  RANGE_ROWS = 64 << 10,
+  STRIDE = 32,
   RANGE_USERS = 16 << 10,
   // Rows are decoded in whole blocks, so much shorter batches would waste the work.
   FEWEST_BATCH_ROWS = 4 * EF_BLOCK_ROWS,
@@ -17,6 +18,14 @@ void ef_walk_add(ef_walk *walk, ef_stream stream) {
   }
 }
 
+// Like ef_lower_bound, from `at` on. Striding reads what the range is about to, where bisecting would miss the cache.
+static uint32_t advance(const uint32_t *items, uint32_t at, uint32_t count, uint32_t value) {
+  while (count - at > STRIDE && items[at + STRIDE] < value) {
+    at += STRIDE;
+  }
+  return at + ef_lower_bound(items + at, EF_MIN(count - at, (uint32_t)STRIDE), value);
+}
+
 // The user after the one who has the last of the stream's share of a range's rows.
 static uint32_t end_of_share(const ef_walk *walk, const ef_stream *stream) {
   const ef_spans *spans = &stream->spans;
@@ -25,7 +34,7 @@ static uint32_t end_of_share(const ef_walk *walk, const ef_stream *stream) {
   if (end_row >= spans->bounds[spans->count]) {
     return walk->plan->scan.ignores_users ? spans->users[spans->count - 1] + 1 : UINT32_MAX;
   }
-  return spans->users[ef_lower_bound(spans->bounds, spans->count, end_row) - 1] + 1;
+  return spans->users[advance(spans->bounds, stream->next_span, spans->count, end_row) - 1] + 1;
 }
 
 static ef_user_range next_range(const ef_walk *walk) {
@@ -105,8 +114,8 @@ static void apply_counts(const ef_stream *stream, const ef_batch *batch, uint32_
 static void push_stream(const ef_walk *walk, ef_stream *stream, uint64_t *earlier_rows) {
   const ef_spans *spans = &stream->spans;
   ef_user_range range = walk->first->execution->range;
-  uint32_t first = stream->only_counts ? ef_lower_bound(spans->users, spans->count, range.first) : stream->next_span;
-  uint32_t count = ef_lower_bound(spans->users + first, spans->count - first, range.first + range.count);
+  uint32_t first = advance(spans->users, stream->next_span, spans->count, range.first);
+  uint32_t count = advance(spans->users, first, spans->count, range.first + range.count) - first;
   stream->next_span = first + count;
   if (count == 0) {
     return;

@@ -2,10 +2,13 @@
 
 enum {
   LANES = 4,
-  LANE_BITS = 32
+  LANE_BITS = 32,
+  // Of a word of matches.
+  GROUPS_PER_HALF = LANE_BITS / LANES
 };
 
 typedef uint32_t lanes __attribute__((vector_size(16)));
+typedef int32_t signed_lanes __attribute__((vector_size(16)));
 typedef uint64_t wide_lanes __attribute__((vector_size(16)));
 
 static uint32_t group_count(uint32_t count) {
@@ -37,8 +40,7 @@ static inline lanes load(const uint8_t *packed, uint32_t index) {
 }
 
 // `width` is not 0.
-static inline lanes unpack_group(const uint8_t *packed, uint32_t group, uint32_t width) {
-  uint32_t bit = group * width;
+static inline lanes unpack_at(const uint8_t *packed, uint32_t bit, uint32_t width) {
   uint32_t shift = bit % LANE_BITS;
   lanes values = load(packed, bit / LANE_BITS) >> shift;
   if (shift + width > LANE_BITS) {
@@ -53,15 +55,15 @@ void ef_lanes_unpack(const uint8_t *packed, uint32_t count, uint32_t width, uint
     return;
   }
   for (uint32_t group = 0; group < group_count(count); group++) {
-    lanes unpacked = unpack_group(packed, group, width);
+    lanes unpacked = unpack_at(packed, group * width, width);
     memcpy(values + (size_t)group * LANES, &unpacked, sizeof unpacked);
   }
 }
 
-void ef_lanes_unpack_wide(const uint8_t *packed, uint32_t count, uint32_t width, int64_t base, int64_t *values) {
+static inline void unpack_wide(const uint8_t *packed, uint32_t groups, uint32_t width, int64_t base, int64_t *values) {
   const lanes zero = {0};
-  for (uint32_t group = 0; group < group_count(count); group++) {
-    lanes narrow = width == 0 ? zero : unpack_group(packed, group, width);
+  for (uint32_t group = 0; group < groups; group++) {
+    lanes narrow = width == 0 ? zero : unpack_at(packed, group * width, width);
     wide_lanes low = (wide_lanes)__builtin_shufflevector(narrow, zero, 0, 4, 1, 5) + (uint64_t)base;
     wide_lanes high = (wide_lanes)__builtin_shufflevector(narrow, zero, 2, 6, 3, 7) + (uint64_t)base;
     memcpy(values + (size_t)group * LANES, &low, sizeof low);
@@ -69,18 +71,45 @@ void ef_lanes_unpack_wide(const uint8_t *packed, uint32_t count, uint32_t width,
   }
 }
 
-void ef_lanes_in_range(const uint8_t *packed, uint32_t width, uint32_t low, uint32_t span,
-                       uint64_t matches[EF_BLOCK_WORDS]) {
+// Whole words need no shifting. Times mostly fill them, or a first plane of them.
+void ef_lanes_unpack_wide(const uint8_t *packed, uint32_t count, uint32_t width, int64_t base, int64_t *values) {
+  if (width == LANE_BITS) {
+    unpack_wide(packed, group_count(count), LANE_BITS, base, values);
+  } else {
+    unpack_wide(packed, group_count(count), width, base, values);
+  }
+}
+
+// Moving the range to the least signed integer makes its test one comparison.
+static inline __attribute__((always_inline)) void match_range(const uint8_t *packed, uint32_t width, uint32_t low,
+                                                              uint32_t span, uint64_t *matches) {
+  const uint32_t sign = UINT32_C(1) << (LANE_BITS - 1);
   uint32_t halves[EF_BLOCK_WORDS * 2];
-  uint32_t group = 0;
+#pragma clang loop unroll(disable)
   for (uint32_t half = 0; half < EF_COUNT_OF(halves); half++) {
-    lanes bits = {0};
-    lanes weights = {1, 2, 4, 8};
-    for (uint32_t i = 0; i < LANE_BITS / LANES; i++) {
-      bits |= (lanes)(unpack_group(packed, group++, width) - low <= span) & weights;
-      weights <<= LANES;
+    lanes misses = {0};
+    uint32_t first_bit = half * GROUPS_PER_HALF * width;
+#pragma clang loop unroll(full)
+    for (uint32_t i = 0; i < GROUPS_PER_HALF; i++) {
+      signed_lanes moved = (signed_lanes)(unpack_at(packed, first_bit + i * width, width) + (sign - low));
+      misses |= (lanes)(moved > (int32_t)(span ^ sign)) & ((lanes){1, 2, 4, 8} << (i * LANES));
     }
-    halves[half] = bits[0] | bits[1] | bits[2] | bits[3];
+    misses |= __builtin_shufflevector(misses, misses, 2, 3, 0, 1);
+    halves[half] = ~(misses[0] | misses[1]);
   }
   memcpy(matches, halves, sizeof halves);
+}
+
+void ef_lanes_in_range(const uint8_t *packed, uint32_t width, uint32_t low, uint32_t span,
+                       uint64_t matches[EF_BLOCK_WORDS]) {
+  // Flags, small dictionaries and times get code of their own, in which no value straddles two words.
+  if (width == 1) {
+    match_range(packed, 1, low, span, matches);
+  } else if (width == 2) {
+    match_range(packed, 2, low, span, matches);
+  } else if (width == LANE_BITS) {
+    match_range(packed, LANE_BITS, low, span, matches);
+  } else {
+    match_range(packed, width, low, span, matches);
+  }
 }
