@@ -62,7 +62,7 @@ static ef_step_list list_in_place(const lister *self, const ef_piece_source *sou
   return (ef_step_list){from.times, from.positions, field, spans};
 }
 
-// Gives each group an empty span with room after it, and returns the room in all.
+// Gives each group an empty span, with room after it and for a sentinel before it. Returns the room in all.
 static uint64_t lay_out(const lister *self, uint32_t step, ef_row_span *restrict spans) {
   for (uint32_t number = 0; number < self->sources[step].count; number++) {
     ef_piece_source from = *self->sources[step].items[number];
@@ -70,25 +70,26 @@ static uint64_t lay_out(const lister *self, uint32_t step, ef_row_span *restrict
       spans[from.groups[i]].end += from.ends[i] - from.starts[i];
     }
   }
-  uint64_t room = 0;
+  uint64_t room = 1;
   for (uint32_t group = 0; group < self->timelines->steps.count; group++) {
     uint32_t rows = spans[group].end;
     spans[group] = (ef_row_span){(uint32_t)room, (uint32_t)room};
-    room += rows + (rows > 0) * (COPIED_AT_ONCE - 1);
+    room += rows + (rows > 0) * COPIED_AT_ONCE;
   }
   return room;
 }
 
+// `readable` is how many rows there are from `from` on.
 static inline void copy_rows(int64_t *to, const int64_t *from, uint32_t count, uint32_t readable) {
-  if (readable - count < COPIED_AT_ONCE) {
-    memcpy(to, from, count * sizeof *to);
-    return;
-  }
   uint32_t row = 0;
-  do {
-    memcpy(to + row, from + row, COPIED_AT_ONCE * sizeof *to);
-    row += COPIED_AT_ONCE;
-  } while (row < count);
+  if (readable >= COPIED_AT_ONCE) {
+    memcpy(to, from, COPIED_AT_ONCE * sizeof *to);
+    row = COPIED_AT_ONCE;
+  }
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (; row < count; row++) {
+    to[row] = from[row];
+  }
 }
 
 // Merges a piece into the span's times, which have room for it. False, with the times spoiled, if it lies far back.
@@ -103,32 +104,59 @@ static bool merge_piece(int64_t *times, ef_row_span span, const int64_t *piece, 
   return count == 0;
 }
 
+// Appends each piece's times to its group's span. Out of order, they can be merged only if they stand alone.
+static void copy_times(const ef_piece_source *source, bool stand_alone, int64_t *times, ef_row_span *restrict spans,
+                       bool *is_tangled) {
+  ef_piece_source from = *source;
+  for (uint32_t i = 0; i < from.count; i++) {
+    ef_row_span span = spans[from.groups[i]];
+    uint32_t first = from.starts[i] - from.base;
+    uint32_t count = from.ends[i] - from.starts[i];
+    const int64_t *piece = from.times + first;
+    spans[from.groups[i]].end = span.end + count;
+    if (times[span.end - 1] <= *piece) {
+      copy_rows(times + span.end, piece, count, from.rows - first);
+    } else if (!stand_alone || !merge_piece(times, span, piece, count)) {
+      is_tangled[from.groups[i]] = true;
+    }
+  }
+}
+
+// `copied` counts the rows of each group that earlier sources gave.
+static void copy_companions(const ef_piece_source *source, const ef_row_span *spans, int64_t *positions,
+                            ef_vector_builder *field, uint32_t *copied) {
+  ef_piece_source from = *source;
+  for (uint32_t i = 0; i < from.count; i++) {
+    uint32_t first = from.starts[i] - from.base;
+    uint32_t count = from.ends[i] - from.starts[i];
+    uint32_t to = spans[from.groups[i]].start + copied[from.groups[i]];
+    copied[from.groups[i]] += count;
+    if (positions != NULL) {
+      copy_rows(positions + to, from.positions + first, count, from.rows - first);
+    }
+    for (uint32_t row = 0; field != NULL && row < count; row++) {
+      ef_vector_set(field, to + row, ef_vector_get(from.fields, first + row));
+    }
+  }
+}
+
 static ef_step_list list_by_copying(const lister *self, uint32_t step) {
-  ef_row_span *spans = EF_ZEROS(self->arena, ef_row_span, self->timelines->steps.count);
+  uint32_t group_count = self->timelines->steps.count;
+  ef_row_span *spans = EF_ZEROS(self->arena, ef_row_span, group_count);
   uint64_t room = lay_out(self, step, spans);
-  bool has_field = self->timelines->field_count > 0;
   int64_t *times = EF_ARRAY(self->arena, int64_t, room);
+  for (uint32_t group = 0; group < group_count; group++) {
+    times[spans[group].start - 1] = INT64_MIN;
+  }
+  bool has_field = self->timelines->field_count > 0;
   int64_t *positions = self->timelines->rules->keeps_all ? EF_ARRAY(self->arena, int64_t, room) : NULL;
   ef_vector_builder field = ef_vector_begin(self->arena, has_field ? (uint32_t)room : 0);
-  bool *is_tangled = self->lists->is_tangled;
+  uint32_t *copied = has_field || positions != NULL ? EF_ZEROS(self->arena, uint32_t, group_count) : NULL;
   for (uint32_t number = 0; number < self->sources[step].count; number++) {
-    ef_piece_source from = *self->sources[step].items[number];
-    for (uint32_t i = 0; i < from.count; i++) {
-      ef_row_span span = spans[from.groups[i]];
-      uint32_t first = from.starts[i] - from.base;
-      uint32_t count = from.ends[i] - from.starts[i];
-      spans[from.groups[i]].end = span.end + count;
-      copy_rows(times + span.end, from.times + first, count, from.rows - first);
-      if (times[span.end - (span.end > span.start)] > from.times[first]) {
-        is_tangled[from.groups[i]] |=
-            positions != NULL || has_field || !merge_piece(times, span, from.times + first, count);
-      }
-      if (positions != NULL) {
-        copy_rows(positions + span.end, from.positions + first, count, from.rows - first);
-      }
-      for (uint32_t row = 0; has_field && row < count; row++) {
-        ef_vector_set(&field, span.end + row, ef_vector_get(from.fields, first + row));
-      }
+    const ef_piece_source *source = self->sources[step].items[number];
+    copy_times(source, copied == NULL, times, spans, self->lists->is_tangled);
+    if (copied != NULL) {
+      copy_companions(source, spans, positions, has_field ? &field : NULL, copied);
     }
   }
   return (ef_step_list){times, positions, ef_vector_end(&field), spans};

@@ -116,7 +116,7 @@ static ef_stream get_batch(const ef_plan *plan, ef_cursor *cursor, ef_arena *are
   for (uint32_t i = 0; i < vector_count(plan); i++) {
     vectors[i] = get_vector(cursor, type_of_slot(plan, ef_plan_scan_slot(plan, i)), bounds[count], arena);
   }
-  return (ef_stream){.spans = {count, users, bounds}, .decoded = vectors};
+  return (ef_stream){.spans = {count, users, bounds, NULL}, .decoded = vectors};
 }
 
 static held_shard *find_shard(ef_held_rows *held, uint32_t index) {

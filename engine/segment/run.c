@@ -1,7 +1,6 @@
 #include "segment/run.h"
 
 #include "base/limits.h"
-#include "base/sort.h"
 
 static ef_error *error_of(const ef_run *run) {
   return run->segment->loader->error;
@@ -64,6 +63,18 @@ static bool sum_counts(const ef_packed *counts, uint32_t rows, uint32_t *bounds)
   return bounds[counts->rows] == rows;
 }
 
+static const ef_span_starts *mark_starts(const uint32_t *bounds, uint32_t count, ef_arena *arena) {
+  uint32_t words = bounds[count] / 32 + 1;
+  ef_span_starts *starts = EF_ZEROS(arena, ef_span_starts, words);
+  for (uint32_t i = 0; i < count; i++) {
+    starts[bounds[i] / 32].bits |= UINT32_C(1) << bounds[i] % 32;
+  }
+  for (uint32_t word = 1; word < words; word++) {
+    starts[word].before = starts[word - 1].before + ef_count_bits(starts[word - 1].bits);
+  }
+  return starts;
+}
+
 static const ef_spans *written_spans(const ef_run *run) {
   ef_page *page = run->counts;
   const roaring_bitmap_t *bitmap = page->parsed == NULL ? ef_run_users(run) : NULL;
@@ -80,7 +91,8 @@ static const ef_spans *written_spans(const ef_run *run) {
   }
   uint32_t *users = EF_ARRAY(&page->arena, uint32_t, count);
   roaring_bitmap_to_uint32_array(bitmap, users);
-  page->parsed = ef_arena_copy(&page->arena, &(ef_spans){count, users, bounds}, sizeof(ef_spans));
+  page->parsed = ef_arena_copy(
+      &page->arena, &(ef_spans){count, users, bounds, mark_starts(bounds, count, &page->arena)}, sizeof(ef_spans));
   return page->parsed;
 }
 
@@ -127,13 +139,8 @@ static ef_vector read_users(ef_run *run, const ef_rows *rows, ef_arena *arena) {
     return ef_null_vector();
   }
   ef_cell *cells = EF_ARRAY(arena, ef_cell, rows->count);
-  uint32_t span = 0;
   for (uint32_t i = 0; i < rows->count; i++) {
-    uint32_t row = ef_rows_at(rows, i);
-    if (row < spans->bounds[span] || row >= spans->bounds[span + 1]) {
-      span = ef_lower_bound(spans->bounds, spans->count, row + 1) - 1;
-    }
-    cells[i].integer = spans->users[span];
+    cells[i].integer = spans->users[ef_span_of_row(spans->starts, ef_rows_at(rows, i))];
   }
   return ef_vector_of(cells, NULL);
 }

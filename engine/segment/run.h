@@ -6,11 +6,22 @@
 #include "segment/packed.h"
 #include "segment/segment.h"
 
+// Which of 32 rows start a span, and how many rows before them do.
+typedef struct {
+  uint32_t bits;
+  uint32_t before;
+} ef_span_starts;
+
+static inline uint32_t ef_span_of_row(const ef_span_starts *starts, uint32_t row) {
+  return starts[row / 32].before + (uint32_t)__builtin_popcount(starts[row / 32].bits << (31 - row % 32)) - 1;
+}
+
 // Whose rows are where: users[i] has the rows from bounds[i] up to bounds[i + 1].
 typedef struct {
   uint32_t count;
   const uint32_t *users;
   const uint32_t *bounds;
+  const ef_span_starts *starts; // only those of a whole run have these
 } ef_spans;
 
 typedef struct {
