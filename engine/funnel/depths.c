@@ -35,7 +35,8 @@ static void step_back(const ef_step_list *list, bool takes_ties, backtrack *trac
   for (backtrack *track = tracks; track < end; track++) {
     ef_row_span span = spans[track->group];
     int64_t later = track->time;
-    int64_t time = latest_up_to(times + span.start, span.end - span.start, later);
+    int64_t bound = later - (!takes_ties & (later > INT64_MIN));
+    int64_t time = latest_up_to(times + span.start, span.end - span.start, bound);
     track->is_sound &= (time < later) | ((time == later) & takes_ties);
     track->time = time;
   }

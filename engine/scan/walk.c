@@ -7,7 +7,7 @@ enum {
   STRIDE = 32,
   RANGE_USERS = 16 << 10,
   // Rows are decoded in whole blocks, so much shorter batches would waste the work.
-  FEWEST_BATCH_ROWS = 8 * EF_BLOCK_ROWS,
+  FEWEST_BATCH_ROWS = 16 * EF_BLOCK_ROWS,
 };
 
 void ef_walk_add(ef_walk *walk, ef_stream stream) {
