@@ -1,3 +1,4 @@
+// biome-ignore-all lint/complexity/useMathMinMax: values may be text or bigints
 // The ordinary aggregates. Each is `{ sql, evaluate(rows) }` over the rows of one group.
 
 function overValues(sql, operand, summarise) {
@@ -9,7 +10,9 @@ function overValues(sql, operand, summarise) {
 
 /** An aggregate that is NULL when the group has no value. */
 function folding(name, operand, combine) {
-  return overValues(`${name}(${operand.sql})`, operand, (values) => (values.length > 0 ? values.reduce(combine) : null));
+  return overValues(`${name}(${operand.sql})`, operand, (values) =>
+    values.length > 0 ? values.reduce(combine) : null,
+  );
 }
 
 export function countRows() {
@@ -36,11 +39,11 @@ export function sum(operand) {
 }
 
 export function min(operand) {
-  return folding("MIN", operand, (a, b) => (b < a ? b : a));
+  return folding("MIN", operand, (least, value) => (least <= value ? least : value));
 }
 
 export function max(operand) {
-  return folding("MAX", operand, (a, b) => (b > a ? b : a));
+  return folding("MAX", operand, (most, value) => (most >= value ? most : value));
 }
 
 export function avg(operand) {

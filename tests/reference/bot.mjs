@@ -5,15 +5,34 @@ import { column, equals } from "./expressions.mjs";
 
 /** Events, each with its time in the block. Between them they trip every mode. */
 const BLOCK = [
-  ["a", 0], ["b", 0], ["c", 1],
-  ["a", 3], ["other", 4], ["b", 5], ["c", 6],
-  ["a", 8], ["b", 9], ["b", 12], ["c", 16],
-  ["a", 18], ["b", 19], ["c", 26],
-  ["a", 28], ["a", 29], ["b", 30], ["c", 31],
-  ["c", 33], ["other", 34],
+  ["a", 0],
+  ["b", 0],
+  ["c", 1],
+  ["a", 3],
+  ["other", 4],
+  ["b", 5],
+  ["c", 6],
+  ["a", 8],
+  ["b", 9],
+  ["b", 12],
+  ["c", 16],
+  ["a", 18],
+  ["b", 19],
+  ["c", 26],
+  ["a", 28],
+  ["a", 29],
+  ["b", 30],
+  ["c", 31],
+  ["c", 33],
+  ["other", 34],
 ];
 const BLOCK_SPAN = 40;
-const ENDING = [["a", 0], ["b", 1], ["c", 2], ["d", 3]];
+const ENDING = [
+  ["a", 0],
+  ["b", 1],
+  ["c", 2],
+  ["d", 3],
+];
 
 export const BLOCK_ROWS = BLOCK.length;
 

@@ -75,7 +75,10 @@ export function eventsFunctionEval(funnel, fields) {
       const completions = completionsOf(funnel, timelineOf(funnel, rows, fields));
       const sizes = completions.map(() => funnel.steps.length * fields.length);
       const values = completions.flat().flatMap((row) => row.values);
-      return [[completions.length, ...sizes].join(", "), ...values.map((value) => (value === null ? null : `${value}`))];
+      return [
+        [completions.length, ...sizes].join(", "),
+        ...values.map((value) => (value === null ? null : `${value}`)),
+      ];
     },
   };
 }

@@ -1,16 +1,7 @@
 // Generators of WHERE filters and funnel steps for the tables of a shape.
 import fc from "fast-check";
 import * as sql from "./expressions.mjs";
-import {
-  CITIES,
-  DEVICES,
-  EVENTS,
-  PRICES,
-  QUANTITIES,
-  rareEventArbitrary,
-  userArbitrary,
-  weighted,
-} from "./tables.mjs";
+import { CITIES, DEVICES, EVENTS, PRICES, QUANTITIES, rareEventArbitrary, userArbitrary, weighted } from "./tables.mjs";
 
 /** Calls `make` with one value from each arbitrary. */
 export function applied(make, ...arbitraries) {

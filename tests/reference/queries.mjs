@@ -88,14 +88,22 @@ function windowQuery(shape, grouping) {
   );
   const beside = fc.oneof(numeric, plainAggregate(shape), funnelCountArbitrary(shape));
   const common = { where: filterArbitrary(shape), groupBy: groupingArbitrary(shape, grouping) };
-  const page = fc.record({ by: fc.constant("user_id"), descending: fc.boolean(), limit: fc.integer({ min: 1, max: 5 }), offset: fc.nat(2) });
+  const page = fc.record({
+    by: fc.constant("user_id"),
+    descending: fc.boolean(),
+    limit: fc.integer({ min: 1, max: 5 }),
+    offset: fc.nat(2),
+  });
   const alone = (aggregate) => aggregate.map((r0) => ({ r0 }));
 
   return weighted(
     [8, fc.record({ ...common, aggregates: alone(any) })],
     [2, fc.record({ ...common, aggregates: fc.tuple(any, beside).map(aliased) })],
     [1, fc.record({ ...common, aggregates: alone(numeric), having: comparisonArbitrary("r0", fc.nat(3)) })],
-    [grouping.byUser ? 1 : 0, fc.record({ ...common, groupBy: fc.constant(["user_id"]), aggregates: alone(any), page })],
+    [
+      grouping.byUser ? 1 : 0,
+      fc.record({ ...common, groupBy: fc.constant(["user_id"]), aggregates: alone(any), page }),
+    ],
   ).map(select);
 }
 
@@ -115,7 +123,9 @@ const ROLLUPS = {
   levels: { inner: funnels.maxStep, outer: { total: aggregates.countRows() }, byResult: true },
   thresholds: {
     inner: funnels.maxStep,
-    outer: aliased([1, 2, 3].map((n) => aggregates.sum(caseWhen(compare(result, ">=", literal(n)), literal(1), literal(0))))),
+    outer: aliased(
+      [1, 2, 3].map((n) => aggregates.sum(caseWhen(compare(result, ">=", literal(n)), literal(1), literal(0)))),
+    ),
   },
   completions: {
     inner: funnels.completeCount,
@@ -176,7 +186,16 @@ function funnelCountArbitrary(shape) {
     );
   return weighted(
     [3, choose([["user_id"]], [...forAnyKey, ...partitioned])],
-    [1, choose([["user_id", "city"], ["user_id", "quantity", "device"]], [...forAnyKey, ...partitioned])],
+    [
+      1,
+      choose(
+        [
+          ["user_id", "city"],
+          ["user_id", "quantity", "device"],
+        ],
+        [...forAnyKey, ...partitioned],
+      ),
+    ],
     [1, choose([["city"], ["quantity"], ["price"], ["ts"], ["city", "user_id"], ["device", "quantity"]], forAnyKey)],
   );
 }
