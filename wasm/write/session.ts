@@ -1,5 +1,6 @@
 import { Engine, type EngineOptions } from "../engine/engine.js";
 import { JobRunner } from "../engine/job-runner.js";
+import { memoryLimits } from "../engine/memory-limits.js";
 import type { Input } from "../input/input.js";
 import { type Change, commit, type Plan } from "../manifest/commit.js";
 import { cohortKey } from "../manifest/entries.js";
@@ -71,9 +72,10 @@ export class Session {
     work: (session: Session) => Promise<Result>,
   ): Promise<Result> {
     const store = await platform.locate(target, options);
-    const engine = await Engine.start(options.wasm ?? (await platform.loadModule()), {
-      memoryBytes: options.memoryBytes,
-    });
+    // A writer reads most pages once, and needs its memory for rows.
+    const { memoryBytes, cacheBytes } = memoryLimits({ memoryBytes: options.memoryBytes });
+    const limits = { memoryBytes, cacheBytes: Math.floor(cacheBytes / 4) };
+    const engine = await Engine.start(options.wasm ?? (await platform.loadModule()), limits);
     const session = new Session(platform, store, engine, options);
     try {
       return await work(session);
