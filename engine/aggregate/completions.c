@@ -35,8 +35,8 @@ static completions find_completions(const ef_rules *rules, ef_timelines *timelin
 // Each completion's time from a step to the next, ascending. They are shorter than the window, which is an int64.
 static const int64_t *sorted_durations(const completions *found, uint32_t steps, uint32_t step, ef_arena *arena) {
   int64_t *durations = EF_ARRAY(arena, int64_t, found->count);
-  for (uint32_t i = 0; i < found->count; i++) {
-    const uint32_t *chain = found->chains.items + (size_t)i * steps;
+  for (uint32_t i = 0, first = 0; first < found->chains.count; i++, first += steps) {
+    const uint32_t *chain = found->chains.items + first;
     const ef_event *events = found->timeline.events;
     durations[i] = (int64_t)ef_elapsed(events[chain[step]].time, events[chain[step + 1]].time);
   }

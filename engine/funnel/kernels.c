@@ -66,7 +66,7 @@ uint32_t ef_sequential_chain(const ef_rules *rules, ef_step_rows *steps, uint32_
     start++;
   }
   chain[0] = start;
-  for (uint32_t step = 1; step < deepest.depth; step++) {
+  for (uint32_t step = 1; step < count && step < deepest.depth; step++) {
     chain[step] = skip_to(firsts[step], steps[step].end - 1, *chain[step - 1], !rules->strict_increase);
   }
   *deadline = deepest.depth < rules->steps ? ef_time_after(deepest.latest_start, rules->window - 1) : EF_NO_DEADLINE;

@@ -11,14 +11,15 @@ typedef struct {
   const int64_t *positions;
 } ef_step_rows;
 
-// The first `count` steps of a group that is not tangled, and has rows for them all.
+// The first `count` steps, at least one, of a group that is not tangled, and has rows for them all.
 static inline void ef_step_rows_of(const ef_step_lists *lists, uint32_t group, uint32_t count, ef_step_rows *steps) {
-  for (uint32_t step = 0; step < count; step++) {
+  uint32_t step = 0;
+  do {
     const ef_step_list *list = &lists->steps[step];
     ef_row_span span = list->spans[group];
     steps[step] = (ef_step_rows){list->times + span.start, list->times + span.end,
                                  list->positions != NULL ? list->positions + span.start : NULL};
-  }
+  } while (++step < count);
 }
 
 static inline bool ef_rules_are_sequential(const ef_rules *rules) {

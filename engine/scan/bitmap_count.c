@@ -117,6 +117,7 @@ bool ef_bitmaps_count(const ef_shard_scan *scan, const ef_bitmap_sources *source
       .evaluator = &aggregate->execution->evaluator,
       .groups = ef_groups_new(scratch, ef_expr_types(&stage->values, scratch), stage->values.count, (ef_user_range){0}),
       .key = EF_ARRAY(scratch, ef_value, stage->values.count)};
+  EF_RESERVE(scratch, counting.by_step, scan->step_count);
   bool suffices = true;
   for (uint32_t i = 0; i < sources->count && suffices; i++) {
     suffices = deal_source(&counting, &sources->items[i]);
