@@ -175,10 +175,13 @@ demo: demo-dataset
 
 # Tests
 
+build/native/engine/%.o build/native/$(VENDOR)/%.o: private ALLOCATORS := \
+  $(foreach name,malloc calloc realloc aligned_alloc,-D$(name)=test_$(name))
+
 build/native/%.o: %.c $(ROARING) build/sanitizers.ready
 	@mkdir -p $(@D)
 	@echo "$(CC) $<"
-	@$(CC) $(NATIVE_FLAGS) $(WARNINGS) -MMD -MP -c $< -o $@
+	@$(CC) $(NATIVE_FLAGS) $(ALLOCATORS) $(WARNINGS) -MMD -MP -c $< -o $@
 
 $(C_TESTS): %: %.o $(NATIVE_OBJECTS)
 	@$(CC) $(NATIVE_FLAGS) $^ -lm -o $@
