@@ -15,8 +15,8 @@ import type {
   FunnelUser,
   NextEvents,
   SaveCohortOptions,
-  Selection,
   UserExplanation,
+  UserSelection,
   ValuesOptions,
 } from "./funnel/types.js";
 import { userPages } from "./funnel/users.js";
@@ -62,19 +62,23 @@ export class Dataset {
   }
 
   /** The chains behind one of a funnel's numbers. They are read a shard at a time, as they are asked for. */
-  async *funnelUsers(spec: FunnelSpec, selection: Selection, options: RunOptions = {}): AsyncIterable<FunnelUser> {
+  async *funnelUsers(spec: FunnelSpec, selection: UserSelection, options: RunOptions = {}): AsyncIterable<FunnelUser> {
     for await (const page of userPages(this.#funnel(spec), selection, options)) yield* page;
   }
 
   /** The same, as the pieces of a file. */
-  async *exportUsers(spec: FunnelSpec, selection: Selection, options: ExportOptions = {}): AsyncIterable<Uint8Array> {
+  async *exportUsers(
+    spec: FunnelSpec,
+    selection: UserSelection,
+    options: ExportOptions = {},
+  ): AsyncIterable<Uint8Array> {
     yield* exportUsers(this.#funnel(spec), selection, options);
   }
 
   /** What those who reached a step did right after it. */
   async nextEvents(
     spec: FunnelSpec,
-    selection: Pick<Selection, "step" | "bucket" | "period">,
+    selection: Pick<UserSelection, "step" | "bucket" | "period">,
     options: RunOptions = {},
   ): Promise<NextEvents> {
     return nextEvents(this.#funnel(spec), selection, options);
@@ -105,7 +109,7 @@ export class Dataset {
   async saveCohort(
     name: string,
     spec: FunnelSpec,
-    selection: Selection,
+    selection: UserSelection,
     options: SaveCohortOptions = {},
   ): Promise<CohortInfo> {
     const funnel = this.#funnel(spec);

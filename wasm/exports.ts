@@ -10,7 +10,7 @@ export type * from "./funnel/types.js";
 export type { OpenOptions } from "./query/connection.js";
 export type { DatasetInfo, SegmentInfo } from "./query/info.js";
 export type { QueryPlan } from "./query/plan.js";
-export type { Explanation, Progress, QueryResult, Report, Stats } from "./query/results.js";
+export type { Explanation, Progress, QueryResult, RunReport, Stats } from "./query/results.js";
 export type { MergeOptions, MergeResult, StateInput } from "./query/states/merge.js";
 export type { PartialOptions, StateOptions, StateResult } from "./query/states/partial.js";
 export type { PrecomputeOptions, PrecomputeResult } from "./query/states/precompute.js";

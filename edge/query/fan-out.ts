@@ -1,6 +1,6 @@
 // Has Durable Objects compute a partial state for each shard.
 
-import { type QueryPlan, type Report, toJson } from "edgefunnel";
+import { type QueryPlan, type RunReport, toJson } from "edgefunnel";
 import { digest } from "../digest.js";
 import { MIB } from "../engines.js";
 import { setting } from "../env.js";
@@ -25,7 +25,7 @@ export interface Work {
 export interface Scans {
   states: Uint8Array[];
   /** For each shard, the report of its scan or else the size of its kept state. */
-  costs: (Report | number)[];
+  costs: (RunReport | number)[];
 }
 
 /** A shard always goes to the same scanner first, which may still have its pages. Each gets one at a time. */
@@ -86,7 +86,7 @@ function isQuerysFault(error: unknown): boolean {
 }
 
 /** Makes the report of a merge tell of the scans too. A kept state counts as a precomputed shard. */
-export function addStats<Result extends Report>(merged: Result, costs: Scans["costs"]): Result {
+export function addStats<Result extends RunReport>(merged: Result, costs: Scans["costs"]): Result {
   const stats = { ...merged.stats };
   const warnings = new Set(merged.warnings);
   for (const scan of costs) {

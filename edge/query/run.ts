@@ -1,6 +1,6 @@
 // Decides where a question is worked out, and puts its answer together.
 
-import type { Dataset, FunnelReport, QueryPlan, QueryResult, Report, StateResult } from "edgefunnel";
+import type { Dataset, FunnelReport, QueryPlan, QueryResult, RunReport, StateResult } from "edgefunnel";
 import { type Env, setting } from "../env.js";
 import { ApiError, toFailure } from "../errors.js";
 import { addStats, scanShards, type Work } from "./fan-out.js";
@@ -53,7 +53,7 @@ export function inWorker<Result>(
   });
 }
 
-async function run<Result extends Report>(task: Task, method: Method<Result>): Promise<Answered<Result>> {
+async function run<Result extends RunReport>(task: Task, method: Method<Result>): Promise<Answered<Result>> {
   const started = await withReader(task.env.BUCKET, task.name, async (latest, signal) => {
     await latest.refresh({ signal });
     const snapshot = latest.snapshot();
@@ -87,7 +87,7 @@ function countRows(env: Env, shards: QueryPlan["shards"]): number {
 }
 
 /** Holds no turn at the reader while the scanners work, since they may be in this isolate and need one. */
-async function fanOut<Result extends Report>(task: Task, work: Work, method: Method<Result>): Promise<Result> {
+async function fanOut<Result extends RunReport>(task: Task, work: Work, method: Method<Result>): Promise<Result> {
   for (let reuse = true; ; reuse = false) {
     try {
       const { states, costs } = await scanShards(task, work, reuse);

@@ -1,5 +1,5 @@
 import { DurableObject } from "cloudflare:workers";
-import type { Dataset, Report } from "edgefunnel";
+import type { Dataset, RunReport } from "edgefunnel";
 import type { Env } from "../env.js";
 import { type Outcome, toOutcome } from "../errors.js";
 import { statesFolder } from "../store/datasets.js";
@@ -25,7 +25,7 @@ export interface ScanOrder extends Question {
 export interface Part {
   state: Uint8Array;
   /** Left out for a state that was kept from before. */
-  scan?: Report;
+  scan?: RunReport;
 }
 
 /**

@@ -12,7 +12,7 @@ import { quote } from "../text/quote.js";
 import { Field } from "./field.js";
 import type { Funnel } from "./source.js";
 import { type CheckedSpec, checkSpec } from "./spec.js";
-import type { CohortExpression, CohortInfo, SaveCohortOptions, Selection } from "./types.js";
+import type { CohortExpression, CohortInfo, SaveCohortOptions, UserSelection } from "./types.js";
 import { userPages } from "./users.js";
 
 type Members = Set<string>;
@@ -29,7 +29,7 @@ export function saveCohort(
   connection: Connection,
   name: string,
   spec: CheckedSpec,
-  selection: Selection,
+  selection: UserSelection,
   options: SaveCohortOptions,
 ): Promise<CohortInfo> {
   return save(connection, name, options, (catalog) => membersOf({ connection, catalog, spec }, selection, options));
@@ -75,7 +75,7 @@ export async function deleteCohort(connection: Connection, name: string, { signa
   });
 }
 
-async function membersOf(funnel: Funnel, selection: Selection, options: RunOptions): Promise<Members> {
+async function membersOf(funnel: Funnel, selection: UserSelection, options: RunOptions): Promise<Members> {
   const members: Members = new Set();
   for await (const page of userPages(funnel, selection, options)) {
     for (const { user } of page) members.add(String(user));

@@ -4,7 +4,7 @@ import { csvLine } from "../text/csv.js";
 import { toJson } from "../text/json.js";
 import { Field } from "./field.js";
 import type { Funnel } from "./source.js";
-import type { ExportOptions, FunnelUser, Selection } from "./types.js";
+import type { ExportOptions, FunnelUser, UserSelection } from "./types.js";
 import { hasTextKeys, userPages } from "./users.js";
 
 type Pages = AsyncIterable<FunnelUser[]>;
@@ -15,7 +15,7 @@ const COLUMNS = ["user", "id", "depth", "pending", "start"] as const;
 /** Nothing comes before the first shard has been read, so a wrong spec leaves no half of a file. */
 export async function* exportUsers(
   funnel: Funnel,
-  selection: Selection,
+  selection: UserSelection,
   options: ExportOptions,
 ): AsyncGenerator<Uint8Array> {
   const format = new Field(options.format ?? "csv", "format", "usage").choice(EXPORT_FORMATS);

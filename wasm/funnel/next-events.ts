@@ -3,7 +3,7 @@ import { answer } from "../query/answer.js";
 import type { RunOptions } from "../query/results.js";
 import { chainsView, choose } from "./selection.js";
 import { type Funnel, runFunnel } from "./source.js";
-import type { NextEvent, NextEvents, Scalar, Selection } from "./types.js";
+import type { NextEvent, NextEvents, Scalar, UserSelection } from "./types.js";
 
 type Row = [hasNext: boolean, event: Scalar | null, depth: number, pending: boolean, chains: number];
 
@@ -13,7 +13,7 @@ const ORDER = 'ORDER BY "has_next" DESC, "next_event"';
 
 export async function nextEvents(
   funnel: Funnel,
-  selection: Pick<Selection, "step" | "bucket" | "period">,
+  selection: Pick<UserSelection, "step" | "bucket" | "period">,
   options: RunOptions,
 ): Promise<NextEvents> {
   const chosen = await choose(funnel, selection, options);

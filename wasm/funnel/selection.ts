@@ -6,7 +6,7 @@ import { Field } from "./field.js";
 import { answerFunnel } from "./report.js";
 import type { Funnel, View } from "./source.js";
 import { checkStepNumber } from "./spec.js";
-import type { Scalar, Selection } from "./types.js";
+import type { Scalar, UserSelection } from "./types.js";
 
 export type Condition = [sql: string, ...params: Parameter[]];
 
@@ -19,7 +19,7 @@ export interface Chosen {
 export const OUTCOMES = ["converted", "dropped", "pending"] as const;
 const FIELDS = ["step", "outcome", "bucket", "period", "next"] as const;
 
-export async function choose(funnel: Funnel, selection: Selection, options: RunOptions): Promise<Chosen> {
+export async function choose(funnel: Funnel, selection: UserSelection, options: RunOptions): Promise<Chosen> {
   const steps = funnel.spec.steps.length;
   const { outcome, bucket, period, next, ...fields } = new Field(selection, "selection", "usage").record(FIELDS);
   const step = checkStepNumber(fields.step, 1, steps);

@@ -1,6 +1,6 @@
 // What goes into a funnel and what comes out. docs/funnel.md describes it.
 
-import type { Report, RunOptions } from "../query/results.js";
+import type { RunOptions, RunReport } from "../query/results.js";
 import type { TimeUnit } from "../schema.js";
 
 /** An integer is a number where that is exact, and else a bigint. */
@@ -109,7 +109,7 @@ export interface Period extends Slice {
   start: Ticks;
 }
 
-export interface FunnelReport extends Report {
+export interface FunnelReport extends RunReport {
   steps: StepReport[];
   /** From the first step to the last. */
   conversion: number | null;
@@ -133,7 +133,7 @@ export interface NextKey {
 }
 
 /** Names one number of a report. */
-export interface Selection {
+export interface UserSelection {
   /** From 1. */
   step: number;
   /** The step's `count`, `dropped` or `pending`. Default "converted". */
@@ -171,7 +171,7 @@ export interface NextEvent extends NextKey {
   pending: number;
 }
 
-export interface NextEvents extends Report {
+export interface NextEvents extends RunReport {
   /** The most frequent first. They add up to the step's count. */
   events: NextEvent[];
 }
@@ -214,7 +214,7 @@ export interface Reason {
 }
 
 /** `depth` and `reason` are those of the user's last chain. There is only one unless attempts are counted. */
-export interface UserExplanation extends Report {
+export interface UserExplanation extends RunReport {
   depth: number;
   reason: Reason;
   timeline: TimelineEvent[];
@@ -230,7 +230,7 @@ export interface ValuesOptions extends RunOptions {
   limit?: number;
 }
 
-export interface ColumnValues extends Report {
+export interface ColumnValues extends RunReport {
   /** With their numbers of rows, the most frequent first. NULL is left out. */
   values: { value: Scalar; count: number }[];
   /** Whether the limit left some out. */

@@ -7,7 +7,7 @@ import type { RunOptions } from "../query/results.js";
 import type { Value } from "../schema.js";
 import { type Condition, chainsView, choose } from "./selection.js";
 import { type Funnel, runFunnel } from "./source.js";
-import type { FunnelUser, Selection, Ticks } from "./types.js";
+import type { FunnelUser, Ticks, UserSelection } from "./types.js";
 
 type Row = [user: FunnelUser["user"], id: number, depth: number, pending: boolean, start: Ticks];
 
@@ -20,7 +20,7 @@ export function hasTextKeys({ columns, roles }: Layout): boolean {
 
 export async function* userPages(
   funnel: Funnel,
-  selection: Selection,
+  selection: UserSelection,
   { signal, onProgress }: RunOptions,
 ): AsyncGenerator<FunnelUser[]> {
   const chosen = await choose(funnel, selection, { signal });

@@ -19,12 +19,12 @@ export interface Stats {
   memoryBytes: number;
 }
 
-export interface Report {
+export interface RunReport {
   warnings: string[];
   stats: Stats;
 }
 
-export interface QueryResult extends Report {
+export interface QueryResult extends RunReport {
   columns: string[];
   rows: Value[][];
 }

@@ -6,7 +6,7 @@ import { type Io, newTally, type Tally } from "../store/io.js";
 import { mapConcurrently } from "../store/waiting.js";
 import type { Catalog, Scope, ShardWork } from "./catalog.js";
 import type { Connection } from "./connection.js";
-import type { QueryResult, Report, RunOptions, Stats } from "./results.js";
+import type { QueryResult, RunOptions, RunReport, Stats } from "./results.js";
 import type { QuerySource } from "./source.js";
 
 type Integer = number | bigint;
@@ -153,7 +153,7 @@ export class Run {
   }
 
   /** Ends the run without an answer. */
-  report(): Report {
+  report(): RunReport {
     this.#countRows(this.query);
     return { warnings: [...this.io.tally.warnings], stats: this.#stats() };
   }

@@ -1,6 +1,6 @@
 // One engine, which answers for the shards that it is asked about.
 
-import { type Dataset, type FunnelSpec, type FunnelUser, open, type Selection, type Store } from "edgefunnel";
+import { type Dataset, type FunnelSpec, type FunnelUser, open, type Store, type UserSelection } from "edgefunnel";
 import { type Call, offer } from "./messages.js";
 import { MANIFEST, type Origin, readerOf } from "./origin.js";
 import { PageCache } from "./page-cache.js";
@@ -43,7 +43,7 @@ const methods = {
   nextEvents: ({ signal }: Call, spec: FunnelSpec, step: number) => dataset.nextEvents(spec, { step }, { signal }),
   explainUser: ({ signal }: Call, spec: FunnelSpec, user: string) => dataset.explainUser(spec, user, { signal }),
 
-  async users({ signal }: Call, spec: FunnelSpec, selection: Selection, limit: number) {
+  async users({ signal }: Call, spec: FunnelSpec, selection: UserSelection, limit: number) {
     const users: FunnelUser[] = [];
     for await (const user of dataset.funnelUsers(spec, selection, { signal })) {
       if (users.push(user) >= limit) break;
@@ -51,7 +51,7 @@ const methods = {
     return users;
   },
 
-  async exportUsers({ signal }: Call, spec: FunnelSpec, selection: Selection, format: UsersFormat) {
+  async exportUsers({ signal }: Call, spec: FunnelSpec, selection: UserSelection, format: UsersFormat) {
     const pieces: Blob[] = [];
     for await (const piece of dataset.exportUsers(spec, selection, { format, signal })) {
       pieces.push(new Blob([piece as Uint8Array<ArrayBuffer>]));

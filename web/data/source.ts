@@ -6,8 +6,8 @@ import type {
   FunnelUser,
   NextEvents,
   QueryResult,
-  Selection,
   UserExplanation,
+  UserSelection,
   ValuesOptions,
 } from "edgefunnel";
 
@@ -23,8 +23,8 @@ export interface Source {
   query(sql: string, signal: AbortSignal): Promise<QueryResult>;
   values(column: string, question: ValuesQuestion, signal: AbortSignal): Promise<ColumnValues>;
   nextEvents(spec: FunnelSpec, step: number, signal: AbortSignal): Promise<NextEvents>;
-  users(spec: FunnelSpec, selection: Selection, limit: number, signal: AbortSignal): Promise<FunnelUser[]>;
-  exportUsers(spec: FunnelSpec, selection: Selection, format: UsersFormat, signal: AbortSignal): Promise<Blob>;
+  users(spec: FunnelSpec, selection: UserSelection, limit: number, signal: AbortSignal): Promise<FunnelUser[]>;
+  exportUsers(spec: FunnelSpec, selection: UserSelection, format: UsersFormat, signal: AbortSignal): Promise<Blob>;
   explainUser(spec: FunnelSpec, user: string, signal: AbortSignal): Promise<UserExplanation>;
   close(): void;
 }

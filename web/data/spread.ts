@@ -1,6 +1,6 @@
 // Runs one query on all the workers, each with shards of its own.
 
-import type { DatasetInfo, FunnelSpec, Report, StateResult, Stats } from "edgefunnel";
+import type { DatasetInfo, FunnelSpec, RunReport, StateResult, Stats } from "edgefunnel";
 import type { QueryMethods } from "./query-worker.js";
 import type { WorkerClient } from "./worker-client.js";
 
@@ -20,7 +20,7 @@ interface Spread<Answer> {
   onPartial?(answer: Answer): void;
 }
 
-export async function spread<Answer extends Report>(workers: QueryWorker[], job: Spread<Answer>): Promise<Answer> {
+export async function spread<Answer extends RunReport>(workers: QueryWorker[], job: Spread<Answer>): Promise<Answer> {
   const { query, onPartial } = job;
   const { shards, rows } = job.info;
   const ended = new AbortController();
@@ -62,7 +62,7 @@ export async function spread<Answer extends Report>(workers: QueryWorker[], job:
 }
 
 /** The merge itself reads next to nothing. */
-function withCosts<Answer extends Report>(answer: Answer, parts: Report[]): Answer {
+function withCosts<Answer extends RunReport>(answer: Answer, parts: RunReport[]): Answer {
   const reports = [answer, ...parts];
   const total = (name: keyof Stats) => reports.reduce((sum, { stats }) => sum + stats[name], 0);
   return {

@@ -1,6 +1,6 @@
 // Words for the numbers of a report.
 
-import type { BucketKey, FunnelReport, NextKey, Selection, Slice } from "edgefunnel";
+import type { BucketKey, FunnelReport, NextKey, Slice, UserSelection } from "edgefunnel";
 import { type Funnel, stepName } from "./funnel.js";
 
 /** In any order, the k-th step of a report is whichever came k-th. */
@@ -21,14 +21,14 @@ export function nextName({ kind, event }: NextKey): string {
 }
 
 /** Follows "users who". */
-export function describeSelection(funnel: Funnel, { step, outcome = "converted" }: Selection): string {
+export function describeSelection(funnel: Funnel, { step, outcome = "converted" }: UserSelection): string {
   const [here, next] = [step, step + 1].map((number) => stepTitle(funnel, number));
   if (outcome === "converted") return `reached ${here}`;
   return outcome === "dropped" ? `dropped between ${here} and ${next}` : `reached ${here} and may yet reach ${next}`;
 }
 
 /** The number that a selection names, leaving its `next` aside. */
-export function countOf(report: FunnelReport, { step, outcome = "converted", bucket, period }: Selection): number {
+export function countOf(report: FunnelReport, { step, outcome = "converted", bucket, period }: UserSelection): number {
   const isCount = outcome === "converted";
   if (!bucket && period === undefined) return report.steps[step - 1]?.[isCount ? "count" : outcome] ?? 0;
   const slice: Slice | undefined = bucket

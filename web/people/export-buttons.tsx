@@ -1,4 +1,4 @@
-import type { FunnelSpec, Selection } from "edgefunnel";
+import type { FunnelSpec, UserSelection } from "edgefunnel";
 import { Download } from "lucide";
 import { useState } from "preact/hooks";
 import type { UsersFormat } from "../data/source.js";
@@ -11,7 +11,7 @@ import { Icon } from "../ui/icon.js";
 const FORMATS = ["csv", "ndjson"] as const;
 
 /** Saves all the users of a selection, however few are listed. */
-export function ExportButtons({ spec, selection }: { spec: FunnelSpec; selection: Selection }) {
+export function ExportButtons({ spec, selection }: { spec: FunnelSpec; selection: UserSelection }) {
   const { source } = useSession();
   const [asked, setAsked] = useState<{ format?: UsersFormat; times: number }>({ times: 0 });
   const { format, times } = asked;

@@ -1,4 +1,4 @@
-import type { FunnelSpec, FunnelUser, Selection } from "edgefunnel";
+import type { FunnelSpec, FunnelUser, UserSelection } from "edgefunnel";
 import { useState } from "preact/hooks";
 import type { Source } from "../data/source.js";
 import { counted, formatCount } from "../model/format.js";
@@ -17,7 +17,7 @@ import { ExportButtons } from "./export-buttons.js";
 
 const PAGE_SIZE = 50;
 
-export function UserList({ side, selection }: { side: Side; selection: Selection }) {
+export function UserList({ side, selection }: { side: Side; selection: UserSelection }) {
   const { source, info } = useSession();
   const { funnel } = side;
   const [limit, setLimit] = useState(PAGE_SIZE);
@@ -103,7 +103,7 @@ function UserRow({ funnel, user: { user, start, depth, pending } }: { funnel: Fu
   );
 }
 
-async function countUsers(source: Source, spec: FunnelSpec, selection: Selection, signal: AbortSignal) {
+async function countUsers(source: Source, spec: FunnelSpec, selection: UserSelection, signal: AbortSignal) {
   const { next, step, outcome = "converted" } = selection;
   if (!next) return countOf(await source.funnel(spec, signal), selection);
   const { events } = await source.nextEvents(spec, next.after, signal);

@@ -1,4 +1,4 @@
-import type { Report } from "edgefunnel";
+import type { RunReport } from "edgefunnel";
 import { counted, formatBytes, formatCount } from "../model/format.js";
 import { formatAge, formatInstant, unitOf } from "../model/time.js";
 import { useSession } from "../state/session.js";
@@ -14,7 +14,7 @@ const NEWEST: Intl.DateTimeFormatOptions = {
 };
 
 /** What the answer on screen cost, and how fresh its data is. */
-export function Footer({ task, reports }: { task: Task<unknown>; reports: Report[] }) {
+export function Footer({ task, reports }: { task: Task<unknown>; reports: RunReport[] }) {
   const { info, watchError } = useSession();
   const bytes = reports.reduce((sum, { stats }) => sum + stats.bytesRead, 0);
   const requests = reports.reduce((sum, { stats }) => sum + stats.requests, 0);

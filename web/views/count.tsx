@@ -1,4 +1,4 @@
-import type { Selection } from "edgefunnel";
+import type { UserSelection } from "edgefunnel";
 import { type ComponentChildren, createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { formatCount } from "../model/format.js";
@@ -6,11 +6,11 @@ import { describeSelection } from "../model/selection.js";
 import type { Side } from "../model/sides.js";
 
 /** Opens the users behind a number. The custom element has none. */
-export const OpenUsers = createContext<((side: Side, selection: Selection) => void) | null>(null);
+export const OpenUsers = createContext<((side: Side, selection: UserSelection) => void) | null>(null);
 
 interface Props {
   side: Side;
-  selection: Selection;
+  selection: UserSelection;
   count: number;
   /** Shown in place of the count. */
   children?: ComponentChildren;

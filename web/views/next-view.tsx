@@ -1,4 +1,4 @@
-import type { NextEvent, Scalar, Selection } from "edgefunnel";
+import type { NextEvent, Scalar, UserSelection } from "edgefunnel";
 import { ListPlus } from "lucide";
 import { useState } from "preact/hooks";
 import { insertStep } from "../model/edits.js";
@@ -99,7 +99,7 @@ function NextRow({
   const { kind, event, converted, pending, dropped } = next;
   const total = converted + pending + dropped;
   const steps = side.funnel.steps.length;
-  const cell = (count: number, selection: Selection) => (
+  const cell = (count: number, selection: UserSelection) => (
     <td>
       <Count side={side} selection={{ ...selection, next: { kind, event, after: step } }} count={count} />
     </td>

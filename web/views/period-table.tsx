@@ -1,4 +1,4 @@
-import type { Selection, TrendSpec } from "edgefunnel";
+import type { TrendSpec, UserSelection } from "edgefunnel";
 import { counted, formatRate } from "../model/format.js";
 import { periodName } from "../model/periods.js";
 import { stepTitle } from "../model/selection.js";
@@ -13,7 +13,7 @@ const MOST_ROWS = 1000;
 export function PeriodTable({ outcome, trend }: { outcome: Outcome; trend: TrendSpec }) {
   const { funnel, report } = outcome;
   const periods = report.trend ?? [];
-  const cell = (period: Selection["period"], count: number, index: number) => (
+  const cell = (period: UserSelection["period"], count: number, index: number) => (
     <td key={index}>
       <Count side={outcome} selection={{ step: index + 1, period }} count={count} />
     </td>

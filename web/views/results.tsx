@@ -1,4 +1,4 @@
-import type { Selection } from "edgefunnel";
+import type { UserSelection } from "edgefunnel";
 import { drillInto } from "../model/drill.js";
 import type { Funnel } from "../model/funnel.js";
 import { trendOf } from "../model/periods.js";
@@ -39,7 +39,7 @@ function FunnelViews({ funnel, view }: { funnel: Funnel; view: View }) {
   const trend = view === "trend" ? trendOf(funnel, info) : undefined;
   const sides = sidesOf({ ...drillInto(funnel, drill), trend }, compare, info);
   const task = useOutcomes(sides);
-  const openUsers = ({ letter }: Side, selection: Selection) =>
+  const openUsers = ({ letter }: Side, selection: UserSelection) =>
     change({ funnel, people: { ...selection, side: letter ?? undefined }, user: undefined });
 
   return (

@@ -1,6 +1,6 @@
 // The bars are plain elements and not a canvas, so that each lines up with its numbers and turns sideways on a phone.
 
-import type { Selection, StepReport } from "edgefunnel";
+import type { StepReport, UserSelection } from "edgefunnel";
 import { useContext } from "preact/hooks";
 import { describeWhere } from "../model/conditions.js";
 import { counted, formatRate } from "../model/format.js";
@@ -57,7 +57,7 @@ function Bar({ outcome, step }: StepProps) {
   const { steps } = outcome.report;
   const { pending = 0, dropped = 0 } = steps[step - 2] ?? {};
   const entered = steps[0]?.count || 1;
-  const parts: [kind: string, count: number, selection: Selection][] = [
+  const parts: [kind: string, count: number, selection: UserSelection][] = [
     ["reached", steps[step - 1]?.count ?? 0, { step }],
     ["pending", pending, { step: step - 1, outcome: "pending" }],
     ["dropped", dropped, { step: step - 1, outcome: "dropped" }],

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { Progress, QueryResult, Report, Stats } from "../../query/results.js";
+import type { Progress, QueryResult, RunReport, Stats } from "../../query/results.js";
 import type { Value } from "../../schema.js";
 import { csvLine } from "../../text/csv.js";
 import { toJson } from "../../text/json.js";
@@ -33,7 +33,7 @@ export async function printResult(result: QueryResult, { format, raw }: FormatFl
 
 /** JSON is the result as the API gives it, and the other formats show the table. */
 export function printAs(
-  result: Report,
+  result: RunReport,
   table: { columns: string[]; rows: Value[][] },
   flags: FormatFlags,
 ): Promise<void> {

@@ -13,7 +13,7 @@ import {
   MAX_STEPS,
   ORDERS,
 } from "../../funnel/spec.js";
-import type { BucketKey, Selection } from "../../funnel/types.js";
+import type { BucketKey, UserSelection } from "../../funnel/types.js";
 import { TextTimes } from "../../input/time/text.js";
 import { quote } from "../../text/quote.js";
 import { floorDivide, NANOS_IN, timeUnitOf } from "../../time-units.js";
@@ -47,7 +47,7 @@ export interface SpecFlags extends MemoryFlags {
 
 export interface SelectionFlags {
   at?: number;
-  outcome?: Selection["outcome"];
+  outcome?: UserSelection["outcome"];
   value?: string;
   bucket?: "null" | "other" | "unreached";
   period?: string | bigint;
@@ -136,7 +136,7 @@ async function specOf(flags: SpecFlags): Promise<CheckedSpec> {
   );
 }
 
-export async function selectionOf(dataset: Dataset, spec: CheckedSpec, flags: SelectionFlags): Promise<Selection> {
+export async function selectionOf(dataset: Dataset, spec: CheckedSpec, flags: SelectionFlags): Promise<UserSelection> {
   const { at = spec.steps.length, outcome, period } = flags;
   if (at > spec.steps.length) {
     throw new EdgefunnelError("usage", `--at is ${at}, but the funnel has ${counted(spec.steps.length, "step")}`);

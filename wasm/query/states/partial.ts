@@ -1,7 +1,7 @@
 import { EdgefunnelError } from "../../errors.js";
 import { shardAdder } from "../answer.js";
 import { type ShardWork, shardWork } from "../catalog.js";
-import type { Report, RunOptions, ScanOptions } from "../results.js";
+import type { RunOptions, RunReport, ScanOptions } from "../results.js";
 import type { Run } from "../run.js";
 import { coverOf, type ShardCover, saveState } from "./state.js";
 
@@ -17,7 +17,7 @@ export interface PartialOptions extends StateOptions, ScanOptions {
   shards?: readonly number[];
 }
 
-export interface StateResult extends Report {
+export interface StateResult extends RunReport {
   state: Uint8Array;
   /** The ids of the segments that it covers. Those that the query has no need of are left out. */
   segments: string[];

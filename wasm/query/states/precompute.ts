@@ -4,7 +4,7 @@ import type { Snapshot } from "../../manifest/snapshot.js";
 import { randomId } from "../../store/keys.js";
 import { type ShardWork, selectWork } from "../catalog.js";
 import type { Connection } from "../connection.js";
-import type { Report, RunOptions } from "../results.js";
+import type { RunOptions, RunReport } from "../results.js";
 import { type Run, withRun } from "../run.js";
 import type { QuerySource } from "../source.js";
 import { coverOf, saveState } from "./state.js";
@@ -16,7 +16,7 @@ export interface PrecomputeOptions extends RunOptions {
 }
 
 /** `stats.shardsRead` were computed anew, and `stats.shardsPrecomputed` were still good. */
-export interface PrecomputeResult extends Report {
+export interface PrecomputeResult extends RunReport {
   /** The number of states that the query now has stored, and their size. */
   states: number;
   bytes: number;
