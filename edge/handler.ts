@@ -3,6 +3,7 @@ import { cors } from "hono/cors";
 import type { Env } from "./env.js";
 import { toFailure } from "./errors.js";
 import { type Authorize, bearerScopes, requireScope, requireSomeToken } from "./http/auth.js";
+import { refuseUnknown } from "./http/body.js";
 import { errorResponse, jsonResponse } from "./http/responses.js";
 import openapi from "./openapi.json" with { type: "json" };
 import { type Call, ROUTES } from "./routes.js";
@@ -27,7 +28,11 @@ const CORS = cors({
   maxAge: 86_400,
 });
 
-export function createHandler({ basePath = "", authorize }: HandlerOptions = {}): Handler {
+const OPTIONS: Record<keyof HandlerOptions, true> = { basePath: true, authorize: true };
+
+export function createHandler(options: HandlerOptions = {}): Handler {
+  refuseUnknown("option", Object.keys(options), Object.keys(OPTIONS));
+  const { basePath = "", authorize } = options;
   const app = new Hono<{ Bindings: Env }>();
   const api = app.basePath(`${basePath}/v1`);
   const scopesOf = ({ req, env }: Call, name?: string) =>

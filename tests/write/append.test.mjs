@@ -101,3 +101,14 @@ test("a reader keeps its snapshot until it refreshes", async () => {
   assert.equal(await count(), 5);
   await dataset.close();
 });
+
+test("a type must name a column of the input or of the dataset", async () => {
+  const store = memoryStore();
+  const first = events("a", 2, { price: 1.5 });
+  await refuses(append([first], store, { create: true, type: { prize: "text" } }), "usage", /--type names "prize"/);
+  await append([first], store, { create: true });
+  await refuses(append([first], store, { type: { prize: "text" } }), "usage", /--type names "prize", .*"price"\.$/);
+  const priceless = events("b", 2);
+  await append([priceless], store, { type: { price: "float" } });
+  await assertHolds(store, [...first, ...priceless]);
+});

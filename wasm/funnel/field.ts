@@ -1,8 +1,7 @@
 import { EdgefunnelError, type ErrorCode } from "../errors.js";
 import { quote } from "../text/quote.js";
+import { suggest } from "../text/suggest.js";
 import type { Scalar, Ticks } from "./types.js";
-
-const MOST_EDITS_SUGGESTED = 2;
 
 /** A value that a caller gave, with its name. Each method returns it checked, or throws an error that names it. */
 export class Field {
@@ -34,8 +33,7 @@ export class Field {
     const given = this.value as Record<string, unknown>;
     const unknown = Object.keys(given).find((name) => !names.includes(name as Name));
     if (unknown !== undefined) {
-      const near = nearest(unknown, names);
-      const hint = near === undefined ? "" : ` Did you mean ${quote(near)}?`;
+      const hint = suggest(unknown, names);
       const message = `${this.#path} has no field ${quote(unknown)}.${hint} Its fields are ${names.join(", ")}`;
       throw new EdgefunnelError(this.#code, message);
     }
@@ -88,26 +86,4 @@ function describe(value: unknown): string {
   if (value instanceof Date) return Number.isNaN(value.getTime()) ? "an invalid Date" : "a Date";
   if (typeof value === "function") return "a function";
   return typeof value === "object" && value !== null ? "an object" : String(value);
-}
-
-function nearest(word: string, names: readonly string[]): string | undefined {
-  // No name is this long, and the distance to a huge key would take long to find.
-  const plain = word.slice(0, 32).toLowerCase();
-  const ranked = names.map((name) => ({ name, edits: editDistance(plain, name.toLowerCase()) }));
-  const [best] = ranked.sort((a, b) => a.edits - b.edits);
-  if (best && best.edits <= MOST_EDITS_SUGGESTED && best.edits < plain.length) return best.name;
-  return plain.length < 4 ? undefined : names.find((name) => name.toLowerCase().startsWith(plain.slice(0, 4)));
-}
-
-function editDistance(a: string, b: string): number {
-  let above = Array.from({ length: b.length + 1 }, (_, column) => column);
-  for (let line = 0; line < a.length; line++) {
-    const row = [line + 1];
-    for (let column = 0; column < b.length; column++) {
-      const replaced = (above[column] as number) + (a[line] === b[column] ? 0 : 1);
-      row.push(Math.min(replaced, (above[column + 1] as number) + 1, (row[column] as number) + 1));
-    }
-    above = row;
-  }
-  return above[b.length] as number;
 }

@@ -1,6 +1,8 @@
 /** How column names are compared, and the names by which the user, time and event columns usually go. */
 
+import { EdgefunnelError } from "../errors.js";
 import type { Roles } from "../schema.js";
+import { quoteAll } from "../text/quote.js";
 import { type ReadOptions, toNames } from "./options.js";
 
 export type Role = keyof Roles;
@@ -59,4 +61,13 @@ export function mayHaveRole(role: Role, name: string, options: ReadOptions): boo
 /** Whether `--select wanted` keeps the column. */
 export function selects(wanted: string, name: string): boolean {
   return `${looseName(name)}.`.startsWith(`${looseName(wanted)}.`);
+}
+
+/** Refuses names that a flag was given and no column has. */
+export function checkNamed(flag: string, wanted: readonly string[], columns: readonly { name: string }[]): void {
+  const names = [...new Set(columns.map((column) => column.name))];
+  const known = new Set(names.map(looseName));
+  const unknown = wanted.filter((name) => !known.has(looseName(name)));
+  if (unknown.length === 0) return;
+  throw new EdgefunnelError("usage", `${flag} names ${quoteAll(unknown)}, but the columns are ${quoteAll(names)}.`);
 }

@@ -49,6 +49,25 @@ export interface InputOptions {
   onProgress?: (progress: InputProgress) => void;
 }
 
+/** Those that say how to read: all but `signal` and `onProgress`. */
+export const INPUT_OPTIONS = [
+  "user",
+  "time",
+  "event",
+  "timeUnit",
+  "timeZone",
+  "timeFormat",
+  "columns",
+  "select",
+  "expand",
+  "from",
+  "encoding",
+  "delimiter",
+  "decimal",
+  "null",
+  "skipBadRows",
+] as const;
+
 /** What an append must fit. */
 export interface ExistingDataset {
   roles: Roles;

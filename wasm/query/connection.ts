@@ -2,8 +2,9 @@ import { Engine, type EngineOptions } from "../engine/engine.js";
 import { memoryLimits } from "../engine/memory-limits.js";
 import { EdgefunnelError } from "../errors.js";
 import { decodeSnapshot, readSnapshot, type Snapshot } from "../manifest/snapshot.js";
+import { checkOptionNames } from "../option-names.js";
 import type { Platform } from "../platform.js";
-import type { LocateOptions } from "../store/locate.js";
+import { LOCATE_OPTIONS, type LocateOptions } from "../store/locate.js";
 import { RangeReader } from "../store/range-reader.js";
 import type { Store } from "../store/store.js";
 import { Catalog } from "./catalog.js";
@@ -13,6 +14,8 @@ export interface OpenOptions extends EngineOptions, LocateOptions {
   /** Cancels the opening only. */
   signal?: AbortSignal;
 }
+
+const OPEN_OPTIONS = ["memoryBytes", "cacheBytes", "queryBytes", "wasm", "signal", ...LOCATE_OPTIONS] as const;
 
 /** What connections to one dataset can share, whatever their commits. */
 interface Shared {
@@ -47,6 +50,7 @@ export class Connection implements Shared {
   }
 
   static async open(platform: Platform, location: string | URL | Store, options: OpenOptions): Promise<Connection> {
+    checkOptionNames("open", options, OPEN_OPTIONS);
     const { signal, ...kept } = options;
     const limits = memoryLimits(kept);
     const store = await platform.locate(location, kept);

@@ -2,6 +2,8 @@ import { concat } from "../bytes.js";
 import { EdgefunnelError } from "../errors.js";
 import { backoffMs, onAbort, sleep } from "./waiting.js";
 
+export const NETWORK_OPTIONS = ["fetch", "attempts", "retryDelayMs", "timeoutMs"] as const;
+
 export interface NetworkOptions {
   /** Replaces the global fetch. */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;

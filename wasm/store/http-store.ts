@@ -1,9 +1,11 @@
 import { EdgefunnelError } from "../errors.js";
+import { checkOptionNames } from "../option-names.js";
 import {
   describeUrl,
   type HttpAnswer,
   HttpClient,
   type HttpRequest,
+  NETWORK_OPTIONS,
   type NetworkOptions,
   requestError,
 } from "./http-client.js";
@@ -16,8 +18,11 @@ export interface HttpStoreOptions extends NetworkOptions {
   headers?: HeadersInit;
 }
 
+export const HTTP_OPTIONS = ["headers", ...NETWORK_OPTIONS] as const;
+
 /** A read-only store on any static host. The URL's query, such as an access token, goes with every request. */
 export function httpStore(url: string | URL, options: HttpStoreOptions = {}): Store {
+  checkOptionNames("httpStore", options, HTTP_OPTIONS);
   const base = parseHttpUrl(url);
   base.pathname = base.pathname.replace(/\/*$/, "/");
   const client = clientFor(options);

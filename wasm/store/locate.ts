@@ -1,11 +1,14 @@
 import { EdgefunnelError } from "../errors.js";
+import { pickOptions } from "../option-names.js";
 import { describeUrl } from "./http-client.js";
-import { getUrl, type HttpStoreOptions, httpStore, parseHttpUrl, putUrl } from "./http-store.js";
+import { getUrl, HTTP_OPTIONS, type HttpStoreOptions, httpStore, parseHttpUrl, putUrl } from "./http-store.js";
 import { parseS3Url } from "./s3-address.js";
-import { type S3StoreOptions, s3Store } from "./s3-store.js";
+import { S3_OPTIONS, type S3StoreOptions, s3Store } from "./s3-store.js";
 import type { Store } from "./store.js";
 
 export type LocateOptions = HttpStoreOptions & S3StoreOptions;
+
+export const LOCATE_OPTIONS = ["headers", ...S3_OPTIONS] as const;
 
 export interface ObjectOptions extends LocateOptions {
   signal?: AbortSignal;
@@ -15,7 +18,8 @@ export interface ObjectOptions extends LocateOptions {
 export async function locate(location: string | URL | Store, options: LocateOptions = {}): Promise<Store> {
   if (isStore(location)) return location;
   checkLocation(location);
-  return schemeOf(location) === "s3" ? s3Store(location, options) : httpStore(location, options);
+  if (schemeOf(location) === "s3") return s3Store(location, pickOptions(options, S3_OPTIONS));
+  return httpStore(location, pickOptions(options, HTTP_OPTIONS));
 }
 
 /** Reads one object that is no part of a dataset, such as a partial state. */
@@ -67,5 +71,5 @@ export function checkLocation(location: unknown): void {
 function s3Object(location: string | URL, options: S3StoreOptions): { store: Store; key: string } {
   const { bucket, path } = parseS3Url(location);
   if (path === "") throw new EdgefunnelError("usage", `${location} names a bucket: add the object's key`);
-  return { store: s3Store(`s3://${bucket}`, options), key: path };
+  return { store: s3Store(`s3://${bucket}`, pickOptions(options, S3_OPTIONS)), key: path };
 }

@@ -1,9 +1,11 @@
 import { EdgefunnelError } from "../errors.js";
+import { checkOptionNames } from "../option-names.js";
 import {
   type Authorize,
   type HttpAnswer,
   HttpClient,
   type HttpRequest,
+  NETWORK_OPTIONS,
   type NetworkOptions,
   requestError,
   TransientFailure,
@@ -25,8 +27,18 @@ export interface S3StoreOptions extends NetworkOptions {
   endpoint?: string | URL;
 }
 
+export const S3_OPTIONS = [
+  "accessKeyId",
+  "secretAccessKey",
+  "sessionToken",
+  "region",
+  "endpoint",
+  ...NETWORK_OPTIONS,
+] as const;
+
 /** A store under `s3://bucket/prefix`, on a service that has conditional writes. */
 export function s3Store(url: string | URL, options: S3StoreOptions = {}): Store {
+  checkOptionNames("s3Store", options, S3_OPTIONS);
   const { bucket, path } = parseS3Url(url);
   const region = options.region ?? "us-east-1";
   const root = bucketUrl(bucket, region, options.endpoint);

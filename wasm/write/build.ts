@@ -1,9 +1,10 @@
 import { EdgefunnelError } from "../errors.js";
+import { checkNamed } from "../input/names.js";
 import type { Layout } from "../manifest/entries.js";
 import { findSnapshot, type Snapshot } from "../manifest/snapshot.js";
 import type { Column, Roles } from "../schema.js";
 import { type Intake, type IntakeOptions, takeIn } from "./intake.js";
-import { checkLayoutOptions, checkNamed, type LayoutOptions, newLayout, noticesOf } from "./layouts.js";
+import { checkLayoutOptions, type LayoutOptions, newLayout, noticesOf } from "./layouts.js";
 import { additionsOf, NO_USERS, packRows, type Slice } from "./pack-rows.js";
 import type { Session, Source } from "./session.js";
 import { rowsOf, sum } from "./sizes.js";
@@ -42,8 +43,7 @@ export async function build(session: Session, sources: readonly Source[], option
 
   const intake = await takeIn(session, sources, options, undefined);
   const layout = newLayout(intake, options);
-  checkNamed("--index", layout.indexes, layout);
-  checkNamed("--type", Object.keys(options.type ?? {}), layout);
+  checkNamed("--index", layout.indexes, layout.columns);
   const slices = await packRows(session, intake.rows, layout, { dictionaryOf: () => NO_USERS });
 
   await session.commit(base, async (current) => {

@@ -1,8 +1,9 @@
 import { EdgefunnelError } from "../errors.js";
+import { checkNamed } from "../input/names.js";
 import type { ChunkEntry, Layout, ObjectEntry, SegmentEntry } from "../manifest/entries.js";
 import { readSnapshot, type Snapshot } from "../manifest/snapshot.js";
 import { mapConcurrently } from "../store/waiting.js";
-import { checkLayoutOptions, checkNamed, type LayoutOptions, resolveIndexes } from "./layouts.js";
+import { checkLayoutOptions, type LayoutOptions, resolveIndexes } from "./layouts.js";
 import { type MergePolicy, planMerges } from "./merge-policy.js";
 import { storeSegments } from "./packer.js";
 import { type Replacement, rewriter, toChange } from "./replacements.js";
@@ -42,7 +43,7 @@ export async function compact(session: Session, options: CompactOptions): Promis
   }
   const base = await readSnapshot(session.store, session.io);
   const indexes = options.index === undefined ? undefined : resolveIndexes(options.index, base.layout.columns);
-  checkNamed("--index", indexes ?? [], base.layout);
+  checkNamed("--index", indexes ?? [], base.layout.columns);
 
   const { shards, partition } = options;
   const { removeSegments, addSegments } =

@@ -2,7 +2,7 @@
 
 import { EdgefunnelError } from "../errors.js";
 import type { CellColumn, SourceSummary } from "../input/events.js";
-import { looseName } from "../input/names.js";
+import { checkNamed, looseName } from "../input/names.js";
 import type { ExistingDataset, InputOptions } from "../input/options.js";
 import { readEvents } from "../input/read-events.js";
 import type { Layout } from "../manifest/entries.js";
@@ -91,6 +91,8 @@ export async function takeIn(
     const { number, clock, ...findings } = known;
     return { name, fits: fits[number] ?? null, ...findings, unit: clock === "none" ? undefined : clock };
   });
+  // One batch may lack a column that the dataset has, so that is no misspelling.
+  checkNamed("--type", Object.keys(options.type ?? {}), [...(layout?.columns ?? []), ...columns]);
   return { ...summary, roles: source.roles, columns, rows: { sorter, names: [...met.keys()], count } };
 }
 

@@ -1,7 +1,7 @@
 /** Works out the layout that a dataset has once the input is in it. */
 
 import { EdgefunnelError } from "../errors.js";
-import { looseName, matchName } from "../input/names.js";
+import { matchName } from "../input/names.js";
 import { type NameList, toNames } from "../input/options.js";
 import { firstNotices } from "../input/table.js";
 import type { Layout, StoredColumn } from "../manifest/entries.js";
@@ -85,15 +85,6 @@ export function resolveIndexes(index: NameList | undefined, columns: readonly St
     throw new EdgefunnelError("usage", `--index ${quote(wanted)} could be any of ${quoteAll(matches)}.`);
   });
   return [...new Set(resolved)];
-}
-
-/** Refuses names that a flag was given and no column has. */
-export function checkNamed(flag: string, wanted: readonly string[], { columns }: Layout): void {
-  const names = columns.map((column) => column.name);
-  const known = new Set(names.map(looseName));
-  const unknown = wanted.filter((name) => !known.has(looseName(name)));
-  if (unknown.length === 0) return;
-  throw new EdgefunnelError("usage", `${flag} names ${quoteAll(unknown)}, but the columns are ${quoteAll(names)}.`);
 }
 
 /** Stored columns keep their places, and new ones follow. */

@@ -1,5 +1,7 @@
+import { INPUT_OPTIONS } from "../input/options.js";
 import { type SweepResult, sweep } from "../manifest/sweep.js";
-import type { LocateOptions } from "../store/locate.js";
+import { checkOptionNames } from "../option-names.js";
+import { LOCATE_OPTIONS, type LocateOptions } from "../store/locate.js";
 import { type AppendOptions, append } from "./append.js";
 import { type BuildOptions, build } from "./build.js";
 import { type CheckAppendOptions, checkAppend } from "./check-append.js";
@@ -15,30 +17,52 @@ export interface SweepOptions extends LocateOptions {
   signal?: AbortSignal;
 }
 
+const WRITE = ["signal", "onProgress", "wasm", "memoryBytes", ...LOCATE_OPTIONS] as const;
+const LAYOUT = ["shards", "partition", "index"] as const;
+const LOAD = [...LAYOUT, "type", ...INPUT_OPTIONS, ...WRITE] as const;
+const APPEND = ["batchId", "create", ...LOAD] as const;
+
 /** The functions of "edgefunnel/write", for one runtime. */
 export function operationsOn(platform: WritePlatform) {
   return {
-    build: (inputs: readonly Source[], target: Target, options: BuildOptions = {}) =>
-      Session.run(platform, target, options, (session) => build(session, inputs, options)),
+    async build(inputs: readonly Source[], target: Target, options: BuildOptions = {}) {
+      checkOptionNames("build", options, ["overwrite", ...LOAD]);
+      return Session.run(platform, target, options, (session) => build(session, inputs, options));
+    },
 
-    append: (inputs: readonly Source[], target: Target, options: AppendOptions = {}) =>
-      Session.run(platform, target, options, (session) => append(session, inputs, options)),
+    async append(inputs: readonly Source[], target: Target, options: AppendOptions = {}) {
+      checkOptionNames("append", options, APPEND);
+      return Session.run(platform, target, options, (session) => append(session, inputs, options));
+    },
 
-    checkAppend: (inputs: readonly Source[], target: Target, options: CheckAppendOptions = {}) =>
-      Session.run(platform, target, options, (session) => checkAppend(session, inputs, options)),
+    async checkAppend(inputs: readonly Source[], target: Target, options: CheckAppendOptions = {}) {
+      checkOptionNames("checkAppend", options, ["after", ...APPEND]);
+      return Session.run(platform, target, options, (session) => checkAppend(session, inputs, options));
+    },
 
-    compact: (target: Target, options: CompactOptions = {}) =>
-      Session.run(platform, target, options, (session) => compact(session, options)),
+    async compact(target: Target, options: CompactOptions = {}) {
+      checkOptionNames("compact", options, ["targetRows", "incremental", ...LAYOUT, ...WRITE]);
+      return Session.run(platform, target, options, (session) => compact(session, options));
+    },
 
-    expire: (target: Target, before: Date, options: WriteOptions = {}) =>
-      Session.run(platform, target, options, (session) => expire(session, before)),
+    async expire(target: Target, before: Date, options: WriteOptions = {}) {
+      checkOptionNames("expire", options, WRITE);
+      return Session.run(platform, target, options, (session) => expire(session, before));
+    },
 
-    deleteUser: (target: Target, user: UserKey, options: WriteOptions = {}) =>
-      Session.run(platform, target, options, (session) => deleteUser(session, user)),
+    async deleteUser(target: Target, user: UserKey, options: WriteOptions = {}) {
+      checkOptionNames("deleteUser", options, WRITE);
+      return Session.run(platform, target, options, (session) => deleteUser(session, user));
+    },
 
-    verify: (target: Target, options: WriteOptions = {}) => Session.run(platform, target, options, verify),
+    async verify(target: Target, options: WriteOptions = {}) {
+      checkOptionNames("verify", options, WRITE);
+      return Session.run(platform, target, options, verify);
+    },
 
-    sweep: async (target: Target, options: SweepOptions = {}): Promise<SweepResult> =>
-      sweep(await platform.locate(target, options), { graceMs: options.graceMs, signal: options.signal }),
+    async sweep(target: Target, options: SweepOptions = {}): Promise<SweepResult> {
+      checkOptionNames("sweep", options, ["graceMs", "signal", ...LOCATE_OPTIONS]);
+      return sweep(await platform.locate(target, options), { graceMs: options.graceMs, signal: options.signal });
+    },
   };
 }

@@ -71,22 +71,22 @@ function addType(value: string, earlier: Record<string, string> = {}): Record<st
   return { ...earlier, [column]: type };
 }
 
-async function runBuild(files: string[], flags: BuildFlags): Promise<void> {
-  const result = await runWrite(({ build }, options) => build(files, flags.out, { ...flags, ...options }));
+async function runBuild(files: string[], { out, format, ...flags }: BuildFlags): Promise<void> {
+  const result = await runWrite(({ build }, options) => build(files, out, { ...flags, ...options }));
   tellNotices(result);
   const { rows, newUsers, bytes, segments, shards } = result;
   const size = `${formatBytes(bytes)} in ${counted(segments, "segment")} and ${counted(shards, "shard")}`;
   const columns = (await columnTable(result)).join("");
-  await report(flags, result, columns, `Packed ${counted(rows, "row")} of ${counted(newUsers, "user")}: ${size}.`);
+  await report({ format }, result, columns, `Packed ${counted(rows, "row")} of ${counted(newUsers, "user")}: ${size}.`);
 }
 
-async function runAppend(files: string[], flags: AppendFlags): Promise<void> {
-  const result = await runWrite(({ append }, options) => append(files, flags.to, { ...flags, ...options }));
+async function runAppend(files: string[], { to, format, ...flags }: AppendFlags): Promise<void> {
+  const result = await runWrite(({ append }, options) => append(files, to, { ...flags, ...options }));
   tellNotices(result);
   const { rows, newUsers, bytes, segments, repeated } = result;
   const size = `${formatBytes(bytes)} in ${counted(segments, "segment")}`;
   const added = `Appended ${counted(rows, "row")} with ${counted(newUsers, "new user")}: ${size}.`;
-  await report(flags, result, repeated ? "The dataset already has this batch, so nothing was appended." : added);
+  await report({ format }, result, repeated ? "The dataset already has this batch, so nothing was appended." : added);
 }
 
 function tellNotices({ skippedRows, notices, roles }: BuildResult): void {

@@ -49,11 +49,11 @@ export function addCommands(program: Command): void {
     .action(runVerify);
 }
 
-async function runCompact(target: string, flags: CompactOptions & ReportFlags): Promise<void> {
+async function runCompact(target: string, { format, ...flags }: CompactOptions & ReportFlags): Promise<void> {
   const result = await runWrite(({ compact }, options) => compact(target, { ...flags, ...options }));
   const { removedSegments, addedSegments, rewrittenRows } = result;
   const done = `Rewrote ${counted(rewrittenRows, "row")} from ${counted(removedSegments, "segment")} into ${addedSegments}.`;
-  await report(flags, result, removedSegments > 0 ? done : "No segment needed rewriting.");
+  await report({ format }, result, removedSegments > 0 ? done : "No segment needed rewriting.");
 }
 
 async function runExpire(target: string, flags: ReportFlags & { before?: Date; keep?: number }): Promise<void> {
