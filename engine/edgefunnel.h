@@ -195,9 +195,10 @@ const ef_bytes *ef_query_finish(ef_query *query);
 //          The last possible bin's end is null.
 //   bucket = ["value" | "other" | "unreached", value, counts, pending]       period = [start, counts, pending]
 //
-// Or it is [newest time, [table, step, SQL, parameters]], to select from one of two tables instead:
+// Or it is [newest time, [table, step, SQL, parameters, first, last]], to select from one of two tables instead:
 //   "chains" has a row for each chain that is counted: user, id (within the shard), depth, pending, start, value (of
 //            the breakdown), period, and unless `step` is 0, has_next and next_event for the row after that step's.
+//            If the steps `first` and `last` are given, elapsed is the time between them, or null if it stops sooner.
 //   "events" has a row for each event: the dataset's columns, "$place" in the timeline, the masks "$steps" and
 //            "$exclusions", and for those in a chain, its number "$chain", the step "$filled", and "$pending".
 // Both have the spec's "$window", "$max_step_duration", "$from", "$to" and "$as_of", in the time's unit.

@@ -60,7 +60,7 @@ static void begin_batch(chain_table *table) {
 static bool is_set(const ef_funnel *funnel, uint32_t slot) {
   bool is_next = slot == EF_CHAIN_HAS_NEXT || slot == EF_CHAIN_NEXT_EVENT;
   return (slot != EF_CHAIN_VALUE || funnel->breakdown_step > 0) && (slot != EF_CHAIN_PERIOD || funnel->trend != NULL) &&
-         (!is_next || funnel->next_step > 0);
+         (!is_next || funnel->next_step > 0) && (slot != EF_CHAIN_ELAPSED || funnel->timed_to > 0);
 }
 
 static void end_batch(const chain_table *table) {
@@ -71,6 +71,13 @@ static void end_batch(const chain_table *table) {
     batch.columns[i] = is_set(table->funnel, i) ? ef_vector_end(&table->columns[i]) : ef_null_vector();
   }
   ef_operator_push(self->next, &batch);
+}
+
+static ef_value time_elapsed(const ef_funnel *funnel, uint32_t depth, const int64_t *const *times) {
+  if (depth < funnel->timed_to) {
+    return EF_NULL;
+  }
+  return ef_integer((int64_t)(ef_elapsed(*times[funnel->timed_from - 1], *times[funnel->timed_to - 1]) & INT64_MAX));
 }
 
 // Returns the row, whose value and next event are still to be set.
@@ -89,6 +96,9 @@ static uint32_t add_row(chain_table *table, uint32_t depth, const int64_t *const
   }
   if (table->funnel->trend != NULL) {
     ef_vector_set(&columns[EF_CHAIN_PERIOD], row, period_of(table, columns[EF_CHAIN_TIMES].cells[row].integer));
+  }
+  if (table->funnel->timed_to > 0) {
+    ef_vector_set(&columns[EF_CHAIN_ELAPSED], row, time_elapsed(table->funnel, depth, times));
   }
   return row;
 }

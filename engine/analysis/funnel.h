@@ -33,6 +33,9 @@ typedef struct {
   uint32_t breakdown_limit;
   const ef_expr *trend; // of the time column; may be NULL
   uint32_t next_step;   // the step after which the chains table shows the next event, or 0
+  // The steps between which the chains table shows the time elapsed. Both are 0, or the first is the lower.
+  uint32_t timed_from;
+  uint32_t timed_to;
 } ef_funnel;
 
 static inline ef_type ef_funnel_value_type(const ef_funnel *funnel) {

@@ -59,6 +59,7 @@ static void name_chain_columns(planner *self) {
   add_named(self, "period", time_slot(self, EF_CHAIN_PERIOD));
   add_named(self, "has_next", slot_of(self, EF_TYPE_BOOLEAN, EF_CHAIN_HAS_NEXT));
   add_named(self, "next_event", slot_of(self, next_event->type, EF_CHAIN_NEXT_EVENT));
+  add_named(self, "elapsed", slot_of(self, EF_TYPE_INTEGER, EF_CHAIN_ELAPSED));
 }
 
 static void show_column(planner *self, uint32_t column) {
@@ -137,6 +138,10 @@ static void add_table(const planner *self, bool lists_events) {
   plan_scan(self, lists_events);
 }
 
+static uint32_t step_at(const planner *self, const ef_tagged *view, uint32_t index) {
+  return (uint32_t)EF_MIN((uint64_t)ef_tagged_item(view, index)->number.integer, self->funnel->rules.steps);
+}
+
 static void plan_view(planner *self, const ef_tagged *view) {
   if (view->tag == EF_TAG_NULL) {
     add_table(self, false);
@@ -145,8 +150,13 @@ static void plan_view(planner *self, const ef_tagged *view) {
     return;
   }
   bool lists_events = ef_bytes_equal(ef_tagged_item(view, 0)->bytes, ef_string("events"));
-  uint64_t next_step = (uint64_t)ef_tagged_item(view, 1)->number.integer;
-  self->funnel->next_step = (uint32_t)EF_MIN(next_step, self->funnel->rules.steps);
+  self->funnel->next_step = step_at(self, view, 1);
+  uint32_t timed_from = step_at(self, view, 4);
+  uint32_t timed_to = step_at(self, view, 5);
+  if (timed_from > 0 && timed_from < timed_to) {
+    self->funnel->timed_from = timed_from;
+    self->funnel->timed_to = timed_to;
+  }
   (lists_events ? name_event_columns : name_chain_columns)(self);
   name_settings(self);
   add_table(self, lists_events);

@@ -14,6 +14,7 @@ enum {
   EF_CHAIN_PERIOD,
   EF_CHAIN_HAS_NEXT,
   EF_CHAIN_NEXT_EVENT,
+  EF_CHAIN_ELAPSED,
   EF_CHAIN_TIMES, // the first of one for each step, set only up to the depth
 };
 

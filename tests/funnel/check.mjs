@@ -26,11 +26,13 @@ function assertTimes(actual, chains, first, last) {
       `${name} is ${actual[name]}, not ${exact}`,
     );
   }
-  const bins = actual.histogram.map(({ from, to }) => {
-    return { from, to, count: times.filter((time) => from <= time && time < to).length };
-  });
+  const bins = actual.histogram.map((bin) => ({ ...bin, count: times.filter((time) => isIn(bin, time)).length }));
   assert.deepEqual(actual.histogram, bins);
   assert.equal(sumOf(bins.map(({ count }) => count)), times.length);
+}
+
+function isIn({ from, to }, time) {
+  return from <= time && (to === null || time < to);
 }
 
 function sumOf(numbers) {
@@ -83,6 +85,22 @@ export async function assertUsers(dataset, spec, model, chains) {
     for (const outcome of OUTCOMES) {
       const selection = { step: model.probe, outcome, ...part };
       await assertList(dataset, spec, selection, chainsWith(model, chains, model.probe, outcome));
+    }
+  }
+}
+
+/** Checks the list behind each bar of two histograms: the whole funnel's, and one step's. */
+export async function assertBars(dataset, spec, model, chains, report) {
+  const histograms = [
+    [report.timeToConvert, undefined, model.steps.length],
+    [report.steps[model.probe - 1].timeToConvert, model.probe - 1, model.probe],
+  ];
+  for (const [time, after, step] of histograms) {
+    const reached = chainsWith(model, chains, step, "converted");
+    for (const bin of time?.histogram ?? []) {
+      const own = reached.filter(({ rows }) => isIn(bin, rows[step - 1].time - rows[(after ?? 1) - 1].time));
+      assert.equal(own.length, bin.count);
+      await assertList(dataset, spec, { step, timeToConvert: { ...bin, after } }, own);
     }
   }
 }

@@ -103,6 +103,14 @@ test("users, user, next and values answer", async () => {
   assert.equal(await output(["values", data, "--search", "E", "--format", "csv"]), "event_name,rows\nview,4\nhelp,1\n");
 });
 
+test("users are chosen by the time that they took", async () => {
+  const users = (...args) => edgefunnel(["users", data, "--step", "view", "cart", "--window", "1d", ...args]);
+  assert.match((await users("--took-at-least", "3h")).stdout, /^user,.*\nbob,.*\n$/);
+  assert.match((await users("--took-under", "3h", "--since-step", "1")).stdout, /^user,.*\nann,.*\n$/);
+  assert.match((await users("--since-step", "1")).stderr, /needs --took-at-least or --took-under/);
+  assert.match((await users("--at", "1", "--took-under", "1h")).stderr, /--at must be a later step/);
+});
+
 test("cohorts are saved, combined, used and deleted", async () => {
   await output(["cohort", "save", data, "buyers", ...STEPS]);
   await output(["cohort", "save", data, "lost", ...STEPS, "--at", "1", "--outcome", "dropped"]);

@@ -7,7 +7,7 @@ import fc from "fast-check";
 import { RUNS, runParameters } from "../reference/check.mjs";
 import { LARGE_SHAPES, layoutArbitrary, rowsArbitrary, SMALL_SHAPES, toCsv } from "../reference/tables.mjs";
 import { buildStore, csvFile } from "../support/dataset.mjs";
-import { assertExplanation, assertNextEvents, assertReport, assertUsers } from "./check.mjs";
+import { assertBars, assertExplanation, assertNextEvents, assertReport, assertUsers } from "./check.mjs";
 import { COHORT, modelArbitrary, specOf } from "./models.mjs";
 import { chainsOf, groupBy } from "./reference.mjs";
 import { countsOf, numbersOf } from "./support.mjs";
@@ -94,6 +94,7 @@ async function checkScenario(shape, scenario) {
     assert.deepEqual(numbersOf(await mergedReport(dataset, spec, groups)), numbersOf(report));
     await assertSqlAgrees(dataset, model, report);
     await assertUsers(dataset, spec, model, chains);
+    await assertBars(dataset, spec, model, chains, report);
     await assertNextEvents(dataset, spec, model, chains);
     await assertExplanation(dataset, spec, model, chains, rows[0].user_id);
   }

@@ -150,3 +150,24 @@ test("a wrong selection is refused by name", async () => {
   }
   await assert.rejects(exported(dataset, { format: "xml" }), { code: "usage", message: /format must be one of/ });
 });
+
+test("a range of times includes its start and not its end, and the last bin has no end", async () => {
+  const DAYS_90 = 90 * 86_400;
+  const dataset = await openTimelines({ ann: "a@0 b@5 c@7", bob: "a@0 b@10", cy: `a@0 b@${DAYS_90}`, dan: "a@0" });
+  const spec = { steps: ["a", "b", "c"], window: "100d" };
+  const listed = async (step, timeToConvert, outcome) => {
+    const users = await collect(dataset.funnelUsers(spec, { step, outcome, timeToConvert }));
+    return users.map(({ user }) => user).sort();
+  };
+  const last = (await dataset.funnel(spec)).steps[1].timeToConvert.histogram.at(-1);
+  assert.deepEqual(last, { from: DAYS_90, to: null, count: 1 });
+  assert.deepEqual(await listed(2, last), ["cy"]);
+  assert.deepEqual(await listed(2, { from: 5, to: 10 }), ["ann"]);
+  assert.deepEqual(await listed(2, { to: 11 }, "pending"), ["bob"]);
+  assert.deepEqual(await listed(3, { to: 3 }), []);
+  assert.deepEqual(await listed(3, { after: 2, to: 3 }), ["ann"]);
+  await assert.rejects(listed(1, { to: 3 }), { code: "usage", message: /left out at step 1/ });
+  await assert.rejects(listed(2, { after: 2 }), { code: "usage", message: /timeToConvert\.after must be/ });
+  await assert.rejects(listed(2, { to: "5m" }), { code: "usage", message: /timeToConvert\.to must be an integer/ });
+  await assert.rejects(listed(2, { form: 3 }), { code: "usage", message: /Did you mean "from"/ });
+});

@@ -89,12 +89,22 @@ test("the trend, the times, the next events and SQL show the CLI's numbers", asy
   await button(page, "Time to convert").click();
   await page.getByLabel("Between which steps").selectOption({ label: "add_to_cart → begin_checkout" });
   await settled(page);
-  const histogram = await page.locator("canvas").getAttribute("aria-label");
+  const bars = steps[2].timeToConvert.histogram.map(({ count }) => count);
   assert.deepEqual(
-    histogram.match(/\d+(?= users?)/g).map(Number),
-    steps[2].timeToConvert.histogram.map(({ count }) => count),
+    (await tableIn(page)).map(([, count]) => count),
+    bars,
   );
   await isDrawn();
+  await page.locator("tr", { hasText: "1 min to 2 min" }).getByRole("button").click();
+  const took = ["--at", "3", "--since-step", "2", "--took-at-least", "1m", "--took-under", "2m"];
+  const quick = (await cliText("users", SPEC, { args: took })).match(/(?<=\n)[^,\n]+/g);
+  assert.deepEqual(await usersOn(page), { total: quick.length, keys: quick.slice(0, 50) });
+  await button(page, "Close").click();
+  await page.locator("canvas").click();
+  const picked = await usersOn(page);
+  assert.ok(bars.includes(picked.total));
+  assert.equal(picked.keys.length, Math.min(picked.total, 50));
+  await button(page, "Close").click();
 
   await button(page, "Next events").click();
   await settled(page);

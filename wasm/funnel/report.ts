@@ -10,7 +10,8 @@ import type { CheckedSpec } from "./spec.js";
 import type { Bucket, FunnelReport, Scalar, Slice, Ticks, TimeToConvert } from "./types.js";
 
 type Counts = [counts: number[], pending: number[]];
-type Times = [count: number, mean: number, median: Ticks, p90: Ticks, error: number, bins: [Ticks, Ticks, number][]];
+type Bin = [from: Ticks, to: Ticks | null, count: number];
+type Times = [count: number, mean: number, median: Ticks, p90: Ticks, error: number, bins: Bin[]];
 type Row = [
   ...Counts,
   times: (Times | null)[],

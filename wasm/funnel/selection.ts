@@ -13,15 +13,18 @@ export type Condition = [sql: string, ...params: Parameter[]];
 export interface Chosen {
   step: number;
   nextAfter: number;
+  timed: View["timed"];
   conditions: Condition[];
 }
 
 export const OUTCOMES = ["converted", "dropped", "pending"] as const;
-const FIELDS = ["step", "outcome", "bucket", "period", "next"] as const;
+const FIELDS = ["step", "outcome", "bucket", "period", "next", "timeToConvert"] as const;
+const DURATION = "an integer in the time column's unit";
 
 export async function choose(funnel: Funnel, selection: UserSelection, options: RunOptions): Promise<Chosen> {
   const steps = funnel.spec.steps.length;
-  const { outcome, bucket, period, next, ...fields } = new Field(selection, "selection", "usage").record(FIELDS);
+  const fields = new Field(selection, "selection", "usage").record(FIELDS);
+  const { outcome, bucket, period, next, timeToConvert } = fields;
   const step = checkStepNumber(fields.step, 1, steps);
   const conditions = [outcomeCondition(outcome.optional?.choice(OUTCOMES) ?? "converted", step, steps)];
   if (period.optional) {
@@ -35,15 +38,24 @@ export async function choose(funnel: Funnel, selection: UserSelection, options: 
     if (kind.choice(["event", "nothing"]) === "nothing") conditions.push(['NOT "has_next"']);
     else conditions.push(['"has_next"'], equality('"next_event"', event));
   }
+  let timed: Chosen["timed"];
+  if (timeToConvert.optional) {
+    if (step === 1) timeToConvert.refuse("left out at step 1, as no step comes before it");
+    // A bin of a histogram has a count, which is passed over.
+    const { after, from, to } = timeToConvert.record(["after", "from", "to", "count"]);
+    timed = [after.optional ? checkStepNumber(after, 1, step - 1) : 1, step];
+    if (from.optional) conditions.push(['"elapsed" >= ?', from.ticks(DURATION)]);
+    if (to.optional) conditions.push(['"elapsed" < ?', to.ticks(DURATION)]);
+  }
   if (bucket.optional) conditions.push(...(await bucketConditions(funnel, bucket, options)));
-  return { step, nextAfter, conditions };
+  return { step, nextAfter, timed, conditions };
 }
 
 /** `select` and `rest` are the SQL before FROM and after WHERE. */
-export function chainsView({ nextAfter, conditions }: Chosen, select: string, rest: string): View {
+export function chainsView({ nextAfter, timed, conditions }: Chosen, select: string, rest: string): View {
   const where = conditions.map(([sql]) => `(${sql})`).join(" AND ");
   const params = conditions.flatMap(([, ...own]) => own);
-  return { table: "chains", nextAfter, sql: `${select} FROM chains WHERE ${where} ${rest}`, params };
+  return { table: "chains", nextAfter, timed, sql: `${select} FROM chains WHERE ${where} ${rest}`, params };
 }
 
 function outcomeCondition(outcome: (typeof OUTCOMES)[number], step: number, steps: number): Condition {

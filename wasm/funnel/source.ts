@@ -24,6 +24,8 @@ export interface View {
   table: "chains" | "events";
   /** The step whose next row the chains carry, or 0. */
   nextAfter: number;
+  /** The steps between which the chains carry the time elapsed. */
+  timed?: [first: number, last: number];
   sql: string;
   params: readonly Parameter[];
   /** The key of the only user to look at, in place of the spec's cohort. */
@@ -60,7 +62,7 @@ export function funnelSource(spec: CheckedSpec, view: View | null = null): Query
         view?.user === undefined
           ? (await cohortOf(spec, connection, snapshot, io))?.encoded
           : encodeTagged([false, [view.user]]);
-      const select = view ? [view.table, view.nextAfter, view.sql, view.params] : null;
+      const select = view ? [view.table, view.nextAfter, view.sql, view.params, ...(view.timed ?? [])] : null;
       specStruct = bytesStruct(encodeSpec(spec, users));
       viewStruct = bytesStruct(encodeTagged([snapshot.totals.maxTime, select]));
     },

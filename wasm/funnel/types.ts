@@ -68,8 +68,8 @@ export interface TimeToConvert {
   p90: Ticks;
   /** The most by which `median` and `p90` are off, as a share of themselves. 0 if they are exact. */
   relativeError: number;
-  /** `to` is not included. */
-  histogram: { from: Ticks; to: Ticks; count: number }[];
+  /** `to` is not included. It is null in the bin that starts at 90 days, which has no end. */
+  histogram: { from: Ticks; to: Ticks | null; count: number }[];
 }
 
 /** Rates are from 0 to 1, and null where there is nobody to divide by. */
@@ -144,6 +144,11 @@ export interface UserSelection {
   period?: Ticks;
   /** Only those who did this right after step `after`. */
   next?: NextKey & { after: number };
+  /**
+   * Only those who took at least `from`, and less than `to`, to get from step `after` to `step`. `after` is 1 by
+   * default. A bin of a histogram will do.
+   */
+  timeToConvert?: { after?: number; from?: Ticks; to?: Ticks | null };
 }
 
 /** One chain. With `count: "attempts"` a user may have several. */

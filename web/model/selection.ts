@@ -1,7 +1,17 @@
 // Words for the numbers of a report.
 
-import type { BucketKey, FunnelReport, NextKey, Slice, UserSelection } from "edgefunnel";
+import {
+  type BucketKey,
+  type FunnelReport,
+  formatDuration,
+  type NextKey,
+  type Slice,
+  type TimeUnit,
+  type UserSelection,
+} from "edgefunnel";
 import { type Funnel, stepName } from "./funnel.js";
+
+type TimeRange = NonNullable<UserSelection["timeToConvert"]>;
 
 /** In any order, the k-th step of a report is whichever came k-th. */
 export function stepTitle({ steps, order }: Funnel, number: number): string {
@@ -20,6 +30,12 @@ export function nextName({ kind, event }: NextKey): string {
   return kind === "nothing" ? "Nothing more" : String(event ?? "(no name)");
 }
 
+export function timeRangeName({ from = 0, to = null }: TimeRange, unit: TimeUnit): string {
+  const least = formatDuration(from, unit);
+  if (to === null) return `${least} or more`;
+  return from > 0 ? `${least} to ${formatDuration(to, unit)}` : `under ${formatDuration(to, unit)}`;
+}
+
 /** Follows "users who". */
 export function describeSelection(funnel: Funnel, { step, outcome = "converted" }: UserSelection): string {
   const [here, next] = [step, step + 1].map((number) => stepTitle(funnel, number));
@@ -28,7 +44,12 @@ export function describeSelection(funnel: Funnel, { step, outcome = "converted" 
 }
 
 /** The number that a selection names, leaving its `next` aside. */
-export function countOf(report: FunnelReport, { step, outcome = "converted", bucket, period }: UserSelection): number {
+export function countOf(report: FunnelReport, selection: UserSelection): number {
+  const { step, outcome = "converted", bucket, period, timeToConvert } = selection;
+  if (timeToConvert) {
+    const time = timeToConvert.after === step - 1 ? report.steps[step - 1]?.timeToConvert : report.timeToConvert;
+    return time?.histogram.find(({ from }) => from === timeToConvert.from)?.count ?? 0;
+  }
   const isCount = outcome === "converted";
   if (!bucket && period === undefined) return report.steps[step - 1]?.[isCount ? "count" : outcome] ?? 0;
   const slice: Slice | undefined = bucket

@@ -4,7 +4,7 @@ import type { Source } from "../data/source.js";
 import { counted, formatCount } from "../model/format.js";
 import { type Funnel, toSpec } from "../model/funnel.js";
 import { periodName } from "../model/periods.js";
-import { bucketName, countOf, nextName, stepTitle } from "../model/selection.js";
+import { bucketName, countOf, nextName, stepTitle, timeRangeName } from "../model/selection.js";
 import { nounOf, type Side } from "../model/sides.js";
 import { formatInstant, unitOf } from "../model/time.js";
 import { change } from "../state/place.js";
@@ -24,11 +24,12 @@ export function UserList({ side, selection }: { side: Side; selection: UserSelec
   const spec = toSpec(funnel);
   const total = useAnswer([spec, selection], (signal) => countUsers(source, spec, selection, signal)).value;
   const task = useAnswer([spec, selection, limit], (signal) => source.users(spec, selection, limit, signal));
-  const { bucket, period, next } = selection;
+  const { bucket, period, next, timeToConvert: took } = selection;
   const narrowings = [
     bucket && `${funnel.breakdown?.column}: ${bucketName(bucket)}`,
     period !== undefined && funnel.trend && `Entered: ${periodName(period, unitOf(info), funnel.trend)}`,
     next && `Right after ${stepTitle(funnel, next.after)}: ${nextName(next)}`,
+    took && `Time from ${stepTitle(funnel, took.after ?? 1)}: ${timeRangeName(took, unitOf(info))}`,
   ].filter(Boolean);
 
   return (

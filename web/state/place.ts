@@ -19,6 +19,7 @@ const peopleShape = v.object({
   bucket: v.optional(v.object({ kind: v.picklist(["value", "other", "unreached"]), value: v.nullable(scalar) })),
   period: v.optional(ticks),
   next: v.optional(v.object({ kind: v.picklist(["event", "nothing"]), event: v.nullable(scalar), after: stepNumber })),
+  timeToConvert: v.optional(v.partial(v.object({ after: stepNumber, from: ticks, to: v.nullable(ticks) }))),
 });
 export type People = v.InferOutput<typeof peopleShape>;
 

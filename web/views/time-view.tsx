@@ -1,10 +1,12 @@
-import { formatDuration, type TimeToConvert } from "edgefunnel";
+import { formatDuration, type TimeToConvert, type UserSelection } from "edgefunnel";
+import { useContext } from "preact/hooks";
 import { counted, formatCompact, formatRate } from "../model/format.js";
-import { stepTitle } from "../model/selection.js";
+import { stepTitle, timeRangeName } from "../model/selection.js";
 import { nounOf, type Outcome } from "../model/sides.js";
 import { change, place } from "../state/place.js";
+import { Scroller } from "../ui/scroller.js";
 import { Select } from "../ui/select.js";
-import { Count } from "./count.js";
+import { Count, OpenUsers } from "./count.js";
 import { quantile } from "./headline.js";
 import { Plot } from "./plot.js";
 import { SideName } from "./side-mark.js";
@@ -34,7 +36,7 @@ export function TimeView({ outcomes }: { outcomes: Outcome[] }) {
             <div key={outcome.letter}>
               <SideName side={outcome} />
               {time ? (
-                <Times outcome={outcome} time={time} step={from ? from + 1 : steps.length} />
+                <Times outcome={outcome} time={time} after={from ?? 1} step={from ? from + 1 : steps.length} />
               ) : (
                 <p class="empty">Nobody went from the one to the other, so there is no time to show.</p>
               )}
@@ -46,16 +48,27 @@ export function TimeView({ outcomes }: { outcomes: Outcome[] }) {
   );
 }
 
-function Times({ outcome, time, step }: { outcome: Outcome; time: TimeToConvert; step: number }) {
+interface TimesProps {
+  outcome: Outcome;
+  /** From step `after` to `step`. */
+  time: TimeToConvert;
+  after: number;
+  step: number;
+}
+
+function Times({ outcome, time, after, step }: TimesProps) {
+  const openUsers = useContext(OpenUsers);
   const { timeUnit } = outcome.report;
   const { histogram, count } = time;
   const noun = nounOf(outcome.funnel);
   const labels = histogram.map(({ from }) => formatDuration(from, timeUnit));
-  const titles = histogram.map(({ to }, index) => `${labels[index]} to ${formatDuration(to, timeUnit)}`);
+  const titles = histogram.map((bin) => timeRangeName(bin, timeUnit));
+  const selections = histogram.map(({ from, to }) => ({ step, timeToConvert: { after, from, to } }));
   const notes = histogram.map((bin) => [`${counted(bin.count, noun)} (${formatRate(bin.count / count)})`]);
   const color = outcome.letter === "B" ? "--side-b" : "--side-a";
-  const series = [{ name: outcome.name, color, values: histogram.map((bin) => bin.count), notes }];
-  const label = `Histogram. ${titles.map((title, index) => `${title}: ${notes[index]}`).join("; ")}`;
+  const values = histogram.map((bin) => bin.count);
+  const onPick = (index: number) => values[index] && openUsers?.(outcome, selections[index] as UserSelection);
+  const series = [{ name: outcome.name, color, values, notes, onPick }];
   return (
     <>
       <dl class="stats">
@@ -78,7 +91,36 @@ function Times({ outcome, time, step }: { outcome: Outcome; time: TimeToConvert;
           <dd>{quantile(time, "p90", timeUnit)}</dd>
         </div>
       </dl>
-      <Plot label={label} drawing={{ kind: "bar", labels, titles, series, formatValue: formatCompact }} />
+      <Plot
+        label="Histogram of the times. The table below has its numbers."
+        drawing={{ kind: "bar", labels, titles, series, formatValue: formatCompact }}
+      />
+      <div class="under-plot">
+        <Scroller label={`Times ${outcome.letter ?? ""}`}>
+          <table class="numbers">
+            <thead>
+              <tr>
+                <th scope="col">Took</th>
+                <th scope="col">Share</th>
+                <th scope="col">Converted</th>
+              </tr>
+            </thead>
+            <tbody>
+              {values.map((value, index) => (
+                <tr key={titles[index]}>
+                  <th scope="row">{titles[index]}</th>
+                  <td>
+                    <strong>{formatRate(value / count)}</strong>
+                  </td>
+                  <td>
+                    <Count side={outcome} selection={selections[index] as UserSelection} count={value} />
+                  </td>
+                </tr>
+              ))}
+            </tbody>
+          </table>
+        </Scroller>
+      </div>
     </>
   );
 }

@@ -71,3 +71,13 @@ export async function openWith(location: string, { memory, queryMemory }: Memory
   const { open } = await import("../index.js");
   return open(location, { memoryBytes: memory && memory * MIB, queryBytes: queryMemory && queryMemory * MIB });
 }
+
+export const MS_IN = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+
+/** In milliseconds. */
+export function parseDuration(value: string): number {
+  if (value === "0") return 0;
+  const [, count, unit] = /^(\d{1,6})([smhdw])$/.exec(value) ?? [];
+  if (count === undefined) throw new InvalidArgumentError("Give a whole number and s, m, h, d or w, such as 90d.");
+  return Number(count) * MS_IN[unit as keyof typeof MS_IN];
+}

@@ -18,7 +18,15 @@ import { TextTimes } from "../../input/time/text.js";
 import { quote } from "../../text/quote.js";
 import { floorDivide, NANOS_IN, timeUnitOf } from "../../time-units.js";
 import { counted } from "./amounts.js";
-import { addMemoryFlags, commaList, DATASET_HELP, type MemoryFlags, openWith, wholeNumber } from "./options.js";
+import {
+  addMemoryFlags,
+  commaList,
+  DATASET_HELP,
+  type MemoryFlags,
+  openWith,
+  parseDuration,
+  wholeNumber,
+} from "./options.js";
 import { warn } from "./terminal.js";
 import { parseJson, readText } from "./user-text.js";
 
@@ -51,6 +59,10 @@ export interface SelectionFlags {
   value?: string;
   bucket?: "null" | "other" | "unreached";
   period?: string | bigint;
+  /** In milliseconds. */
+  tookAtLeast?: number;
+  tookUnder?: number;
+  sinceStep?: number;
 }
 
 const INTEGER = /^-?\d+$/;
@@ -96,7 +108,10 @@ export function addPartFlags(command: Command): Command {
 export function addSelectionFlags(command: Command): Command {
   command
     .option("--at <n>", "the step's number (default: the last)", stepNumber)
-    .addOption(new Option("--outcome <outcome>", "which of its users (default: converted)").choices(OUTCOMES));
+    .addOption(new Option("--outcome <outcome>", "which of its users (default: converted)").choices(OUTCOMES))
+    .option("--took-at-least <duration>", "only those who took this long or longer to reach the step", parseDuration)
+    .option("--took-under <duration>", "only those who took less than this, such as 5m", parseDuration)
+    .option("--since-step <n>", "the step that those times count from (default: 1)", stepNumber);
   return addPartFlags(command);
 }
 
@@ -142,7 +157,26 @@ export async function selectionOf(dataset: Dataset, spec: CheckedSpec, flags: Se
     throw new EdgefunnelError("usage", `--at is ${at}, but the funnel has ${counted(spec.steps.length, "step")}`);
   }
   const start = typeof period === "string" ? await periodStart(dataset, spec, period) : period;
-  return { step: at, outcome, bucket: bucketOf(flags), period: start };
+  const timeToConvert = await timeRangeOf(dataset, at, flags);
+  return { step: at, outcome, bucket: bucketOf(flags), period: start, timeToConvert };
+}
+
+async function timeRangeOf(
+  dataset: Dataset,
+  at: number,
+  flags: SelectionFlags,
+): Promise<UserSelection["timeToConvert"]> {
+  const { tookAtLeast, tookUnder, sinceStep = 1 } = flags;
+  if (tookAtLeast === undefined && tookUnder === undefined) {
+    if (flags.sinceStep === undefined) return undefined;
+    throw new EdgefunnelError("usage", "--since-step needs --took-at-least or --took-under");
+  }
+  if (sinceStep >= at) {
+    throw new EdgefunnelError("usage", `Times count from step ${sinceStep}, so --at must be a later step`);
+  }
+  const tick = NANOS_IN[timeUnitOf(await dataset.info())];
+  const ticksOf = (ms?: number) => (ms === undefined ? undefined : (BigInt(ms) * NANOS_IN.ms) / tick);
+  return { after: sinceStep, from: ticksOf(tookAtLeast), to: ticksOf(tookUnder) };
 }
 
 async function readSpec(path: string): Promise<unknown> {

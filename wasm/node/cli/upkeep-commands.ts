@@ -7,11 +7,10 @@ import { quote, quoteAll } from "../../text/quote.js";
 import { floorDivide, NANOS_IN } from "../../time-units.js";
 import type { CompactOptions, DeleteUserResult } from "../../write/index.js";
 import { counted, formatBytes } from "./amounts.js";
-import { DATASET_HELP } from "./options.js";
+import { DATASET_HELP, MS_IN, parseDuration } from "./options.js";
 import { say, warn } from "./terminal.js";
 import { partitionOption, type ReportFlags, report, runWrite, TARGET_HELP, writeCommand } from "./writing.js";
 
-const MS_IN = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 const SHORT_GRACE_MS = MS_IN.h;
 
 export function addCommands(program: Command): void {
@@ -95,14 +94,6 @@ async function runVerify(target: string, flags: ReportFlags): Promise<void> {
   const { rows, users, segments } = result;
   const content = `${counted(rows, "row")} of ${counted(users, "user")} in ${counted(segments, "segment")}`;
   await report(flags, result, `The dataset is whole: ${content}.`);
-}
-
-/** In milliseconds. */
-function parseDuration(value: string): number {
-  if (value === "0") return 0;
-  const [, count, unit] = /^(\d{1,6})([smhdw])$/.exec(value) ?? [];
-  if (count === undefined) throw new InvalidArgumentError("Give a whole number and s, m, h, d or w, such as 90d.");
-  return Number(count) * MS_IN[unit as keyof typeof MS_IN];
 }
 
 function parseTime(value: string): Date {

@@ -18,23 +18,27 @@ const HEADERS = { "content-type": "application/octet-stream", "accept-ranges": "
 
 export class ObjectHost {
   readonly #store: Store;
+  readonly #isFolder: boolean;
   readonly #sizes = new Map<string, number>();
 
-  constructor(store: Store) {
+  constructor(store: Store, { isFolder }: { isFolder: boolean }) {
     this.#store = store;
+    this.#isFolder = isFolder;
   }
 
   async answer(key: string, rangeHeader: string | undefined): Promise<Answer> {
     if (key !== MANIFEST_KEY && !IMMUTABLE_KEY.test(key)) return NOT_FOUND;
-    const size = await this.#sizeOf(key);
-    if (size === undefined) return NOT_FOUND;
+    // A web host cannot be listed, and whoever may read a bucket need not be allowed to list it.
+    const size = this.#isFolder ? await this.#sizeOf(key) : undefined;
+    if (this.#isFolder && size === undefined) return NOT_FOUND;
 
     const range = parseRange(rangeHeader, size);
     if (range && range.length <= 0) return { status: 416, headers: { "content-range": `bytes */${size}` } };
     const object = await this.#store.read(key, { range });
     if (!object) return NOT_FOUND;
     if (!range || object.whole) return { status: 200, headers: HEADERS, body: object.bytes };
-    const place = `bytes ${range.offset}-${range.offset + object.bytes.length - 1}/${size}`;
+    if (object.bytes.length === 0) return { status: 416 };
+    const place = `bytes ${range.offset}-${range.offset + object.bytes.length - 1}/${size ?? "*"}`;
     return { status: 206, headers: { ...HEADERS, "content-range": place }, body: object.bytes };
   }
 
@@ -50,11 +54,18 @@ export class ObjectHost {
   }
 }
 
-/** Undefined for anything but one well-formed range: HTTP lets a server send the whole object then. */
-function parseRange(header: string | undefined, size: number): ByteRange | undefined {
+/**
+ * Undefined for anything but one well-formed range, which needs both its ends if the size is unknown.
+ * HTTP lets a server send the whole object then.
+ */
+function parseRange(header: string | undefined, size: number | undefined): ByteRange | undefined {
   const [, first, last] = /^bytes=(\d*)-(\d*)$/.exec(header ?? "") ?? [];
   if (!first && !last) return undefined;
   if (first && last && Number(last) < Number(first)) return undefined;
+  if (size === undefined) {
+    const isClosed = first && last && Number.isSafeInteger(Number(last));
+    return isClosed ? { offset: Number(first), length: Number(last) - Number(first) + 1 } : undefined;
+  }
   const offset = first ? Number(first) : Math.max(0, size - Number(last));
   const end = first && last ? Math.min(Number(last) + 1, size) : size;
   return { offset, length: end - offset };

@@ -33,17 +33,16 @@ const COMMON_HEADERS = {
 export async function serveDashboard(location: string, port: number): Promise<Server> {
   const store = await locate(location);
   await readSnapshot(store);
-  // A dataset on a web host is served already, and the page reads it there.
-  const objects = schemeOf(location)?.startsWith("http") ? undefined : new ObjectHost(store);
+  const objects = new ObjectHost(store, { isFolder: (schemeOf(location) ?? "file") === "file" });
   // The page takes the dataset's name from this path, and keeps saved funnels under it.
   const dataPath = `data/${basename(store.location ?? "").replace(/[^\w-]+/g, "-") || "events"}/`;
-  const files = await siteFiles(objects ? dataPath : location);
+  const files = await siteFiles(dataPath);
 
   async function answer({ method, url = "/", headers }: IncomingMessage): Promise<Answer> {
     if (!LOCAL_HOST.test(headers.host ?? "")) return { status: 403, body: "Open this page as localhost\n" };
     if (method !== "GET" && method !== "HEAD") return { status: 405, headers: { allow: "GET, HEAD" } };
     const path = url.slice(1).split("?")[0] || PAGE;
-    if (objects && path.startsWith(dataPath)) return objects.answer(path.slice(dataPath.length), headers.range);
+    if (path.startsWith(dataPath)) return objects.answer(path.slice(dataPath.length), headers.range);
     const body = files.get(path);
     if (!body) return NOT_FOUND;
     const caching = HASHED_NAME.test(path) && { "cache-control": "max-age=86400, immutable" };
