@@ -5,12 +5,17 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { after, test } from "node:test";
+import { open } from "edgefunnel";
 import { edgefunnel, scratchFolder } from "../cli/support.mjs";
 import { serveDataset } from "../support/browser.mjs";
+import { startHttpHost } from "../support/http-host.mjs";
+import { startMinio } from "../support/minio.mjs";
+
+const CSV = "user_id,ts,event_name\nann,2026-01-01,view\n";
 
 const scratch = await scratchFolder();
 const dataset = join(scratch, "my shop");
-await edgefunnel(["build", "-", "--out", dataset], { input: "user_id,ts,event_name\nann,2026-01-01,view\n" });
+await edgefunnel(["build", "-", "--out", dataset], { input: CSV });
 const [segment] = await readdir(join(dataset, "segments"));
 const server = await serveDataset(dataset);
 after(() => server.close());
@@ -67,6 +72,32 @@ test("serve gives nothing but the page and the dataset, and only to this machine
   assert.deepEqual([status, headers["access-control-allow-origin"]], [200, undefined]);
   assert.equal((await send(manifest, { headers: { host: "localhost.example.com" } })).status, 403);
   assert.equal((await send(manifest, { method: "DELETE" })).status, 405);
+});
+
+async function assertRelays(t, location, env) {
+  const relay = await serveDataset(location, env);
+  t.after(() => relay.close());
+  const [, path] = /name="edgefunnel-dataset" content="(.*?)"/.exec(await (await fetch(relay.url)).text());
+  const relayed = await open(relay.url + path);
+  const { rows, warnings } = await relayed.query("SELECT user_id, event_name FROM events");
+  assert.deepEqual([rows, warnings], [[["ann", "view"]], []]);
+  for (const key of ["notes.txt", "segments/none.efs"]) {
+    assert.equal((await fetch(relay.url + path + key)).status, 404, key);
+  }
+}
+
+test("serve relays a dataset on a web host that has no CORS", async (t) => {
+  const host = await startHttpHost(dataset, { cors: false });
+  t.after(() => host.close());
+  await assertRelays(t, host.url);
+});
+
+test("serve relays a dataset in a bucket", async (t) => {
+  const minio = await startMinio();
+  t.after(() => minio.close());
+  const location = `s3://${minio.bucket}/shop`;
+  await edgefunnel(["build", "-", "--out", location], { input: CSV, env: minio.env });
+  await assertRelays(t, location, minio.env);
 });
 
 test("serve says when the port is taken or there is no dataset", async () => {
