@@ -109,12 +109,6 @@ export class Dataset {
     return columnValues(this.#connected(), column, options);
   }
 
-  /** In order of name. */
-  async cohorts(): Promise<CohortInfo[]> {
-    const cohorts = Object.entries(this.#connected().catalog.snapshot.cohorts);
-    return cohorts.map(([name, { users }]) => ({ name, users })).sort((a, b) => (a.name < b.name ? -1 : 1));
-  }
-
   /** The keys of a cohort's users, as text. */
   async cohortUsers(name: string, options: SignalOptions = {}): Promise<string[]> {
     checkOptionNames("cohortUsers", options, ["signal"]);

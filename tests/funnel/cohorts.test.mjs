@@ -23,7 +23,7 @@ async function withCohorts() {
 
 test("a cohort narrows a funnel, its users and its explanations", async () => {
   const { dataset } = await withCohorts();
-  assert.deepEqual(await dataset.cohorts(), [
+  assert.deepEqual((await dataset.info()).cohorts, [
     { name: "buyers", users: 2 },
     { name: "oslo", users: 2 },
   ]);

@@ -106,6 +106,7 @@ test("info describes the dataset", async () => {
     shards: 2,
     partition: "day",
     indexes: [],
+    cohorts: [],
     revision: 1,
   });
   assert.deepEqual(columns.slice(0, 2), [

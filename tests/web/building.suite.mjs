@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { serveDataset } from "../support/browser.mjs";
 import * as web from "./support.mjs";
 
 const { button, cliCounts, cliJson, countsOn, follow, pick, SPEC, STEPS, specOf, toNumber, visit } = web;
@@ -93,6 +94,31 @@ test("steps are reordered by keyboard and by drag, and removed", async (t) => {
   assert.deepEqual((await specOf(page)).steps, [cart, purchase, checkout, view]);
   await button(page, "Remove step 3").click();
   assert.deepEqual(await countsOn(page), await cliCounts({ ...SPEC, steps: [cart, purchase, view] }));
+});
+
+test("a saved cohort is chosen, turned round and dropped", async (t) => {
+  const dataset = await web.buildDataset("with-cohort", web.csv);
+  await web.cli(["cohort", "save", dataset, "searchers", "--step", "search"]);
+  const server = await serveDataset(dataset);
+  t.after(() => server.close());
+  const page = await visit(t, { spec: SPEC }, { url: server.url });
+  const everyone = await countsOn(page);
+  await page.getByText("More rules").click();
+  const cohort = page.getByRole("combobox", { name: "Cohort" });
+
+  await cohort.selectOption({ index: 1 });
+  const inside = await countsOn(page);
+  assert.deepEqual(inside, await cliCounts({ ...SPEC, cohort: "searchers" }, dataset));
+  await page.getByLabel("In or out").selectOption({ label: "Not in" });
+  assert.deepEqual(
+    await countsOn(page),
+    everyone.map((count, step) => count - inside[step]),
+  );
+
+  await follow(page, { spec: { ...SPEC, cohort: "gone" } });
+  await page.getByText('The dataset has no cohort "gone"').waitFor();
+  await cohort.selectOption({ label: "All users" });
+  assert.deepEqual(await countsOn(page), everyone);
 });
 
 test("an empty step says why, and a wrong link or spec says what is wrong", async (t) => {

@@ -1,3 +1,4 @@
+import type { CohortInfo } from "../funnel/types.js";
 import type { Snapshot } from "../manifest/snapshot.js";
 import type { Column, Partition, Roles } from "../schema.js";
 import type { Io } from "../store/io.js";
@@ -26,6 +27,8 @@ export interface DatasetInfo {
   shards: number;
   partition: Partition;
   indexes: string[];
+  /** In order of name. */
+  cohorts: CohortInfo[];
   /** Counts the commits. */
   revision: number;
   /** ISO 8601, by the writer's clock. */
@@ -36,6 +39,7 @@ export interface DatasetInfo {
 export async function describeDataset(snapshot: Snapshot, io: Io): Promise<DatasetInfo> {
   const { totals, layout, revision, committedAt } = snapshot;
   const segments = await snapshot.segments({}, io);
+  const cohorts = Object.entries(snapshot.cohorts).map(([name, { users }]) => ({ name, users }));
   return {
     rows: totals.rows,
     users: totals.users,
@@ -47,6 +51,7 @@ export async function describeDataset(snapshot: Snapshot, io: Io): Promise<Datas
     shards: layout.shards,
     partition: layout.partition,
     indexes: [...layout.indexes],
+    cohorts: cohorts.sort((a, b) => (a.name < b.name ? -1 : 1)),
     revision,
     committedAt,
     segments: segments.map(({ id, shard, rows, bytes, minTime, maxTime }) => {

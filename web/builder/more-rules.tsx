@@ -2,6 +2,7 @@ import { Plus, X } from "lucide";
 import type { Funnel } from "../model/funnel.js";
 import { Icon, IconButton } from "../ui/icon.js";
 import { Popover } from "../ui/popover.js";
+import { CohortSelect } from "./cohort-select.js";
 import { ColumnPicker } from "./column-picker.js";
 import { DurationEditor } from "./duration-editor.js";
 import type { Editor } from "./editor.js";
@@ -50,15 +51,12 @@ export function MoreRules({ funnel, onChange }: Editor) {
         <input type="checkbox" checked={strictIncrease} onChange={() => edit({ strictIncrease: !strictIncrease })} />
         Two steps cannot share an instant
       </label>
-      <div class="chips">
-        {cohort && (
-          <Removable
-            text={typeof cohort === "string" ? `In cohort ${cohort}` : `Not in cohort ${cohort.not}`}
-            remove={() => edit({ cohort: undefined })}
-          />
-        )}
-        {asOf !== undefined && <Removable text={`As of ${asOf}`} remove={() => edit({ asOf: undefined })} />}
-      </div>
+      <CohortSelect value={cohort} onChange={(next) => edit({ cohort: next })} />
+      {asOf !== undefined && (
+        <div class="chips">
+          <Removable text={`As of ${asOf}`} remove={() => edit({ asOf: undefined })} />
+        </div>
+      )}
     </details>
   );
 }

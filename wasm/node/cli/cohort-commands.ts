@@ -89,7 +89,7 @@ async function combine(location: string, name: string, { and = [], or, not, over
 }
 
 async function list(location: string, { format, raw }: FormatFlags): Promise<void> {
-  const cohorts = await (await openWith(location)).cohorts();
+  const { cohorts } = await (await openWith(location)).info();
   if (format === "json") return printJson(cohorts);
   const columns = ["cohort", "users"];
   const rows = cohorts.map(({ name, users }) => [name, users]);

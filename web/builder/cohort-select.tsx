@@ -1,0 +1,42 @@
+import { counted } from "../model/format.js";
+import type { Funnel } from "../model/funnel.js";
+import { useSession } from "../state/session.js";
+import { Select } from "../ui/select.js";
+
+type Cohort = Funnel["cohort"];
+
+const SIDES = [
+  [false, "In"],
+  [true, "Not in"],
+] as const;
+
+/** Chooses among the dataset's saved cohorts. With none, there is nothing to show. */
+export function CohortSelect({ value, onChange }: { value: Cohort; onChange(cohort: Cohort): void }) {
+  const { cohorts } = useSession().info;
+  const isOutside = typeof value === "object";
+  const chosen = isOutside ? value.not : value;
+  const options = cohorts.map(({ name, users }) => [name, `${name} (${counted(users, "user")})`] as const);
+  // A link may name a cohort that has since been deleted.
+  if (chosen !== undefined && !cohorts.some(({ name }) => name === chosen))
+    options.push([chosen, `${chosen} (missing)`]);
+  if (options.length === 0) return null;
+
+  const choose = (name: string | undefined, outside: boolean) =>
+    onChange(name !== undefined && outside ? { not: name } : name);
+  return (
+    <fieldset class="field">
+      <legend>Cohort</legend>
+      <div class="row">
+        {chosen !== undefined && (
+          <Select label="In or out" options={SIDES} value={isOutside} onChange={(outside) => choose(chosen, outside)} />
+        )}
+        <Select
+          label="Cohort"
+          options={[[undefined, "All users"], ...options]}
+          value={chosen}
+          onChange={(name) => choose(name, isOutside)}
+        />
+      </div>
+    </fieldset>
+  );
+}
