@@ -1,7 +1,6 @@
 #include "base/like.h"
 
-typedef uint8_t byte_lanes __attribute__((vector_size(16)));
-typedef uint64_t word_lanes __attribute__((vector_size(16)));
+#include "base/lanes.h"
 
 static uint32_t after_character(ef_bytes text, uint32_t at) {
   do {
@@ -71,8 +70,8 @@ bool ef_like_is_prefix(ef_bytes pattern) {
   return ef_bytes_equal(ef_bytes_from(pattern, ef_like_prefix(pattern).size), ef_string("%"));
 }
 
-static inline byte_lanes load(const uint8_t *bytes) {
-  byte_lanes loaded;
+static inline ef_u8x16 load(const uint8_t *bytes) {
+  ef_u8x16 loaded;
   memcpy(&loaded, bytes, sizeof loaded);
   return loaded;
 }
@@ -80,8 +79,8 @@ static inline byte_lanes load(const uint8_t *bytes) {
 // Whether the needle's first, middle and last bytes fit at any of 16 places.
 static inline bool might_start_here(const uint8_t *at, ef_bytes needle) {
   uint32_t last = needle.size - 1;
-  word_lanes fits = (word_lanes)((load(at) == needle.data[0]) & (load(at + last / 2) == needle.data[last / 2]) &
-                                 (load(at + last) == needle.data[last]));
+  ef_u64x2 fits = (ef_u64x2)((load(at) == needle.data[0]) & (load(at + last / 2) == needle.data[last / 2]) &
+                             (load(at + last) == needle.data[last]));
   return (fits[0] | fits[1]) != 0;
 }
 
@@ -89,10 +88,10 @@ const uint8_t *ef_find_bytes(const uint8_t *from, const uint8_t *end, ef_bytes n
   size_t size = (size_t)(end - from);
   size_t places = size >= needle.size ? size - needle.size + 1 : 0;
   for (size_t place = 0; place < places;) {
-    while (places - place > sizeof(byte_lanes) && !might_start_here(from + place, needle)) {
-      place += sizeof(byte_lanes);
+    while (places - place > sizeof(ef_u8x16) && !might_start_here(from + place, needle)) {
+      place += sizeof(ef_u8x16);
     }
-    for (size_t stop = EF_MIN(place + sizeof(byte_lanes), places); place < stop; place++) {
+    for (size_t stop = EF_MIN(place + sizeof(ef_u8x16), places); place < stop; place++) {
       if (from[place] == needle.data[0] && ef_bytes_equal((ef_bytes){from + place, needle.size}, needle)) {
         return from + place;
       }

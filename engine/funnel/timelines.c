@@ -129,6 +129,50 @@ void ef_timelines_add(ef_timelines *timelines, const ef_timeline_rows *rows, con
   }
 }
 
+// `places` has each group's place among those kept, plus one, or 0.
+static ef_piece_source narrow_source(ef_piece_source source, const uint32_t *places, ef_arena *arena) {
+  uint32_t *kept = EF_ARRAY(arena, uint32_t, source.count);
+  uint32_t count = 0;
+  for (uint32_t i = 0; i < source.count; i++) {
+    kept[count] = i;
+    count += places[source.groups[i]] != 0;
+  }
+  uint32_t *groups = EF_ARRAY(arena, uint32_t, count);
+  uint32_t *starts = EF_ARRAY(arena, uint32_t, count);
+  uint32_t *ends = kept;
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t piece = kept[i];
+    groups[i] = places[source.groups[piece]] - 1;
+    starts[i] = source.starts[piece];
+    ends[i] = source.ends[piece];
+  }
+  source.count = count;
+  source.groups = groups;
+  source.starts = starts;
+  source.ends = ends;
+  return source;
+}
+
+ef_timelines ef_timelines_narrow(const ef_timelines *timelines, const ef_index_list *groups, ef_arena *arena) {
+  ef_timelines narrowed = {.arena = arena,
+                           .rules = timelines->rules,
+                           .field_types = timelines->field_types,
+                           .field_count = timelines->field_count};
+  ef_timelines_extend(&narrowed, groups->count);
+  uint32_t *places = EF_ZEROS(arena, uint32_t, timelines->steps.count);
+  for (uint32_t i = 0; i < groups->count; i++) {
+    places[groups->items[i]] = i + 1;
+    narrowed.steps.items[i] = timelines->steps.items[groups->items[i]];
+  }
+  for (uint32_t i = 0; i < timelines->sources.count && groups->count > 0; i++) {
+    ef_piece_source source = narrow_source(timelines->sources.items[i], places, arena);
+    if (source.count > 0) {
+      EF_APPEND(arena, narrowed.sources, source);
+    }
+  }
+  return narrowed;
+}
+
 void ef_timelines_save(ef_timelines *timelines, uint32_t group, ef_buffer *state) {
   ef_timeline timeline = ef_timelines_get(timelines, group);
   ef_put_varint(state, timeline.count);

@@ -49,6 +49,8 @@ typedef struct {
 // Makes sure of the groups below `count`, which start with no rows.
 void ef_timelines_extend(ef_timelines *timelines, uint32_t count);
 void ef_timelines_add(ef_timelines *timelines, const ef_timeline_rows *rows, const ef_grouping *grouping);
+// A view of some of the groups, numbered by their places in the list.
+ef_timelines ef_timelines_narrow(const ef_timelines *timelines, const ef_index_list *groups, ef_arena *arena);
 
 // Valid until the next call for any group.
 ef_timeline ef_timelines_get(ef_timelines *timelines, uint32_t group);

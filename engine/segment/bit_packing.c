@@ -1,5 +1,7 @@
 #include "segment/bit_packing.h"
 
+#include "base/lanes.h"
+
 enum {
   LANES = 4,
   LANE_BITS = 32,
@@ -7,16 +9,12 @@ enum {
   GROUPS_PER_HALF = LANE_BITS / LANES
 };
 
-typedef uint32_t lanes __attribute__((vector_size(16)));
-typedef int32_t signed_lanes __attribute__((vector_size(16)));
-typedef uint64_t wide_lanes __attribute__((vector_size(16)));
-
 static uint32_t group_count(uint32_t count) {
   return (count + LANES - 1) / LANES;
 }
 
 uint32_t ef_lanes_size(uint32_t count, uint32_t width) {
-  return (group_count(count) * width + LANE_BITS - 1) / LANE_BITS * (uint32_t)sizeof(lanes);
+  return (group_count(count) * width + LANE_BITS - 1) / LANE_BITS * (uint32_t)sizeof(ef_u32x4);
 }
 
 void ef_lanes_pack(const uint32_t *values, uint32_t count, uint32_t width, uint8_t *packed) {
@@ -33,16 +31,16 @@ void ef_lanes_pack(const uint32_t *values, uint32_t count, uint32_t width, uint8
   memcpy(packed, words, ef_lanes_size(count, width));
 }
 
-static inline lanes load(const uint8_t *packed, uint32_t index) {
-  lanes loaded;
+static inline ef_u32x4 load(const uint8_t *packed, uint32_t index) {
+  ef_u32x4 loaded;
   memcpy(&loaded, packed + index * sizeof loaded, sizeof loaded);
   return loaded;
 }
 
 // `width` is not 0.
-static inline lanes unpack_at(const uint8_t *packed, uint32_t bit, uint32_t width) {
+static inline ef_u32x4 unpack_at(const uint8_t *packed, uint32_t bit, uint32_t width) {
   uint32_t shift = bit % LANE_BITS;
-  lanes values = load(packed, bit / LANE_BITS) >> shift;
+  ef_u32x4 values = load(packed, bit / LANE_BITS) >> shift;
   if (shift + width > LANE_BITS) {
     values |= load(packed, bit / LANE_BITS + 1) << (LANE_BITS - shift);
   }
@@ -55,17 +53,17 @@ void ef_lanes_unpack(const uint8_t *packed, uint32_t count, uint32_t width, uint
     return;
   }
   for (uint32_t group = 0; group < group_count(count); group++) {
-    lanes unpacked = unpack_at(packed, group * width, width);
+    ef_u32x4 unpacked = unpack_at(packed, group * width, width);
     memcpy(values + (size_t)group * LANES, &unpacked, sizeof unpacked);
   }
 }
 
 static inline void unpack_wide(const uint8_t *packed, uint32_t groups, uint32_t width, int64_t base, int64_t *values) {
-  const lanes zero = {0};
+  const ef_u32x4 zero = {0};
   for (uint32_t group = 0; group < groups; group++) {
-    lanes narrow = width == 0 ? zero : unpack_at(packed, group * width, width);
-    wide_lanes low = (wide_lanes)__builtin_shufflevector(narrow, zero, 0, 4, 1, 5) + (uint64_t)base;
-    wide_lanes high = (wide_lanes)__builtin_shufflevector(narrow, zero, 2, 6, 3, 7) + (uint64_t)base;
+    ef_u32x4 narrow = width == 0 ? zero : unpack_at(packed, group * width, width);
+    ef_u64x2 low = (ef_u64x2)__builtin_shufflevector(narrow, zero, 0, 4, 1, 5) + (uint64_t)base;
+    ef_u64x2 high = (ef_u64x2)__builtin_shufflevector(narrow, zero, 2, 6, 3, 7) + (uint64_t)base;
     memcpy(values + (size_t)group * LANES, &low, sizeof low);
     memcpy(values + (size_t)group * LANES + 2, &high, sizeof high);
   }
@@ -87,12 +85,12 @@ static inline __attribute__((always_inline)) void match_range(const uint8_t *pac
   uint32_t halves[EF_BLOCK_WORDS * 2];
 #pragma clang loop unroll(disable)
   for (uint32_t half = 0; half < EF_COUNT_OF(halves); half++) {
-    lanes misses = {0};
+    ef_u32x4 misses = {0};
     uint32_t first_bit = half * GROUPS_PER_HALF * width;
 #pragma clang loop unroll(full)
     for (uint32_t i = 0; i < GROUPS_PER_HALF; i++) {
-      signed_lanes moved = (signed_lanes)(unpack_at(packed, first_bit + i * width, width) + (sign - low));
-      misses |= (lanes)(moved > (int32_t)(span ^ sign)) & ((lanes){1, 2, 4, 8} << (i * LANES));
+      ef_i32x4 moved = (ef_i32x4)(unpack_at(packed, first_bit + i * width, width) + (sign - low));
+      misses |= (ef_u32x4)(moved > (int32_t)(span ^ sign)) & ((ef_u32x4){1, 2, 4, 8} << (i * LANES));
     }
     misses |= __builtin_shufflevector(misses, misses, 2, 3, 0, 1);
     halves[half] = ~(misses[0] | misses[1]);

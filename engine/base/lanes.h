@@ -1,0 +1,29 @@
+// 128-bit vectors, which every target has. Natively the tests run the same kernels, but for the gathering of signs.
+#ifndef EF_BASE_LANES_H
+#define EF_BASE_LANES_H
+
+#include <stdint.h>
+#include <string.h>
+
+typedef uint8_t ef_u8x16 __attribute__((vector_size(16)));
+typedef uint32_t ef_u32x4 __attribute__((vector_size(16)));
+typedef int32_t ef_i32x4 __attribute__((vector_size(16)));
+typedef uint64_t ef_u64x2 __attribute__((vector_size(16)));
+typedef long long ef_i64x2 __attribute__((vector_size(16)));
+
+static inline ef_i64x2 ef_load_pair(const int64_t *values) {
+  ef_i64x2 pair;
+  memcpy(&pair, values, sizeof pair);
+  return pair;
+}
+
+// A bit for each lane that is negative, as one is where a comparison holds.
+static inline uint32_t ef_pair_signs(ef_i64x2 pair) {
+#ifdef __wasm_simd128__
+  return __builtin_wasm_bitmask_i64x2(pair);
+#else
+  return (uint32_t)(pair[0] < 0) | (uint32_t)(pair[1] < 0) << 1;
+#endif
+}
+
+#endif
