@@ -6,15 +6,34 @@
 #include "base/lanes.h"
 #include "funnel/pieces.h"
 
-// For each step and group there is a limit: the chain's row of the step before must be earlier than it.
-// Less one, NO_ROWS wraps round to the latest time, so that a chain starts afresh below a step that the group lacks.
-#define NO_ROWS INT64_MIN
-// A row at either end of time may be taken for this too, which only leaves its group unproven.
-#define BROKEN (INT64_MIN + 1)
+// For each step and group there is a limit: the chain's row of the step before must be earlier than it. Limits count
+// from the earliest possible time, so that they start as zeros.
+enum {
+  // Less one, this wraps round to the latest time, so that a chain starts afresh below a step that the group lacks.
+  NO_ROWS = 0,
+  // A row at either end of time may be taken for this too, which only leaves its group unproven.
+  BROKEN = 1
+};
 
 enum {
-  SEARCHED_AT_ONCE = 6
+  SEARCHED_AT_ONCE = 4
 };
+
+typedef struct {
+  const uint64_t *later; // the limits that the step after has set
+  uint64_t *limits;
+  uint64_t time_to_limit; // one more if the step before may be at the same time
+} tracer;
+
+static inline int64_t latest_allowed(tracer trace, uint32_t group) {
+  return (int64_t)(trace.later[group] - 1 + (uint64_t)INT64_MIN);
+}
+
+static inline void raise_limit(tracer trace, uint32_t group, bool is_found, int64_t time) {
+  uint64_t offered = is_found ? (uint64_t)time + trace.time_to_limit : NO_ROWS;
+  uint64_t limit = EF_MAX(trace.limits[group], offered);
+  trace.limits[group] = limit == NO_ROWS ? BROKEN : limit;
+}
 
 // The latest row from `start` up to `end` with a time of at most `bound`, or else one before `start`.
 static inline int32_t search_by_rows(const int64_t *times, int32_t start, int32_t end, int64_t bound) {
@@ -38,55 +57,54 @@ static inline int32_t search_by_vectors(const int64_t *times, int32_t start, int
   return end + 30 - __builtin_clz(passing * 2 + 1);
 }
 
-static inline int64_t latest_allowed(int64_t limit) {
-  return (int64_t)((uint64_t)limit - 1);
-}
-
-static inline int64_t raise_limit(int64_t limit, bool is_found, int64_t time, uint64_t slack) {
-  int64_t offered = is_found ? (int64_t)((uint64_t)time + slack) : BROKEN;
-  limit = EF_MAX(limit, BROKEN);
-  return EF_MAX(limit, offered);
-}
-
-// `slack` is 1 if the step before may be at the same time.
-static void trace_source(const ef_piece_source *source, const int64_t *later, int64_t *limits, uint64_t slack) {
-  ef_piece_source from = *source;
-  uint32_t i = 0;
-  for (; i < from.count && from.starts[i] - from.base < SEARCHED_AT_ONCE; i++) {
+// Mostly a piece's last row will do. Those where it is too late are listed, without a branch. Returns how many.
+static uint32_t take_last_rows(tracer trace, ef_piece_source from, uint32_t *restrict late) {
+  uint32_t count = 0;
+  for (uint32_t i = 0; i < from.count; i++) {
     uint32_t group = from.groups[i];
-    int32_t start = (int32_t)(from.starts[i] - from.base);
-    int32_t row = search_by_rows(from.times, start, (int32_t)(from.ends[i] - from.base), latest_allowed(later[group]));
-    limits[group] = raise_limit(limits[group], row >= start, from.times[EF_MAX(row, 0)], slack);
+    int64_t time = from.times[from.ends[i] - from.base - 1];
+    bool is_late = time > latest_allowed(trace, group);
+    raise_limit(trace, group, !is_late, time);
+    late[count] = i;
+    count += is_late;
   }
-  for (; i < from.count; i++) {
-    uint32_t group = from.groups[i];
-    int32_t start = (int32_t)(from.starts[i] - from.base);
-    int32_t end = (int32_t)(from.ends[i] - from.base);
-    int32_t row = search_by_vectors(from.times, start, end, latest_allowed(later[group]));
-    limits[group] = raise_limit(limits[group], row >= start, from.times[row], slack);
+  return count;
+}
+
+static void trace_source(tracer trace, ef_piece_source from, uint32_t *late) {
+  uint32_t count = take_last_rows(trace, from, late);
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t group = from.groups[late[i]];
+    int32_t start = (int32_t)(from.starts[late[i]] - from.base);
+    int32_t last = (int32_t)(from.ends[late[i]] - from.base) - 1;
+    int64_t bound = latest_allowed(trace, group);
+    int32_t row = start <= SEARCHED_AT_ONCE ? search_by_rows(from.times, start, last, bound)
+                                            : search_by_vectors(from.times, start, last, bound);
+    raise_limit(trace, group, row >= start, from.times[EF_MAX(row, 0)]);
   }
 }
 
 // Returns a row of limits for each step, and one more.
-static const int64_t *trace_back(const ef_timelines *timelines, ef_arena *arena) {
+static const uint64_t *trace_back(const ef_timelines *timelines, ef_arena *arena) {
   const ef_piece_source *sources = timelines->sources.items;
   uint64_t seen = 0;
+  uint32_t most_pieces = 0;
   // Rows at rising times are distinct, so none fills two steps.
   bool needs_rise = timelines->rules->strict_increase;
   for (uint32_t i = 0; i < timelines->sources.count; i++) {
     seen |= sources[i].steps;
+    most_pieces = EF_MAX(most_pieces, sources[i].count);
     needs_rise |= ef_count_bits(sources[i].steps) > 1;
   }
   size_t groups = timelines->steps.count;
   uint32_t steps = ef_leading_steps(seen);
-  int64_t *limits = EF_ARRAY(arena, int64_t, (uint64_t)groups * (steps + 1));
-  for (size_t i = 0; i < groups * (steps + 1); i++) {
-    limits[i] = NO_ROWS;
-  }
+  uint64_t *limits = EF_ZEROS(arena, uint64_t, (uint64_t)groups * (steps + 1));
+  uint32_t *late = EF_ARRAY(arena, uint32_t, most_pieces);
   for (uint32_t step = steps; step-- > 0;) {
+    tracer trace = {limits + (step + 1) * groups, limits + step * groups, (uint64_t)INT64_MIN + !needs_rise};
     for (uint32_t i = 0; i < timelines->sources.count; i++) {
       if (sources[i].steps >> step & 1) {
-        trace_source(&sources[i], limits + (step + 1) * groups, limits + step * groups, !needs_rise);
+        trace_source(trace, sources[i], late);
       }
     }
   }
@@ -94,7 +112,7 @@ static const int64_t *trace_back(const ef_timelines *timelines, ef_arena *arena)
 }
 
 ef_index_list ef_witness_depths(const ef_timelines *timelines, uint8_t *depths, ef_arena *arena) {
-  const int64_t *limits = trace_back(timelines, arena);
+  const uint64_t *limits = trace_back(timelines, arena);
   const uint64_t *steps = timelines->steps.items;
   uint32_t count = timelines->steps.count;
   uint64_t window = timelines->rules->window;
@@ -102,11 +120,11 @@ ef_index_list ef_witness_depths(const ef_timelines *timelines, uint8_t *depths, 
   uint32_t unproven_count = 0;
   for (uint32_t group = 0; group < count; group++) {
     uint32_t depth = ef_leading_steps(steps[group]);
-    int64_t start = limits[group];
-    int64_t end = limits[(size_t)(depth - (depth > 0)) * count + group];
+    uint64_t start = limits[group];
+    uint64_t end = limits[(size_t)(depth - (depth > 0)) * count + group];
     depths[group] = (uint8_t)depth;
     unproven[unproven_count] = group;
-    unproven_count += (start == BROKEN) | (ef_elapsed(start, end) >= window);
+    unproven_count += (start == BROKEN) | (end - start >= window);
   }
   return (ef_index_list){.items = unproven, .count = unproven_count, .capacity = count};
 }
