@@ -3,7 +3,8 @@
 #include "base/wide_sum.h"
 
 enum {
-  RECENT_ARRAYS = 128
+  SLOT_BITS = 13,
+  MOST_TALLIES = 1024
 };
 
 typedef struct {
@@ -32,51 +33,50 @@ static inline ef_wide_sum *sums_for(ef_aggregator *self, total *kept, uint32_t l
   return kept->sums.items;
 }
 
-static inline void add_array(ef_aggregator *self, total *kept, const ef_array *array, uint32_t times) {
-  ef_wide_sum *sums = sums_for(self, kept, array->count);
-  for (uint32_t item = 0; item < array->count; item++) {
-    ef_wide_add_times(&sums[item], array->items[item].integer, times);
-  }
-}
+typedef struct {
+  const ef_array *array; // may be NULL
+  uint32_t group;
+  uint32_t repeats;
+} tally;
 
-// A funnel's arrays are a few shared ones, so it is quicker to count each than to add it every time.
-static void add_repeated(ef_aggregator *self, total *kept, const ef_vector *arrays, uint32_t row, uint32_t end) {
-  const ef_array *recent[RECENT_ARRAYS] = {0};
-  uint32_t repeats[RECENT_ARRAYS] = {0};
-  for (; row < end; row++) {
-    const ef_array *array = ef_vector_cell(arrays, row).array;
-    uint32_t slot = (uintptr_t)array / sizeof(ef_cell) % RECENT_ARRAYS;
-    if (recent[slot] != array) {
-      if (recent[slot] != NULL) {
-        add_array(self, kept, recent[slot], repeats[slot]);
+static void add_tallies(ef_aggregator *self, const tally *tallies, uint32_t count) {
+  for (const tally *counted = tallies; counted < tallies + count; counted++) {
+    const ef_array *array = counted->array;
+    if (array != NULL) {
+      ef_wide_sum *sums = sums_for(self, total_of(self, counted->group), array->count);
+      for (uint32_t item = 0; item < array->count; item++) {
+        ef_wide_add_times(&sums[item], array->items[item].integer, counted->repeats);
       }
-      recent[slot] = array;
-      repeats[slot] = 0;
-    }
-    repeats[slot]++;
-  }
-  for (uint32_t slot = 0; slot < RECENT_ARRAYS; slot++) {
-    if (recent[slot] != NULL) {
-      add_array(self, kept, recent[slot], repeats[slot]);
     }
   }
 }
 
+// A funnel's arrays are a few shared ones, so it is quicker to count each in its group than to add it every time.
 static void add(ef_aggregator *self, const ef_vector *args, const ef_stretches *stretches) {
-  for (uint32_t i = 0; i < stretches->grouping.count; i++) {
-    total *kept = total_of(self, stretches->grouping.groups[i]);
-    uint32_t row = ef_stretch_start(stretches, i);
-    uint32_t end = ef_stretch_start(stretches, i + 1);
-    if (end - row >= RECENT_ARRAYS) {
-      add_repeated(self, kept, args, row, end);
-      continue;
-    }
-    for (; row < end; row++) {
-      if (!ef_vector_is_null(args, row)) {
-        add_array(self, kept, ef_vector_cell(args, row).array, 1);
+  uint16_t latest[1 << SLOT_BITS] = {0};
+  tally tallies[MOST_TALLIES];
+  tallies[0] = (tally){0};
+  uint32_t count = 1;
+  ef_vector arrays = *args;
+  ef_grouping grouping = stretches->grouping;
+  for (uint32_t i = 0, row = 0; i < grouping.count; i++) {
+    uint32_t group = grouping.groups[i];
+    for (uint32_t end = grouping.bounds[i + 1] - grouping.bounds[0]; row < end; row++) {
+      const ef_array *array = ef_vector_cell(&arrays, row).array;
+      uint16_t *place = &latest[((uint32_t)(uintptr_t)array / sizeof(ef_cell) + group * 37) % EF_COUNT_OF(latest)];
+      if (tallies[*place].array != array || tallies[*place].group != group) {
+        if (count == MOST_TALLIES) {
+          add_tallies(self, tallies, count);
+          memset(latest, 0, sizeof latest);
+          count = 1;
+        }
+        *place = (uint16_t)count;
+        tallies[count++] = (tally){array, group, 0};
       }
+      tallies[*place].repeats++;
     }
   }
+  add_tallies(self, tallies, count);
 }
 
 static ef_value result(ef_aggregator *self, uint32_t group) {

@@ -1,9 +1,9 @@
 #include "aggregate/groups.h"
 
+#include "base/bitset.h"
+
 enum {
-  MOST_RECENT_KEYS = 1 << 15,
-  // Marks a row; 1 marks one where only a key changes.
-  STARTS_STRETCH = 2
+  MOST_RECENT_KEYS = 1 << 15
 };
 
 ef_groups ef_groups_new(ef_arena *arena, const ef_type *types, uint32_t width, ef_user_range range) {
@@ -59,66 +59,23 @@ uint32_t ef_groups_add(ef_groups *groups, const ef_value *key) {
   return group;
 }
 
-static void mark_changes(const ef_cell *cells, uint32_t rows, uint8_t *restrict starts) {
-  for (uint32_t row = 1; row < rows; row++) {
-    starts[row] |= cells[row].integer != cells[row - 1].integer;
-  }
-}
-
-static void mark_null_changes(const uint8_t *nulls, uint32_t rows, uint8_t *restrict starts) {
-  for (uint32_t row = 1; nulls != NULL && row < rows; row++) {
-    starts[row] |= nulls[row] != nulls[row - 1];
-  }
-}
-
-// Splits at the marks, and where the last key's cells change: mostly that is the only key, and one pass does it all.
-static void split_at(const uint8_t *starts, const ef_cell *cells, ef_stretches *stretches, ef_arena *scratch) {
-  uint32_t rows = stretches->rows;
-  uint32_t *bounds = EF_ARRAY(scratch, uint32_t, rows + 1);
-  uint32_t count = 0;
-  int64_t previous = 0;
-  for (uint32_t row = 0; row < rows; row++) {
-    bounds[count] = row;
-    count += (starts[row] | (cells[row].integer ^ previous)) != 0;
-    previous = cells[row].integer;
-  }
-  bounds[count] = stretches->rows;
-  if (stretches->users != NULL) {
-    uint32_t *users = EF_ARRAY(scratch, uint32_t, count);
-    uint32_t started = 0;
-    for (uint32_t i = 0; i < count; i++) {
-      started += starts[bounds[i]] / STARTS_STRETCH;
-      users[i] = stretches->users[started - 1];
-    }
-    stretches->users = users;
-  }
-  stretches->grouping = (ef_grouping){.count = count, .bounds = bounds};
-}
-
 static bool is_given_by_stretches(const ef_groups *groups, const ef_stretches *stretches, uint32_t place) {
   return place == groups->user_place && stretches->users != NULL;
 }
 
 // Returns whether any key differs between rows of the batch.
 static bool split(const ef_groups *groups, const ef_vector *keys, ef_stretches *stretches, ef_arena *scratch) {
-  uint8_t *starts = NULL;
-  const ef_cell *unmarked = NULL;
+  uint64_t *changes = NULL;
   for (uint32_t i = 0; i < groups->hashed.width; i++) {
     if (!is_given_by_stretches(groups, stretches, i) && !ef_vector_is_constant(&keys[i])) {
-      starts = starts != NULL ? starts : EF_ZEROS(scratch, uint8_t, stretches->rows);
-      mark_changes(unmarked, unmarked != NULL ? stretches->rows : 0, starts);
-      mark_null_changes(keys[i].nulls, stretches->rows, starts);
-      unmarked = keys[i].cells;
+      changes = changes != NULL ? changes : ef_bitset_empty(scratch, stretches->rows);
+      ef_mark_changes(&keys[i], stretches->rows, changes);
     }
   }
-  if (starts == NULL) {
-    return false;
+  if (changes != NULL) {
+    ef_stretches_cut(stretches, changes, scratch);
   }
-  for (uint32_t i = 0; i < stretches->grouping.count; i++) {
-    starts[ef_stretch_start(stretches, i)] |= STARTS_STRETCH;
-  }
-  split_at(starts, unmarked, stretches, scratch);
-  return true;
+  return changes != NULL;
 }
 
 // Whether a user is new cannot be predicted, so this loop does not branch on it.
@@ -171,30 +128,48 @@ static void assign_by_one_key(ef_groups *groups, const ef_vector *key, const ef_
   }
 }
 
+// Gives each stretch the first group of its user, which is made if need be. Returns how many it lists as `strays`:
+// their other key does not have the same bits as that group's.
+static uint32_t assign_first_groups(ef_groups *groups, ef_vector other, ef_stretches stretches,
+                                    uint32_t *restrict assigned, uint32_t *restrict strays) {
+  EF_RESERVE(groups->arena, groups->keys, 2 * ((uint64_t)stretches.grouping.count + 1));
+  ef_value *users = groups->keys.items + groups->user_place;
+  ef_value *others = groups->keys.items + (1 - groups->user_place);
+  uint32_t *first_groups = groups->first_groups;
+  uint32_t first_user = groups->range.first;
+  uint32_t first_row = stretches.grouping.bounds[0];
+  size_t group_count = groups->count;
+  uint32_t stray_count = 0;
+  for (uint32_t i = 0; i < stretches.grouping.count; i++) {
+    uint32_t user = stretches.users[i];
+    ef_value value = ef_vector_get(&other, stretches.grouping.bounds[i] - first_row);
+    users[2 * group_count] = ef_integer(user);
+    others[2 * group_count] = value;
+    size_t known = first_groups[user - first_user];
+    group_count += known == 0;
+    known |= group_count & (0 - (size_t)(known == 0));
+    first_groups[user - first_user] = (uint32_t)known;
+    assigned[i] = (uint32_t)known - 1;
+    const ef_value *held = &others[2 * (known - 1)];
+    strays[stray_count] = i;
+    stray_count += (held->cell.integer != value.cell.integer) | (held->is_null != value.is_null);
+  }
+  groups->count = (uint32_t)group_count;
+  groups->keys.count = 2 * groups->count;
+  return stray_count;
+}
+
 // The user and one other key, as in a funnel by city. Most stretches have the first value that their user had.
 static void assign_by_user_and_key(ef_groups *groups, const ef_vector *keys, const ef_stretches *stretches,
-                                   uint32_t *restrict assigned) {
-  uint32_t user_place = groups->user_place;
-  uint32_t other_place = 1 - user_place;
-  ef_vector other = keys[other_place];
-  ef_grouping grouping = stretches->grouping;
-  uint32_t *first_groups = groups->first_groups;
-  EF_RESERVE(groups->arena, groups->keys, 2 * (uint64_t)grouping.count);
-  ef_value *held = groups->keys.items;
-  for (uint32_t i = 0; i < grouping.count; i++) {
-    uint32_t user = stretches->users[i];
-    uint32_t *first = &first_groups[user - groups->range.first];
-    ef_value value = ef_vector_get(&other, grouping.bounds[i] - grouping.bounds[0]);
-    ef_value *unused = held + groups->keys.count;
-    unused[user_place] = ef_integer(user);
-    unused[other_place] = value;
-    if (*first == 0) {
-      *first = ++groups->count;
-      groups->keys.count += 2;
-    }
-    const ef_value *known = &held[(*first - 1) * 2 + other_place];
-    bool is_first = known->cell.integer == value.cell.integer && known->is_null == value.is_null;
-    assigned[i] = is_first ? *first - 1 : add_user_key(groups, unused);
+                                   uint32_t *assigned, ef_arena *scratch) {
+  uint32_t other_place = 1 - groups->user_place;
+  uint32_t *strays = EF_ARRAY(scratch, uint32_t, stretches->grouping.count);
+  uint32_t stray_count = assign_first_groups(groups, keys[other_place], *stretches, assigned, strays);
+  for (uint32_t i = 0; i < stray_count; i++) {
+    ef_value key[2];
+    key[groups->user_place] = ef_integer(stretches->users[strays[i]]);
+    key[other_place] = ef_vector_get(&keys[other_place], ef_stretch_start(stretches, strays[i]));
+    assigned[strays[i]] = add_user_key(groups, key);
   }
 }
 
@@ -220,7 +195,7 @@ void ef_groups_assign(ef_groups *groups, const ef_vector *keys, ef_stretches *st
     stretches->grouping.groups_are_distinct = true;
     assign_by_user(groups, stretches->users, count, assigned);
   } else if (groups->hashed.width == 2 && groups->user_place != UINT32_MAX && stretches->users != NULL) {
-    assign_by_user_and_key(groups, keys, stretches, assigned);
+    assign_by_user_and_key(groups, keys, stretches, assigned, scratch);
   } else if (!varies && groups->user_place == UINT32_MAX) {
     assign_each(groups, keys, stretches, 1, assigned, scratch);
     for (uint32_t i = 1; i < count; i++) {

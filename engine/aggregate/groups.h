@@ -1,10 +1,9 @@
-// Numbers the distinct keys of a GROUP BY, and cuts batches into stretches of rows that share a key.
+// Numbers the distinct keys of a GROUP BY.
 #ifndef EF_AGGREGATE_GROUPS_H
 #define EF_AGGREGATE_GROUPS_H
 
+#include "aggregate/stretches.h"
 #include "base/key_table.h"
-#include "base/vector.h"
-#include "funnel/timelines.h"
 
 typedef struct {
   uint32_t first;
@@ -30,18 +29,6 @@ uint32_t ef_groups_add(ef_groups *groups, const ef_value *key);
 static inline const ef_value *ef_groups_key(const ef_groups *groups, uint32_t group) {
   const ef_value *keys = groups->user_place == UINT32_MAX ? groups->hashed.values.items : groups->keys.items;
   return keys + (size_t)group * groups->hashed.width;
-}
-
-typedef struct {
-  ef_grouping grouping;
-  // If not NULL, each stretch is some rows of this one user, in time order.
-  const uint32_t *users;
-  uint32_t rows;
-  const int64_t *positions;
-} ef_stretches;
-
-static inline uint32_t ef_stretch_start(const ef_stretches *stretches, uint32_t index) {
-  return stretches->grouping.bounds[index] - stretches->grouping.bounds[0];
 }
 
 // Splits stretches where a key changes, and gives each its group. With `users`, the user's key vector is not read.

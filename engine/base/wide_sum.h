@@ -20,13 +20,11 @@ static inline void ef_wide_add(ef_wide_sum *sum, int64_t value) {
   ef_wide_merge(sum, (ef_wide_sum){(uint64_t)value, value < 0 ? UINT64_MAX : 0});
 }
 
+// By halves, as a 128-bit product is a library call in Wasm.
 static inline void ef_wide_add_times(ef_wide_sum *sum, int64_t value, uint32_t times) {
-  if (times == 1) {
-    ef_wide_add(sum, value);
-    return;
-  }
-  unsigned __int128 product = (unsigned __int128)((__int128)value * times);
-  ef_wide_merge(sum, (ef_wide_sum){(uint64_t)product, (uint64_t)(product >> 64)});
+  uint64_t low = (uint64_t)(uint32_t)value * times;
+  int64_t high = (value >> 32) * times + (int64_t)(low >> 32);
+  ef_wide_merge(sum, (ef_wide_sum){(uint64_t)high << 32 | (uint32_t)low, (uint64_t)(high >> 32)});
 }
 
 static inline bool ef_wide_fits(ef_wide_sum sum) {
