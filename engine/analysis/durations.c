@@ -22,6 +22,10 @@ ef_durations ef_durations_new(ef_arena *arena, ef_unit unit) {
   for (uint32_t i = 0; i < EF_HISTOGRAM_BINS; i++) {
     durations.bin_ends[i] = i < EF_COUNT_OF(seconds) ? seconds[i] * ef_unit_per_second(unit) : INT64_MAX;
   }
+  for (uint32_t width = 1; width < EF_COUNT_OF(durations.first_bins); width++) {
+    uint32_t bin = durations.first_bins[width - 1];
+    durations.first_bins[width] = (uint8_t)(bin + (INT64_C(1) << (width - 1) >= durations.bin_ends[bin]));
+  }
   return durations;
 }
 
@@ -52,11 +56,8 @@ static void keep_time(ef_durations *durations, int64_t time) {
 }
 
 void ef_durations_add(ef_durations *durations, int64_t time) {
-  uint32_t bin = 0;
-  for (uint32_t i = 0; i + 1 < EF_HISTOGRAM_BINS; i++) {
-    bin += time >= durations->bin_ends[i];
-  }
-  durations->bins[bin]++;
+  uint32_t bin = durations->first_bins[63 - __builtin_clzll((uint64_t)time << 1 | 1)];
+  durations->bins[EF_MIN(bin + (time >= durations->bin_ends[bin]), EF_HISTOGRAM_BINS - 1U)]++;
   durations->count++;
   ef_wide_add(&durations->sum, time);
   keep_time(durations, time);

@@ -11,6 +11,8 @@ enum {
 typedef struct {
   ef_arena *arena;
   int64_t bin_ends[EF_HISTOGRAM_BINS];
+  // By a time's width in bits. Each end is at least twice the last, so the time is in this bin or the next.
+  uint8_t first_bins[64];
   uint64_t count;
   ef_wide_sum sum;
   uint64_t bins[EF_HISTOGRAM_BINS];

@@ -7,6 +7,7 @@
 #include "base/like.h"
 #include "base/number.h"
 #include "base/sort.h"
+#include "base/wide_sum.h"
 #include "support/check.h"
 
 static double parse_float(ef_bytes text) {
@@ -14,6 +15,17 @@ static double parse_float(ef_bytes text) {
   double real = 0;
   CHECK(ef_decimal_parse(text, &decimal) && ef_decimal_to_float(&decimal, &real));
   return real;
+}
+
+static void wide_products_are_exact(void) {
+  static const int64_t edges[] = {INT64_MIN, -1, 0, UINT32_MAX, INT64_MAX};
+  for (uint32_t i = 0; i < 2000; i++) {
+    int64_t value = i < EF_COUNT_OF(edges) ? edges[i] : (int64_t)random_bits() >> random_below(64);
+    uint32_t times = i < EF_COUNT_OF(edges) ? UINT32_MAX : (uint32_t)random_bits() >> random_below(32);
+    ef_wide_sum sum = {0};
+    ef_wide_add_times(&sum, value, times);
+    CHECK(((unsigned __int128)sum.high << 64 | sum.low) == (unsigned __int128)((__int128)value * times));
+  }
 }
 
 static void integers_read_back(void) {
@@ -200,6 +212,7 @@ static void cursors_read_what_buffers_write(ef_arena *arena) {
 
 int main(void) {
   ef_arena arena = {0};
+  wide_products_are_exact();
   integers_read_back();
   floats_agree_with_the_c_library(&arena);
   days_truncate_as_a_walk_does();
