@@ -9,8 +9,8 @@ import { launchBrowser, serveDataset } from "../support/browser.mjs";
 import { count, duration, heading, paragraph, size, table } from "./support/report.mjs";
 import { median } from "./support/timing.mjs";
 
-const [folder, runs = 5] = process.argv.slice(2);
-if (!folder || !(runs >= 1)) {
+const [folder, runs = 6] = process.argv.slice(2);
+if (!folder || !(runs >= 2)) {
   console.error("usage: node tests/bench/dashboard.mjs DATASET_FOLDER [RUNS]");
   process.exit(2);
 }
@@ -20,6 +20,7 @@ const STEPS = ["view_product", "add_to_cart", "begin_checkout", "purchase"];
 const OTHER_EVENTS = ["search", "scroll", "ui_0"];
 /** A reader's pause, in which the page finishes writing its cache. */
 const PAUSE_MS = 1500;
+const REST_MS = 300;
 
 /** Runs in the page. Notes each click, and each complete chart once its frame has been drawn. */
 function watchCharts() {
@@ -67,24 +68,28 @@ async function visit(context) {
   return { page, ms: await chartMs(page, STEPS[1]) };
 }
 
-async function changeStep(page, event) {
+/** `restMs` is how long the pointer is on the event before the click. */
+async function changeStep(page, event, restMs) {
   await page.getByRole("button", { name: "Event of step 2" }).click();
   const option = page.getByRole("option", { name: new RegExp(`^${event} `) });
-  await option.hover();
+  await option.scrollIntoViewIfNeeded();
+  const { x, y, width, height } = await option.boundingBox();
   await page.evaluate(() => window.expectChart());
   await sleep(PAUSE_MS / 5);
+  await page.mouse.move(x + width / 2, y + height / 2);
+  await sleep(restMs);
   await page.mouse.down();
   await page.mouse.up();
   return chartMs(page, event);
 }
 
 /** Each run has a new profile, with nothing cached. */
-async function timeRun(times) {
+async function timeRun(times, restMs) {
   const context = await browser.newContext();
   const { page, ms } = await visit(context);
   times.first.push(ms);
-  for (const event of OTHER_EVENTS) times.unread.push(await changeStep(page, event));
-  for (const event of OTHER_EVENTS) times.read.push(await changeStep(page, event));
+  for (const event of OTHER_EVENTS) times[restMs > 0 ? "rested" : "unread"].push(await changeStep(page, event, restMs));
+  for (const event of OTHER_EVENTS) times.read.push(await changeStep(page, event, restMs));
   await page.close();
   times.again.push((await visit(context)).ms);
   await context.close();
@@ -107,8 +112,8 @@ const server = await serveDataset(folder);
 const browser = await launchBrowser();
 try {
   const code = await gzippedCode();
-  const times = { first: [], again: [], read: [], unread: [] };
-  for (let run = 0; run < runs; run++) await timeRun(times);
+  const times = { first: [], again: [], read: [], rested: [], unread: [] };
+  for (let run = 0; run < runs; run++) await timeRun(times, run % 2 === 0 ? REST_MS : 0);
 
   const row = (name, laps, target) => {
     return { Measure: name, Median: duration(median(laps)), Slowest: duration(Math.max(...laps)), Target: target };
@@ -122,7 +127,8 @@ try {
     row("Navigation to the guessed funnel, nothing cached", times.first, "1 s"),
     row("The same on a later visit", times.again, ""),
     row("A step changed to an event that was read before", times.read, "100 ms"),
-    row("A step changed to an event that must be fetched", times.unread, "100 ms"),
+    row(`To a new event, clicked after ${REST_MS} ms on it`, times.rested, "100 ms"),
+    row("To a new event, clicked at once", times.unread, "100 ms"),
     { Measure: "Gzipped before the first chart: scripts, Wasm, styles, font", Median: size(code), Target: "400 KB" },
   ]);
 } finally {

@@ -30,6 +30,22 @@ function cachedRanges(page) {
   });
 }
 
+test("resting on an event in the picker fetches it before it is chosen", async (t) => {
+  const host = await hostOf(t, shop);
+  const page = await visit(t, { src: host.url, spec: SPEC });
+  await countsOn(page);
+  await button(page, /^Event of step 2/).click();
+  const option = page.getByRole("option", { name: /^scroll / });
+  await option.waitFor();
+  host.reset();
+  await option.hover();
+  const segments = (await segmentsOf(shop)).length;
+  await until(() => new Set(segmentReads(host).map(({ key }) => key)).size === segments);
+  assert.deepEqual(await web.specOf(page), SPEC);
+  await option.click();
+  assert.deepEqual(await countsOn(page), await cliCounts({ ...SPEC, steps: STEPS.with(1, "scroll") }));
+});
+
 test("a written site reads a second origin by range, caches across visits, and picks up new data", async (t) => {
   const dataset = await copyOfShop("growing");
   const host = await hostOf(t, dataset);

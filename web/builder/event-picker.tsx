@@ -12,7 +12,8 @@ interface Props {
 }
 
 export function EventPicker({ chosen, onChange, close }: Props) {
-  const column = useSession().info.roles.event;
+  const { source, info } = useSession();
+  const column = info.roles.event;
   const [takesSeveral, setTakesSeveral] = useState(chosen !== undefined && chosen.length > 1);
 
   function chooseOnly(events: Scalar[]): void {
@@ -31,6 +32,7 @@ export function EventPicker({ chosen, onChange, close }: Props) {
       column={column}
       chosen={chosen ?? []}
       extra={anyEvent}
+      onExpect={(event, signal) => source.prefetch(event, signal)}
       onChoose={(event) => (takesSeveral ? onChange(toggled(chosen ?? [], event)) : chooseOnly([event]))}
     >
       {chosen && (

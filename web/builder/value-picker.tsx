@@ -13,12 +13,14 @@ interface Props {
   events?: Scalar[];
   chosen: readonly Scalar[];
   onChoose(value: Scalar): void;
+  /** Called when a value looks about to be chosen. */
+  onExpect?(value: Scalar, signal: AbortSignal): void;
   extra?: Choice;
   children?: ComponentChildren;
 }
 
 /** A column's values with their numbers of rows. A value that the data lacks may be typed. */
-export function ValuePicker({ label, column, events = [], chosen, onChoose, extra, children }: Props) {
+export function ValuePicker({ label, column, events = [], chosen, onChoose, onExpect, extra, children }: Props) {
   const { source, info } = useSession();
   const [search, setSearch] = useState("");
   const lookUp = (text: string, signal: AbortSignal) =>
@@ -39,6 +41,7 @@ export function ValuePicker({ label, column, events = [], chosen, onChoose, extr
     detail,
     isChosen: chosen.includes(value),
     choose: () => onChoose(value),
+    expect: (signal) => onExpect?.(value, signal),
   });
   const typed = typedValue(search.trim(), info.columns.find(({ name }) => name === column)?.type);
   const exactFirst = listed.toSorted((a, b) => Number(b.value === typed) - Number(a.value === typed));

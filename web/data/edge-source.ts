@@ -39,6 +39,7 @@ export function edgeSource(origin: WebOrigin, openLocal: () => Source): Source {
       return info;
     },
     funnel: (spec, signal) => send("funnel", spec, signal),
+    prefetch() {},
     query: (sql, signal) => send("query", { sql }, signal),
     values: (column, question, signal) => send("values", { column, ...question }, signal),
     nextEvents: (spec, step, signal) => send("next", { spec, step }, signal),

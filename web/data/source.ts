@@ -6,6 +6,7 @@ import type {
   FunnelUser,
   NextEvents,
   QueryResult,
+  Scalar,
   UserExplanation,
   UserSelection,
   ValuesOptions,
@@ -20,6 +21,8 @@ export interface Source {
   refresh(): Promise<DatasetInfo>;
   /** `onPartial` may get reports that lack some shards, while the rest are under way. */
   funnel(spec: FunnelSpec, signal: AbortSignal, onPartial?: (report: FunnelReport) => void): Promise<FunnelReport>;
+  /** Fetches what a step with this event would need, if that would be of use here. It never fails. */
+  prefetch(event: Scalar, signal: AbortSignal): void;
   query(sql: string, signal: AbortSignal): Promise<QueryResult>;
   values(column: string, question: ValuesQuestion, signal: AbortSignal): Promise<ColumnValues>;
   nextEvents(spec: FunnelSpec, step: number, signal: AbortSignal): Promise<NextEvents>;

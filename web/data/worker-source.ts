@@ -76,6 +76,10 @@ export function workerSource(origin: Origin, runtime: Runtime): Source {
         merger.call("mergeFunnel", [query, states, isPartial], { signal });
       return ask(() => spread(workers, { query, info: commit.info, signal, merge, onPartial }));
     },
+    prefetch(event, signal) {
+      // The real query meets any failure again, and reports it.
+      this.funnel({ steps: [{ event }] }, signal).catch(() => {});
+    },
     query(query, signal) {
       const merge = (states: Uint8Array[]) => merger.call("mergeSql", [query, states], { signal });
       return ask(() => spread(workers, { query, info: commit.info, signal, merge }));

@@ -9,6 +9,8 @@ export interface Choice {
   detail?: string;
   isChosen?: boolean;
   choose(): void;
+  /** Called when the pointer or the keys rest on it. The signal ends when they move on. */
+  expect?(signal: AbortSignal): void;
 }
 
 interface Props {
@@ -22,12 +24,16 @@ interface Props {
   children?: ComponentChildren;
 }
 
+/** Longer than a pointer takes to pass over a choice. */
+const REST_MS = 80;
+
 /** A list with a search box. The focus stays in the box, and the arrow keys move through the list. */
 export function Picker({ label, search, onSearch, choices, isBusy = false, children }: Props) {
   const id = useId();
   const input = useFocus<HTMLInputElement>();
-  const [place, setPlace] = useState(0);
-  const active = Math.min(place, choices.length - 1);
+  const [place, setPlace] = useState<number>();
+  const active = Math.min(place ?? 0, choices.length - 1);
+  useExpectation(place === undefined ? undefined : choices[active]);
   const isEnterWaiting = useRef(false);
 
   useLayoutEffect(() => document.getElementById(`${id}-${active}`)?.scrollIntoView({ block: "nearest" }), [id, active]);
@@ -94,6 +100,17 @@ export function Picker({ label, search, onSearch, choices, isBusy = false, child
       {children}
     </div>
   );
+}
+
+function useExpectation(choice: Choice | undefined): void {
+  useLayoutEffect(() => {
+    const left = new AbortController();
+    const timer = setTimeout(() => choice?.expect?.(left.signal), REST_MS);
+    return () => {
+      clearTimeout(timer);
+      left.abort();
+    };
+  }, [choice?.name]);
 }
 
 export function matches(name: string, search: string): boolean {
