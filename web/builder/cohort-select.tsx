@@ -1,4 +1,3 @@
-import { counted } from "../model/format.js";
 import type { Funnel } from "../model/funnel.js";
 import { useSession } from "../state/session.js";
 import { Select } from "../ui/select.js";
@@ -15,7 +14,7 @@ export function CohortSelect({ value, onChange }: { value: Cohort; onChange(coho
   const { cohorts } = useSession().info;
   const isOutside = typeof value === "object";
   const chosen = isOutside ? value.not : value;
-  const options = cohorts.map(({ name, users }) => [name, `${name} (${counted(users, "user")})`] as const);
+  const options = cohorts.map(({ name }) => [name, name] as const);
   // A link may name a cohort that has since been deleted.
   if (chosen !== undefined && !cohorts.some(({ name }) => name === chosen))
     options.push([chosen, `${chosen} (missing)`]);

@@ -95,32 +95,30 @@ function Times({ outcome, time, after, step }: TimesProps) {
         label="Histogram of the times. The table below has its numbers."
         drawing={{ kind: "bar", labels, titles, series, formatValue: formatCompact }}
       />
-      <div class="under-plot">
-        <Scroller label={`Times ${outcome.letter ?? ""}`}>
-          <table class="numbers">
-            <thead>
-              <tr>
-                <th scope="col">Took</th>
-                <th scope="col">Share</th>
-                <th scope="col">Converted</th>
+      <Scroller label={`Times ${outcome.letter ?? ""}`}>
+        <table class="numbers">
+          <thead>
+            <tr>
+              <th scope="col">Took</th>
+              <th scope="col">Share</th>
+              <th scope="col">Converted</th>
+            </tr>
+          </thead>
+          <tbody>
+            {values.map((value, index) => (
+              <tr key={titles[index]}>
+                <th scope="row">{titles[index]}</th>
+                <td>
+                  <strong>{formatRate(value / count)}</strong>
+                </td>
+                <td>
+                  <Count side={outcome} selection={selections[index] as UserSelection} count={value} />
+                </td>
               </tr>
-            </thead>
-            <tbody>
-              {values.map((value, index) => (
-                <tr key={titles[index]}>
-                  <th scope="row">{titles[index]}</th>
-                  <td>
-                    <strong>{formatRate(value / count)}</strong>
-                  </td>
-                  <td>
-                    <Count side={outcome} selection={selections[index] as UserSelection} count={value} />
-                  </td>
-                </tr>
-              ))}
-            </tbody>
-          </table>
-        </Scroller>
-      </div>
+            ))}
+          </tbody>
+        </table>
+      </Scroller>
     </>
   );
 }
