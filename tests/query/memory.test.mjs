@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { open } from "edgefunnel";
-import { buildStore } from "../support/dataset.mjs";
+import { append } from "edgefunnel/write";
+import { buildStore, csvFile } from "../support/dataset.mjs";
 import { coldRows, heldStore, rejectsWith, SQL, workloadCsv } from "./support.mjs";
 
 const MIB = 1024 ** 2;
@@ -31,6 +32,30 @@ test("a query that exhausts the engine fails alone", async () => {
     const { rows, stats } = await bystander;
     assert.deepEqual(rows, expected);
     assert.ok(stats.memoryBytes <= 16 * MIB);
+  }
+});
+
+test("a query that exhausts the engine is not begun again, whichever of its shards finds out first", async () => {
+  const header = "user_id,ts,event_name,url\n";
+  const rows = Array.from({ length: 16_000 }, (_, row) => `ann,${1767225600000 + row},view,${`${row}.`.repeat(200)}`);
+  const mixed = await buildStore(`${header}${rows.join("\n")}\n`, { shards: 2 });
+  await (await open(mixed)).precompute(EVERY_ROW);
+  // Ann's shard now has a state that is too large, and Eve's has to be scanned.
+  await append([csvFile(`${header}eve,1767225600000,view,/\n`)], mixed);
+  const { segments } = await (await open(mixed)).info();
+  assert.equal(new Set(segments.map(({ shard }) => shard)).size, 2);
+
+  for (let lag = 0; lag < 16; lag++) {
+    let stateReads = 0;
+    async function read(key, options) {
+      if (key.startsWith("states/")) {
+        assert.equal(++stateReads, 1, `begun again with a lag of ${lag}`);
+        for (let turn = 0; turn < lag; turn++) await null;
+      }
+      return mixed.read(key, options);
+    }
+    const dataset = await open({ ...mixed, read }, { memoryBytes: 16 * MIB });
+    await rejectsWith(dataset.query(EVERY_ROW), "out_of_memory");
   }
 });
 

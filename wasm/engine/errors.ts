@@ -38,6 +38,11 @@ export class EngineLostError extends EdgefunnelError {
   }
 }
 
+/** Goes by the code, since a caller may have reworded the cause. */
+export function isCauseOfLoss(error: unknown, loss: unknown): boolean {
+  return loss instanceof EngineLostError && error instanceof EdgefunnelError && error.code === loss.code;
+}
+
 /** `struct` starts at an ef_error. */
 export function decodeError(struct: Uint8Array): EdgefunnelError {
   const view = new DataView(struct.buffer, struct.byteOffset);

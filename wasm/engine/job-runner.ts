@@ -3,6 +3,7 @@ import type { Io } from "../store/io.js";
 import type { RangeReader } from "../store/range-reader.js";
 import { onAbort, sleep } from "../store/waiting.js";
 import type { Engine, FunctionName } from "./engine.js";
+import { isCauseOfLoss } from "./errors.js";
 import type { Field } from "./structs.js";
 
 type Need = [kind: 0 | 1 | 2, id: string, offset: number, length: number];
@@ -69,9 +70,12 @@ export class JobRunner {
     }
   }
 
-  /** Ends every job. Returns the operation's first failure, which is this one unless there was another. */
+  /**
+   * Ends every job, and returns the operation's first failure. The one that ruined the engine counts as the first,
+   * even if another job reports the loss sooner: else the operation would pass for a bystander.
+   */
   stop(error: unknown): unknown {
-    this.#failure ??= { error };
+    if (!this.#failure || isCauseOfLoss(error, this.#failure.error)) this.#failure = { error };
     this.#reads?.abort(error);
     return this.#failure.error;
   }

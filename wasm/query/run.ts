@@ -104,7 +104,7 @@ export class Run {
     let done = 0;
     const report = () => this.#onProgress?.({ done, total: items.length, bytesRead: this.io.tally.bytesRead });
     report();
-    return mapConcurrently(items, CONCURRENCY, async (item) => {
+    const results = mapConcurrently(items, CONCURRENCY, async (item) => {
       try {
         const result = await use(item);
         done += 1;
@@ -113,6 +113,10 @@ export class Run {
       } catch (error) {
         throw this.#jobs.stop(error);
       }
+    });
+    // Which failure came first is settled only once all items have ended.
+    return results.catch((error) => {
+      throw this.#jobs.stop(error);
     });
   }
 
