@@ -67,7 +67,9 @@ test("deletes nothing unless it has read the whole manifest", async () => {
   await put(store, ["segments/x.efs"]);
   await assert.rejects(sweep(store, { graceMs: 0 }), { code: "not_found" });
   await createDataset(store, { addSegments: manySegments(300) });
-  await assert.rejects(sweep(store, { graceMs: Number.NaN }), { code: "usage" });
+  for (const graceMs of [Number.NaN, -1, null, "", false]) {
+    await assert.rejects(sweep(store, { graceMs }), { code: "usage" });
+  }
   await store.delete((await listKeys(store, "manifests/"))[0]);
   store.reset();
   await assert.rejects(sweep(store, { graceMs: 0 }), { code: "not_found" });

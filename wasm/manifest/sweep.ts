@@ -38,7 +38,10 @@ const OUR_KEYS = [
 /** Deletes the objects that no snapshot has needed, and that no writer has made, within the grace period. */
 export async function sweep(store: Store, options: SweepOptions = {}): Promise<SweepResult> {
   const { graceMs = DEFAULT_GRACE_MS, ...io } = options;
-  if (!(graceMs >= 0)) throw new EdgefunnelError("usage", "The grace period must be zero or more milliseconds");
+  // Null and empty text compare as zero, which would take the files of a write that is under way.
+  if (typeof graceMs !== "number" || !(graceMs >= 0)) {
+    throw new EdgefunnelError("usage", "The grace period must be a number of milliseconds, zero or more");
+  }
   const cutoff = Date.now() - graceMs;
   const isOld = (object: ListedObject) => object.modified.getTime() <= cutoff;
 
