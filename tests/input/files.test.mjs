@@ -109,5 +109,8 @@ test("the signal ends a read that has stalled", async () => {
 test("what is not an input is a usage error", async () => {
   for (const input of ["events.csv", new Uint8Array(1), new Response("")]) await refuses([input], {}, /Blob/, "usage");
   await refuses([new Blob([CSV]).stream()], {}, /input 1 gives bytes.*\{ name, bytes \}/, "usage");
+  for (const bytes of [new TextEncoder().encode(CSV), CSV, [CSV], null]) {
+    await refuses([{ name: "events.csv", bytes }], {}, /bytes of events.csv must be/, "usage");
+  }
   await refuses(CSV, { user: 5 }, /must be text/, "usage");
 });

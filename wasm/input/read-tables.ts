@@ -44,11 +44,8 @@ export async function* readTables(
 function openInput(input: Input, index: number): Exclude<Input, Blob> {
   if (input instanceof Blob) return fromBlob(input, "name" in input ? String(input.name) : `input ${index + 1}`);
   const isObject = typeof input === "object" && input !== null && !ArrayBuffer.isView(input);
-  if (
-    isObject &&
-    (("bytes" in input && typeof input.name === "string") || Symbol.iterator in input || Symbol.asyncIterator in input)
-  )
-    return input;
+  if (isObject && "bytes" in input && typeof input.name === "string") return input;
+  if (isObject && (Symbol.iterator in input || Symbol.asyncIterator in input)) return input;
   const kinds = "a Blob, { name, bytes } or an iterable of objects, so a list of events goes in as [events]";
   throw new EdgefunnelError("usage", `Input ${index + 1} must be ${kinds}.`);
 }
@@ -62,7 +59,11 @@ function counted(file: NamedBytes, count: ByteCount): NamedBytes {
     return bytes;
   };
   async function* bytes(): AsyncGenerator<Uint8Array> {
-    for await (const chunk of chunksOf(file.bytes)) yield add(chunk);
+    if (typeof file.bytes !== "object" || file.bytes === null) throw notChunks(file);
+    for await (const chunk of chunksOf(file.bytes)) {
+      if (!ArrayBuffer.isView(chunk)) throw notChunks(file);
+      yield add(chunk);
+    }
   }
   return {
     name: printable(file.name),
@@ -70,6 +71,11 @@ function counted(file: NamedBytes, count: ByteCount): NamedBytes {
     bytes: bytes(),
     readRange: readRange && (async (start, end) => add(await readRange.call(file, start, end))),
   };
+}
+
+function notChunks({ name }: NamedBytes): EdgefunnelError {
+  const problem = `The bytes of ${printable(name)} must be a stream or an iterable of Uint8Arrays`;
+  return new EdgefunnelError("usage", `${problem}, so a single one goes in as [bytes].`);
 }
 
 async function* readFile(file: NamedBytes, context: ReadContext, depth: number): AsyncGenerator<Table> {
