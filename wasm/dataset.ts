@@ -23,7 +23,7 @@ import { userPages } from "./funnel/users.js";
 import { columnValues } from "./funnel/values.js";
 import { findCohort, readCohort } from "./manifest/cohort-objects.js";
 import { encodeDocument } from "./manifest/format.js";
-import { checkOptionNames } from "./option-names.js";
+import { checkOptions } from "./options.js";
 import { answer } from "./query/answer.js";
 import type { Connection } from "./query/connection.js";
 import { type DatasetInfo, describeDataset } from "./query/info.js";
@@ -57,24 +57,24 @@ export class Dataset {
   }
 
   async query(sql: string, options: QueryOptions = {}): Promise<QueryResult> {
-    checkOptionNames("query", options, ["params", ...SCAN]);
+    checkOptions("query", options, ["params", ...SCAN]);
     return this.#runSql(sql, options, (run) => answer(run, options));
   }
 
   /** Runs the query, and gives its plan as well. */
   async explain(sql: string, options: QueryOptions = {}): Promise<Explanation> {
-    checkOptionNames("explain", options, ["params", ...SCAN]);
+    checkOptions("explain", options, ["params", ...SCAN]);
     return this.#runSql(sql, options, async (run) => ({ ...(await answer(run, options)), plan: run.plan }));
   }
 
   async funnel(spec: FunnelSpec, options: ScanOptions = {}): Promise<FunnelReport> {
-    checkOptionNames("funnel", options, SCAN);
+    checkOptions("funnel", options, SCAN);
     return answerFunnel(this.#funnel(spec), options);
   }
 
   /** The chains behind one of a funnel's numbers. They are read a shard at a time, as they are asked for. */
   async *funnelUsers(spec: FunnelSpec, selection: UserSelection, options: RunOptions = {}): AsyncIterable<FunnelUser> {
-    checkOptionNames("funnelUsers", options, RUN);
+    checkOptions("funnelUsers", options, RUN);
     for await (const page of userPages(this.#funnel(spec), selection, options)) yield* page;
   }
 
@@ -84,7 +84,7 @@ export class Dataset {
     selection: UserSelection,
     options: ExportOptions = {},
   ): AsyncIterable<Uint8Array> {
-    checkOptionNames("exportUsers", options, ["format", "raw", ...RUN]);
+    checkOptions("exportUsers", options, ["format", "raw", ...RUN]);
     yield* exportUsers(this.#funnel(spec), selection, options);
   }
 
@@ -94,24 +94,24 @@ export class Dataset {
     selection: Pick<UserSelection, "step" | "bucket" | "period">,
     options: RunOptions = {},
   ): Promise<NextEvents> {
-    checkOptionNames("nextEvents", options, RUN);
+    checkOptions("nextEvents", options, RUN);
     return nextEvents(this.#funnel(spec), selection, options);
   }
 
   /** One user's timeline, with their chain marked and the reason that it stopped. */
   async explainUser(spec: FunnelSpec, user: FunnelUser["user"], options: RunOptions = {}): Promise<UserExplanation> {
-    checkOptionNames("explainUser", options, RUN);
+    checkOptions("explainUser", options, RUN);
     return explainUser(this.#funnel(spec), user, options);
   }
 
   async values(column: string, options: ValuesOptions = {}): Promise<ColumnValues> {
-    checkOptionNames("values", options, ["search", "event", "limit", ...RUN]);
+    checkOptions("values", options, ["search", "event", "limit", ...RUN]);
     return columnValues(this.#connected(), column, options);
   }
 
   /** The keys of a cohort's users, as text. */
   async cohortUsers(name: string, options: SignalOptions = {}): Promise<string[]> {
-    checkOptionNames("cohortUsers", options, ["signal"]);
+    checkOptions("cohortUsers", options, ["signal"]);
     const { store, catalog } = this.#connected();
     return readCohort({ store, io: options }, findCohort(catalog.snapshot, name));
   }
@@ -123,7 +123,7 @@ export class Dataset {
     selection: UserSelection,
     options: SaveCohortOptions = {},
   ): Promise<CohortInfo> {
-    checkOptionNames("saveCohort", options, ["overwrite", ...RUN]);
+    checkOptions("saveCohort", options, ["overwrite", ...RUN]);
     const funnel = this.#funnel(spec);
     const { saveCohort } = await import("./funnel/cohorts.js");
     return saveCohort(funnel.connection, name, funnel.spec, selection, options);
@@ -134,14 +134,14 @@ export class Dataset {
     expression: CohortExpression,
     options: SaveCohortOptions = {},
   ): Promise<CohortInfo> {
-    checkOptionNames("combineCohorts", options, ["overwrite", ...RUN]);
+    checkOptions("combineCohorts", options, ["overwrite", ...RUN]);
     const connection = this.#connected();
     const { combineCohorts } = await import("./funnel/cohorts.js");
     return combineCohorts(connection, name, expression, options);
   }
 
   async deleteCohort(name: string, options: SignalOptions = {}): Promise<void> {
-    checkOptionNames("deleteCohort", options, ["signal"]);
+    checkOptions("deleteCohort", options, ["signal"]);
     const connection = this.#connected();
     const { deleteCohort } = await import("./funnel/cohorts.js");
     return deleteCohort(connection, name, options);
@@ -149,13 +149,13 @@ export class Dataset {
 
   /** Checks the query and tells which segments it needs. It reads none of them. */
   async plan(query: Query, options: SqlOptions & SignalOptions = {}): Promise<QueryPlan> {
-    checkOptionNames("plan", options, ["params", "signal"]);
+    checkOptions("plan", options, ["params", "signal"]);
     return withRun(this.#connected(), sourceOf(query, options), options, planQuery);
   }
 
   /** Computes the query's state over some segments or shards. */
   async partial(query: Query, options: SqlOptions & PartialOptions = {}): Promise<StateResult> {
-    checkOptionNames("partial", options, ["params", "segments", "shards", "out", ...SCAN]);
+    checkOptions("partial", options, ["params", "segments", "shards", "out", ...SCAN]);
     return withRun(this.#connected(), sourceOf(query, options), options, (run) => partial(run, options));
   }
 
@@ -165,7 +165,7 @@ export class Dataset {
     states: readonly StateInput[],
     options: SqlOptions & StateOptions = {},
   ): Promise<StateResult> {
-    checkOptionNames("combine", options, ["params", "out", ...RUN]);
+    checkOptions("combine", options, ["params", "out", ...RUN]);
     return withRun(this.#connected(), sourceOf(query, options), options, (run) => combine(run, states, options));
   }
 
@@ -182,7 +182,7 @@ export class Dataset {
     states: readonly StateInput[],
     options: SqlOptions & MergeOptions = {},
   ): Promise<MergeResult | FunnelReport> {
-    checkOptionNames("merge", options, ["params", "allowIncomplete", ...RUN]);
+    checkOptions("merge", options, ["params", "allowIncomplete", ...RUN]);
     if (typeof query === "string") return this.#runSql(query, options, (run) => merge(run, states, options));
     refuseParams(options);
     const funnel = this.#funnel(query);
@@ -193,7 +193,7 @@ export class Dataset {
 
   /** Stores the query's state for each shard beside the dataset. It refreshes this handle before and after. */
   async precompute(query: Query, options: SqlOptions & PrecomputeOptions = {}): Promise<PrecomputeResult> {
-    checkOptionNames("precompute", options, ["params", "remove", ...RUN]);
+    checkOptions("precompute", options, ["params", "remove", ...RUN]);
     const connection = this.#connected();
     // The code that commits is of no use to a reader.
     const { precompute } = await import("./query/states/precompute.js");
@@ -201,13 +201,13 @@ export class Dataset {
   }
 
   async info(options: SignalOptions = {}): Promise<DatasetInfo> {
-    checkOptionNames("info", options, ["signal"]);
+    checkOptions("info", options, ["signal"]);
     return describeDataset(this.#connected().catalog.snapshot, options);
   }
 
   /** Moves on to the latest commit, and resolves to whether that is a new one. Calls under way keep their own. */
   async refresh(options: SignalOptions = {}): Promise<boolean> {
-    checkOptionNames("refresh", options, ["signal"]);
+    checkOptions("refresh", options, ["signal"]);
     return this.#connected().refresh(options.signal);
   }
 

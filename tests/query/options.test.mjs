@@ -70,3 +70,27 @@ test("a funnel spec takes no parameters", async () => {
   await refuses(() => dataset.partial(SPEC, { params: [1] }), /Only SQL takes parameters/);
   await refuses(() => dataset.merge(SPEC, [], { params: [1] }), /Only SQL takes parameters/);
 });
+
+test("a switch is true or false, so that the text of a variable cannot turn it on", async () => {
+  const switches = { build: "overwrite", saveCohort: "overwrite", merge: "allowIncomplete", append: "skipBadRows" };
+  for (const [name, option] of Object.entries(switches)) {
+    const [, , call] = CALLS[name];
+    await refuses(() => call({ [option]: "false" }), new RegExp(`^The option ${option} must be true or false`));
+  }
+});
+
+test("a store refuses network options that would have it try for ever, or time out at once", async () => {
+  const wrong = [{ attempts: Number.NaN }, { attempts: 0 }, { timeoutMs: Infinity }, { timeoutMs: 0 }];
+  for (const options of [...wrong, { timeoutMs: "500" }, { retryDelayMs: -1 }]) {
+    const message = new RegExp(`^${Object.keys(options)[0]} must be a whole number`);
+    await refuses(() => httpStore("http://127.0.0.1/data", options), message);
+    await refuses(() => s3Store("s3://bucket/data", options), message);
+  }
+});
+
+test("next events are those of a whole step, so a narrower selection is refused", async () => {
+  const narrower = { outcome: "dropped", timeToConvert: { to: 5 }, next: { after: 1, kind: "nothing" } };
+  for (const [name, value] of Object.entries(narrower)) {
+    await refuses(() => dataset.nextEvents(SPEC, { step: 2, [name]: value }), new RegExp(`^selection.${name} has no`));
+  }
+});

@@ -1,4 +1,4 @@
-import { EdgefunnelError } from "../errors.js";
+import { wholeNumber } from "../options.js";
 
 export interface MemoryOptions {
   /** The most that the engine's WebAssembly memory may grow to: 16 MiB to 2 GiB, which is the default. */
@@ -20,17 +20,12 @@ const LEAST_MEMORY = 16 * MIB;
 const MOST_MEMORY = 2048 * MIB;
 
 export function memoryLimits(options: MemoryOptions): MemoryLimits {
-  const memoryBytes = checked("memoryBytes", options.memoryBytes ?? MOST_MEMORY, LEAST_MEMORY, MOST_MEMORY);
+  const memoryBytes = wholeNumber("memoryBytes", options.memoryBytes ?? MOST_MEMORY, LEAST_MEMORY, MOST_MEMORY);
   const quarter = Math.floor(memoryBytes / 4);
   return {
     memoryBytes,
-    cacheBytes: checked("cacheBytes", options.cacheBytes ?? Math.min(quarter, 256 * MIB), 0, memoryBytes),
-    queryBytes: checked("queryBytes", options.queryBytes ?? quarter, 1, MOST_MEMORY),
+    cacheBytes: wholeNumber("cacheBytes", options.cacheBytes ?? Math.min(quarter, 256 * MIB), 0, memoryBytes),
+    queryBytes: wholeNumber("queryBytes", options.queryBytes ?? quarter, 1, MOST_MEMORY),
     fetchBytes: Math.min(quarter / 2, 128 * MIB),
   };
-}
-
-function checked(name: string, bytes: number, least: number, most: number): number {
-  if (Number.isInteger(bytes) && bytes >= least && bytes <= most) return bytes;
-  throw new EdgefunnelError("usage", `${name} must be a whole number from ${least} to ${most}, not ${bytes}`);
 }

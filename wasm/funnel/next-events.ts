@@ -7,6 +7,8 @@ import type { NextEvent, NextEvents, Scalar, UserSelection } from "./types.js";
 
 type Row = [hasNext: boolean, event: Scalar | null, depth: number, pending: boolean, chains: number];
 
+/** With one of these, the events would not add up to the step's count. */
+const NARROWING_FIELDS = ["outcome", "next", "timeToConvert"] as const;
 const KEYS = '"has_next", "next_event", "depth", "pending"';
 /** Settles the order of events that are equally frequent. */
 const ORDER = 'ORDER BY "has_next" DESC, "next_event"';
@@ -17,7 +19,8 @@ export async function nextEvents(
   options: RunOptions,
 ): Promise<NextEvents> {
   const chosen = await choose(funnel, selection, options);
-  if (chosen.nextAfter !== 0) throw new EdgefunnelError("usage", "selection.next has no meaning for next events");
+  const narrowing = NARROWING_FIELDS.find((name) => (selection as UserSelection)[name]);
+  if (narrowing) throw new EdgefunnelError("usage", `selection.${narrowing} has no meaning for next events`);
   const { step } = chosen;
   const view = chainsView({ ...chosen, nextAfter: step }, `SELECT ${KEYS}, COUNT(*)`, `GROUP BY ${KEYS} ${ORDER}`);
   const { rows, warnings, stats } = await runFunnel(funnel, view, options, (run) => answer(run, {}));

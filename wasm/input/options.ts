@@ -89,7 +89,7 @@ export function toNames(list: NameList | undefined): string[] {
 }
 
 /** Refuses wrong options before any byte is read. */
-export function checkOptions(options: InputOptions): void {
+export function checkInputOptions(options: InputOptions): void {
   checkChoice("--time-unit", options.timeUnit, UNITS);
   checkChoice("--from", options.from, VENDORS);
   checkChoice("--decimal", options.decimal, [".", ","]);

@@ -2,7 +2,7 @@ import { Assembler } from "./assembler.js";
 import { peek } from "./bytes/streams.js";
 import type { EventBatch, EventSource } from "./events.js";
 import type { Input } from "./input.js";
-import { checkOptions, type ReadOptions } from "./options.js";
+import { checkInputOptions, type ReadOptions } from "./options.js";
 import { type ByteCount, readTables } from "./read-tables.js";
 import type { ReadContext, Table } from "./table.js";
 
@@ -17,7 +17,7 @@ const SAMPLE_ROWS = 10_000;
  * so a caller that gives up before its first batch should call `return` on its iterator.
  */
 export async function readEvents(inputs: readonly Input[], options: ReadOptions = {}): Promise<EventSource> {
-  checkOptions(options);
+  checkInputOptions(options);
   const context: ReadContext = { options, notices: new Set() };
   const bytes: ByteCount = { read: 0, total: undefined };
   const tables = untilAborted(readTables(inputs, context, bytes), options.signal);

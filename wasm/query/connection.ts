@@ -2,7 +2,7 @@ import { Engine, type EngineOptions } from "../engine/engine.js";
 import { memoryLimits } from "../engine/memory-limits.js";
 import { EdgefunnelError } from "../errors.js";
 import { decodeSnapshot, readSnapshot, type Snapshot } from "../manifest/snapshot.js";
-import { checkOptionNames } from "../option-names.js";
+import { checkOptions } from "../options.js";
 import type { Platform } from "../platform.js";
 import { LOCATE_OPTIONS, type LocateOptions } from "../store/locate.js";
 import { RangeReader } from "../store/range-reader.js";
@@ -50,7 +50,7 @@ export class Connection implements Shared {
   }
 
   static async open(platform: Platform, location: string | URL | Store, options: OpenOptions): Promise<Connection> {
-    checkOptionNames("open", options, OPEN_OPTIONS);
+    checkOptions("open", options, OPEN_OPTIONS);
     const { signal, ...kept } = options;
     const limits = memoryLimits(kept);
     const store = await platform.locate(location, kept);

@@ -1,5 +1,6 @@
 import { concat } from "../bytes.js";
 import { EdgefunnelError } from "../errors.js";
+import { wholeNumber } from "../options.js";
 import { backoffMs, onAbort, sleep } from "./waiting.js";
 
 export const NETWORK_OPTIONS = ["fetch", "attempts", "retryDelayMs", "timeoutMs"] as const;
@@ -44,23 +45,31 @@ export class TransientFailure extends Error {
   }
 }
 
+const MAX_ATTEMPTS = 1000;
 const MAX_RETRY_DELAY_MS = 20_000;
+/** A timer set past 2^31 ms fires at once. */
+const MAX_WAIT_MS = 24 * 60 * 60 * 1000;
 /** fetch reports no progress on an upload, so one gets as long as it would take at 50 kB/s. */
 const SLOWEST_UPLOAD_BYTES_PER_MS = 50;
 
 /** Sends requests with timeouts and retries. */
 export class HttpClient {
-  readonly #options: NetworkOptions;
+  readonly #fetch: NetworkOptions["fetch"];
+  readonly #attempts: number;
+  readonly #retryDelayMs: number;
+  readonly #timeoutMs: number;
   readonly #authorize: Authorize;
 
   constructor(options: NetworkOptions, authorize: Authorize) {
-    this.#options = options;
+    this.#fetch = options.fetch;
+    this.#attempts = wholeNumber("attempts", options.attempts ?? 6, 1, MAX_ATTEMPTS);
+    this.#retryDelayMs = wholeNumber("retryDelayMs", options.retryDelayMs ?? 200, 0, MAX_WAIT_MS);
+    this.#timeoutMs = wholeNumber("timeoutMs", options.timeoutMs ?? 30_000, 1, MAX_WAIT_MS);
     this.#authorize = authorize;
   }
 
   /** `interpret` sees each complete answer but 408, 429 and 5xx, and throws TransientFailure to ask for another. */
   async send<Result>(request: HttpRequest, interpret: (answer: HttpAnswer) => Result): Promise<Result> {
-    const { attempts = 6, retryDelayMs = 200 } = this.#options;
     let repeated = false;
     for (let attempt = 1; ; attempt++) {
       let status = 0;
@@ -75,18 +84,19 @@ export class HttpClient {
         request.signal?.throwIfAborted();
         if (!(error instanceof TransientFailure)) throw error;
         repeated ||= status === 0 || status >= 500;
-        if (attempt >= attempts) {
+        if (attempt >= this.#attempts) {
           const caveat = repeated && request.method === "PUT" ? "; the write may still have taken effect" : "";
           throw requestError(request, `${error.message} (tried ${attempt} times${caveat})`);
         }
-        const delay = Math.max(backoffMs(attempt, retryDelayMs, MAX_RETRY_DELAY_MS), error.retryAfterMs);
+        const delay = Math.max(backoffMs(attempt, this.#retryDelayMs, MAX_RETRY_DELAY_MS), error.retryAfterMs);
         await sleep(delay, request.signal);
       }
     }
   }
 
   async #exchange(request: HttpRequest): Promise<Omit<HttpAnswer, "repeated">> {
-    const { fetch = globalThis.fetch, timeoutMs = 30_000 } = this.#options;
+    const fetch = this.#fetch ?? globalThis.fetch;
+    const timeoutMs = this.#timeoutMs;
     const init = await this.#authorize(request);
     request.signal?.throwIfAborted();
 

@@ -1,5 +1,5 @@
 import { EdgefunnelError } from "../errors.js";
-import { checkOptionNames } from "../option-names.js";
+import { checkOptions } from "../options.js";
 import {
   describeUrl,
   type HttpAnswer,
@@ -22,7 +22,7 @@ export const HTTP_OPTIONS = ["headers", ...NETWORK_OPTIONS] as const;
 
 /** A read-only store on any static host. The URL's query, such as an access token, goes with every request. */
 export function httpStore(url: string | URL, options: HttpStoreOptions = {}): Store {
-  checkOptionNames("httpStore", options, HTTP_OPTIONS);
+  checkOptions("httpStore", options, HTTP_OPTIONS);
   const base = parseHttpUrl(url);
   base.pathname = base.pathname.replace(/\/*$/, "/");
   const client = clientFor(options);

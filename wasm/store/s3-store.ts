@@ -1,5 +1,5 @@
 import { EdgefunnelError } from "../errors.js";
-import { checkOptionNames } from "../option-names.js";
+import { checkOptions } from "../options.js";
 import {
   type Authorize,
   type HttpAnswer,
@@ -38,7 +38,7 @@ export const S3_OPTIONS = [
 
 /** A store under `s3://bucket/prefix`, on a service that has conditional writes. */
 export function s3Store(url: string | URL, options: S3StoreOptions = {}): Store {
-  checkOptionNames("s3Store", options, S3_OPTIONS);
+  checkOptions("s3Store", options, S3_OPTIONS);
   const { bucket, path } = parseS3Url(url);
   const region = options.region ?? "us-east-1";
   const root = bucketUrl(bucket, region, options.endpoint);

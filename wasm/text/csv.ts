@@ -1,4 +1,4 @@
-import { checkOptionNames } from "../option-names.js";
+import { checkOptions } from "../options.js";
 import type { Value } from "../schema.js";
 import { toJson } from "./json.js";
 
@@ -17,7 +17,7 @@ export function toCsv(
   table: { columns: readonly string[]; rows: readonly Value[][] },
   options: CsvOptions = {},
 ): string {
-  checkOptionNames("toCsv", options, ["raw"]);
+  checkOptions("toCsv", options, ["raw"]);
   return [table.columns, ...table.rows].map((row) => csvLine(row, options)).join("");
 }
 

@@ -1,6 +1,6 @@
 import { INPUT_OPTIONS } from "../input/options.js";
 import { type SweepResult, sweep } from "../manifest/sweep.js";
-import { checkOptionNames } from "../option-names.js";
+import { checkOptions } from "../options.js";
 import { LOCATE_OPTIONS, type LocateOptions } from "../store/locate.js";
 import { type AppendOptions, append } from "./append.js";
 import { type BuildOptions, build } from "./build.js";
@@ -26,42 +26,42 @@ const APPEND = ["batchId", "create", ...LOAD] as const;
 export function operationsOn(platform: WritePlatform) {
   return {
     async build(inputs: readonly Source[], target: Target, options: BuildOptions = {}) {
-      checkOptionNames("build", options, ["overwrite", ...LOAD]);
+      checkOptions("build", options, ["overwrite", ...LOAD]);
       return Session.run(platform, target, options, (session) => build(session, inputs, options));
     },
 
     async append(inputs: readonly Source[], target: Target, options: AppendOptions = {}) {
-      checkOptionNames("append", options, APPEND);
+      checkOptions("append", options, APPEND);
       return Session.run(platform, target, options, (session) => append(session, inputs, options));
     },
 
     async checkAppend(inputs: readonly Source[], target: Target, options: CheckAppendOptions = {}) {
-      checkOptionNames("checkAppend", options, ["after", ...APPEND]);
+      checkOptions("checkAppend", options, ["after", ...APPEND]);
       return Session.run(platform, target, options, (session) => checkAppend(session, inputs, options));
     },
 
     async compact(target: Target, options: CompactOptions = {}) {
-      checkOptionNames("compact", options, ["targetRows", "incremental", ...LAYOUT, ...WRITE]);
+      checkOptions("compact", options, ["targetRows", "incremental", ...LAYOUT, ...WRITE]);
       return Session.run(platform, target, options, (session) => compact(session, options));
     },
 
     async expire(target: Target, before: Date, options: WriteOptions = {}) {
-      checkOptionNames("expire", options, WRITE);
+      checkOptions("expire", options, WRITE);
       return Session.run(platform, target, options, (session) => expire(session, before));
     },
 
     async deleteUser(target: Target, user: UserKey, options: WriteOptions = {}) {
-      checkOptionNames("deleteUser", options, WRITE);
+      checkOptions("deleteUser", options, WRITE);
       return Session.run(platform, target, options, (session) => deleteUser(session, user));
     },
 
     async verify(target: Target, options: WriteOptions = {}) {
-      checkOptionNames("verify", options, WRITE);
+      checkOptions("verify", options, WRITE);
       return Session.run(platform, target, options, verify);
     },
 
     async sweep(target: Target, options: SweepOptions = {}): Promise<SweepResult> {
-      checkOptionNames("sweep", options, ["graceMs", "signal", ...LOCATE_OPTIONS]);
+      checkOptions("sweep", options, ["graceMs", "signal", ...LOCATE_OPTIONS]);
       return sweep(await platform.locate(target, options), { graceMs: options.graceMs, signal: options.signal });
     },
   };
