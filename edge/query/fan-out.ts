@@ -6,7 +6,7 @@ import { MIB } from "../engines.js";
 import { setting } from "../env.js";
 import { ApiError, fromOutcome, statusOf } from "../errors.js";
 import type { Task } from "./question.js";
-import { withReader } from "./reader.js";
+import { withReaderAt } from "./reader.js";
 import type { Part, ScanOrder } from "./scanner.js";
 
 const ATTEMPTS = 3;
@@ -62,8 +62,8 @@ export async function scanShards(task: Task, work: Work, reuse: boolean): Promis
 }
 
 async function combine({ env, name, query, params }: Task, work: Work, states: Uint8Array[]): Promise<Uint8Array> {
-  const { state } = await withReader(env.BUCKET, name, (dataset, signal) => {
-    return dataset.at(work.snapshot).combine(query, states, { params, signal });
+  const { state } = await withReaderAt(env.BUCKET, name, work.snapshot, (dataset, signal) => {
+    return dataset.combine(query, states, { params, signal });
   });
   if (state.length <= MAX_COMBINED_BYTES) return state;
   throw new ApiError("limit", `The query's state passes ${MAX_COMBINED_BYTES} bytes. Ask for fewer groups or rows`);

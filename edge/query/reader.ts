@@ -41,6 +41,27 @@ export async function withReader<Result>(bucket: R2Bucket, name: string, work: R
   }
 }
 
+/** The same, as of the commit that `Dataset.snapshot` gave, in this isolate or another. */
+export function withReaderAt<Result>(
+  bucket: R2Bucket,
+  name: string,
+  snapshot: Uint8Array,
+  work: ReaderWork<Result>,
+): Promise<Result> {
+  return withReader(bucket, name, async (dataset, signal) => work(await moveTo(dataset, snapshot, signal), signal));
+}
+
+async function moveTo(dataset: Dataset, snapshot: Uint8Array, signal: AbortSignal): Promise<Dataset> {
+  try {
+    return dataset.at(snapshot);
+  } catch (error) {
+    // Another dataset may have taken the name since this isolate opened it.
+    if (!(error instanceof EdgefunnelError && error.code === "state")) throw error;
+    await dataset.refresh({ signal });
+    return dataset.at(snapshot);
+  }
+}
+
 function newTicket(name: string, alone: boolean): Ticket {
   return { name, alone, shared: false, expires: Date.now() + 3 * TIMEOUT_MS };
 }

@@ -5,7 +5,7 @@ import { type Env, setting } from "../env.js";
 import { ApiError, toFailure } from "../errors.js";
 import { addStats, scanShards, type Work } from "./fan-out.js";
 import type { Task } from "./question.js";
-import { type ReaderWork, withReader } from "./reader.js";
+import { type ReaderWork, withReader, withReaderAt } from "./reader.js";
 
 export interface Answered<Result> {
   result: Result;
@@ -91,8 +91,8 @@ async function fanOut<Result extends RunReport>(task: Task, work: Work, method: 
   for (let reuse = true; ; reuse = false) {
     try {
       const { states, costs } = await scanShards(task, work, reuse);
-      const result = await withReader(task.env.BUCKET, task.name, (dataset, signal) => {
-        return method.fromStates(dataset.at(work.snapshot), states, signal);
+      const result = await withReaderAt(task.env.BUCKET, task.name, work.snapshot, (dataset, signal) => {
+        return method.fromStates(dataset, states, signal);
       });
       return addStats(result, costs);
     } catch (error) {

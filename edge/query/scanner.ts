@@ -5,7 +5,7 @@ import { type Outcome, toOutcome } from "../errors.js";
 import { statesFolder } from "../store/datasets.js";
 import { deleteAll } from "../store/r2-store.js";
 import type { Question } from "./question.js";
-import { withReader } from "./reader.js";
+import { withReaderAt } from "./reader.js";
 
 const HOUR_MS = 60 * 60 * 1000;
 /** A state may hold users' keys, so it must not outlive their deletion for long. */
@@ -62,8 +62,8 @@ export class Scanner extends DurableObject<Env> {
     const kept = reuse ? await this.#load(key, covers).catch(console.warn) : undefined;
     if (kept) return { state: kept };
 
-    const { state, stats, warnings } = await withReader(this.env.BUCKET, name, (dataset, signal) => {
-      return dataset.at(snapshot).partial(query, { params, shards: [shard], signal });
+    const { state, stats, warnings } = await withReaderAt(this.env.BUCKET, name, snapshot, (dataset, signal) => {
+      return dataset.partial(query, { params, shards: [shard], signal });
     });
     await this.#keep(key, covers, state).catch(console.warn);
     return { state, scan: { stats, warnings } };

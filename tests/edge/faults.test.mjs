@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { describe, test } from "node:test";
-import { append } from "edgefunnel/write";
+import { append, build } from "edgefunnel/write";
 import { temporaryFolder } from "../store/conformance.mjs";
 import { assertEachOnce, assertRefused, clientOf, ndjson, numbered, START, startEdge, until } from "./support.mjs";
 
@@ -51,6 +51,31 @@ describe("faults", { concurrency: true }, () => {
     }
     await edge.verify("app");
     await edge.stop();
+  });
+
+  test("a scanner that has a dataset open reads another that has taken its name", async (t) => {
+    const edge = await startEdge({ faulty: true });
+    t.after(edge.stop);
+    const store = edge.store("shop");
+    async function buildAfresh(count) {
+      await store.delete("manifest.json");
+      await build([numbered(0, count)], store);
+      return (await store.read("manifest.json")).bytes;
+    }
+    const former = await buildAfresh(10);
+    const latest = await buildAfresh(20);
+
+    // Here scanners share the Worker's isolate. This leaves it with what an isolate of their own would still hold.
+    edge.fault = async ({ method }) => {
+      if (method !== "scan") return false;
+      edge.fault = () => false;
+      await store.write("manifest.json", former);
+      assert.equal((await edge.ok("shop/info")).rows, 10);
+      await store.write("manifest.json", latest);
+      return false;
+    };
+    const { rows } = await edge.ok("shop/query?run=scanners", { body: { sql: "SELECT COUNT(*) FROM events" } });
+    assert.deepEqual(rows, [[20]]);
   });
 
   test("no event is lost or doubled when R2 fails, before a call or after it", async (t) => {
