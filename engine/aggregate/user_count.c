@@ -10,6 +10,8 @@ typedef struct {
   // These live in the scratch arena.
   ef_groups *keys;
   EF_LIST(uint64_t) steps;
+  // If the user is the whole key: each one's steps in the first group, which is often the only one. Or else NULL.
+  uint64_t *first_group_steps;
 } user_counts;
 
 static int64_t *counts_of(ef_aggregator *self, uint32_t group) {
@@ -25,9 +27,16 @@ static void begin_range(user_counts *counter) {
   counter->types = counter->types != NULL ? counter->types : ef_expr_types(&self->call->args, self->arena);
   counter->keys = EF_NEW(self->scratch, ef_groups);
   *counter->keys = ef_groups_new(self->scratch, counter->types, self->call->args.count, *self->range);
+  if (self->call->args.count == 2) {
+    counter->first_group_steps = EF_ZEROS(self->scratch, uint64_t, self->range->count);
+  }
 }
 
-static void note_steps(user_counts *counter, const ef_value *key, uint64_t steps) {
+static inline void note_steps(user_counts *counter, const ef_value *key, uint64_t steps) {
+  if (counter->first_group_steps != NULL && key[0].cell.integer == 0) {
+    counter->first_group_steps[key[1].cell.integer - counter->base.range->first] |= steps;
+    return;
+  }
   if (steps == 0) {
     return;
   }
@@ -73,15 +82,23 @@ static void add(ef_aggregator *self, const ef_vector *args, const ef_stretches *
   }
 }
 
+static inline void count_key(ef_aggregator *self, uint32_t group, uint64_t steps) {
+  int64_t *counts = counts_of(self, group);
+  uint32_t depth = ef_leading_steps(steps);
+  for (uint32_t step = 0; step < self->call->rules.steps; step++) {
+    counts[step] += step < depth;
+  }
+}
+
 static void end_users(ef_aggregator *self) {
   user_counts *counter = (user_counts *)self;
   for (uint32_t i = 0; i < counter->steps.count; i++) {
-    int64_t *counts = counts_of(self, (uint32_t)ef_groups_key(counter->keys, i)->cell.integer);
-    uint32_t depth = ef_leading_steps(counter->steps.items[i]);
-    for (uint32_t step = 0; step < self->call->rules.steps; step++) {
-      counts[step] += step < depth;
-    }
+    count_key(self, (uint32_t)ef_groups_key(counter->keys, i)->cell.integer, counter->steps.items[i]);
   }
+  for (uint32_t i = 0; counter->first_group_steps != NULL && i < self->range->count; i++) {
+    count_key(self, 0, counter->first_group_steps[i]);
+  }
+  counter->first_group_steps = NULL;
   counter->keys = NULL;
   EF_CLEAR(counter->steps);
 }
