@@ -60,3 +60,9 @@ test("states in a bucket", async (context) => {
   context.after(() => minio.close());
   await useStates(`s3://${minio.bucket}/work`, minio.env);
 });
+
+test("the help says that a spec may stand in place of SQL", async () => {
+  for (const command of ["partial", "merge", "precompute"]) {
+    assert.match((await edgefunnel([command, "--help"])).stdout, /funnel's\s+spec/, command);
+  }
+});

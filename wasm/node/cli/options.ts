@@ -42,14 +42,14 @@ export function addMemoryFlags(command: Command): Command {
 }
 
 /** Adds a command whose first arguments are DATASET and SQL. */
-export function sqlCommand(program: Command, name: string, description: string): Command {
+export function sqlCommand(program: Command, name: string, description: string, sqlHelp = "the query"): Command {
   const collect = (value: string, earlier: string[] = []) => [...earlier, value];
   const params = new Option("--params <json>", 'the values of all the "?" as a JSON array, such as \'["DE", 20]\'');
   const command = program
     .command(name)
     .description(description)
     .argument("<dataset>", DATASET_HELP)
-    .argument("<sql>", 'the query, or "-" to read it from standard input')
+    .argument("<sql>", `${sqlHelp}, or "-" to read it from standard input`)
     .option("--param <text>", 'the text for the next "?"; may be repeated', collect)
     .addOption(params.conflicts("param"));
   return addMemoryFlags(command);
@@ -72,12 +72,14 @@ export async function openWith(location: string, { memory, queryMemory }: Memory
   return open(location, { memoryBytes: memory && memory * MIB, queryBytes: queryMemory && queryMemory * MIB });
 }
 
-export const MS_IN = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+export const MS_IN = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
 /** In milliseconds. */
 export function parseDuration(value: string): number {
   if (value === "0") return 0;
-  const [, count, unit] = /^(\d{1,6})([smhdw])$/.exec(value) ?? [];
-  if (count === undefined) throw new InvalidArgumentError("Give a whole number and s, m, h, d or w, such as 90d.");
-  return Number(count) * MS_IN[unit as keyof typeof MS_IN];
+  if (!/^(\d{1,6}(ms|[smhdw])){1,6}$/.test(value)) {
+    throw new InvalidArgumentError("Give whole numbers with ms, s, m, h, d or w, such as 90d or 1h30m.");
+  }
+  const parts = [...value.matchAll(/(\d+)(\D+)/g)];
+  return parts.reduce((sum, [, count, unit]) => sum + Number(count) * MS_IN[unit as keyof typeof MS_IN], 0);
 }

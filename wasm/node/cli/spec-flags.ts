@@ -17,12 +17,14 @@ import type { BucketKey, UserSelection } from "../../funnel/types.js";
 import { TextTimes } from "../../input/time/text.js";
 import { quote } from "../../text/quote.js";
 import { floorDivide, NANOS_IN, timeUnitOf } from "../../time-units.js";
+import { zoneOffsetSeconds } from "../../time-zone.js";
 import { counted } from "./amounts.js";
 import {
   addMemoryFlags,
   commaList,
   DATASET_HELP,
   type MemoryFlags,
+  MS_IN,
   openWith,
   parseDuration,
   wholeNumber,
@@ -74,7 +76,7 @@ export function funnelCommand(parent: Command, name: string, description: string
     .command(name)
     .description(description)
     .argument("<dataset>", DATASET_HELP)
-    .option("--step <events...>", "the steps' events, in order; may be repeated")
+    .option("--step <events...>", "the steps' events, in order, up to the next flag; may be repeated")
     .option("--spec <file>", 'a spec as JSON, or "-" for standard input; other flags replace its fields')
     .option("--window <duration>", "the time allowed from the first step to the last, such as 30m (default: 7d)")
     .option("--where <sql>", "look only at the rows that pass this")
@@ -156,9 +158,11 @@ export async function selectionOf(dataset: Dataset, spec: CheckedSpec, flags: Se
   if (at > spec.steps.length) {
     throw new EdgefunnelError("usage", `--at is ${at}, but the funnel has ${counted(spec.steps.length, "step")}`);
   }
-  const start = typeof period === "string" ? await periodStart(dataset, spec, period) : period;
+  const bucket = bucketOf(flags);
+  if (bucket && !spec.breakdown) throw new EdgefunnelError("usage", "--value and --bucket need a breakdown: add --by");
+  const start = period === undefined ? undefined : await periodStart(dataset, spec, period);
   const timeToConvert = await timeRangeOf(dataset, at, flags);
-  return { step: at, outcome, bucket: bucketOf(flags), period: start, timeToConvert };
+  return { step: at, outcome, bucket, period: start, timeToConvert };
 }
 
 async function timeRangeOf(
@@ -175,7 +179,8 @@ async function timeRangeOf(
     throw new EdgefunnelError("usage", `Times count from step ${sinceStep}, so --at must be a later step`);
   }
   const tick = NANOS_IN[timeUnitOf(await dataset.info())];
-  const ticksOf = (ms?: number) => (ms === undefined ? undefined : (BigInt(ms) * NANOS_IN.ms) / tick);
+  // Both ends round up: a whole number of seconds is under 1500ms just when it is under 2s.
+  const ticksOf = (ms?: number) => (ms === undefined ? undefined : (BigInt(ms) * NANOS_IN.ms + tick - 1n) / tick);
   return { after: sinceStep, from: ticksOf(tookAtLeast), to: ticksOf(tookUnder) };
 }
 
@@ -199,8 +204,25 @@ function bucketOf({ value, bucket }: SelectionFlags): BucketKey | undefined {
   return bucket && { kind: bucket === "null" ? "value" : bucket, value: null };
 }
 
-async function periodStart(dataset: Dataset, { trend }: CheckedSpec, time: string): Promise<bigint> {
-  const nanos = new TextTimes(undefined, trend?.timeZone).read(time);
+async function periodStart(dataset: Dataset, { trend }: CheckedSpec, time: string | bigint): Promise<bigint> {
+  if (!trend) throw new EdgefunnelError("usage", "--period needs a trend: add --trend");
+  const tick = NANOS_IN[timeUnitOf(await dataset.info())];
+  const nanos = typeof time === "string" ? new TextTimes(undefined, trend.timeZone).read(time) : time * tick;
   if (typeof nanos !== "bigint") throw new EdgefunnelError("usage", "Write --period as the trend prints it");
-  return floorDivide(nanos, NANOS_IN[timeUnitOf(await dataset.info())]);
+  // Such a time would select nobody, which looks like an answer.
+  if (isInsidePeriod(nanos, trend)) {
+    throw new EdgefunnelError("usage", `No ${trend.interval} starts at ${time}. Write --period as the trend prints it`);
+  }
+  return floorDivide(nanos, tick);
+}
+
+/** False where the clocks change, since a period may then start at any reading. */
+function isInsidePeriod(nanos: bigint, { interval, timeZone }: NonNullable<CheckedSpec["trend"]>): boolean {
+  if (nanos % NANOS_IN.s !== 0n) return true;
+  const seconds = Number(nanos / NANOS_IN.s);
+  const offset = zoneOffsetSeconds(timeZone, seconds);
+  if (offset !== zoneOffsetSeconds(timeZone, seconds - 1)) return false;
+  const clock = new Date((seconds + offset) * MS_IN.s);
+  if (clock.getTime() % (interval === "hour" ? MS_IN.h : MS_IN.d) !== 0) return true;
+  return (interval === "week" && clock.getUTCDay() !== 1) || (interval === "month" && clock.getUTCDate() !== 1);
 }

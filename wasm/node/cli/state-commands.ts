@@ -25,22 +25,26 @@ interface PrecomputeFlags extends SqlFlags {
 }
 
 export function addCommands(program: Command): void {
-  sqlCommand(program, "partial", "compute a query's state over some segments, to merge later")
+  stateCommand(program, "partial", "compute a query's state over some segments, to merge later")
     .option("--segments <ids>", "the segments to cover, as info lists them", commaList)
     .option("--shards <numbers>", "the shards to cover, counted from 0 (default, with no --segments: all)", shardList)
     .requiredOption("--out <file-or-url>", "where to write the state")
     .action(partial);
 
   const out = new Option("--out <file-or-url>", "write the merged state there, in place of an answer");
-  addFormatFlags(sqlCommand(program, "merge", "merge partial states into a query's answer"))
+  addFormatFlags(stateCommand(program, "merge", "merge partial states into a query's answer"))
     .argument("<states...>", "files or URLs that partial or merge wrote")
     .addOption(out.conflicts(["format", "raw", "allowIncomplete"]))
     .option("--allow-incomplete", "answer even if states are missing, with counts that are too low")
     .action(merge);
 
-  sqlCommand(program, "precompute", "store a query's states beside the dataset, for every reader to use")
+  stateCommand(program, "precompute", "store a query's states beside the dataset, for every reader to use")
     .option("--remove", "remove the query's stored states instead")
     .action(precompute);
+}
+
+function stateCommand(program: Command, name: string, description: string): Command {
+  return sqlCommand(program, name, description, "the query or a funnel's spec as JSON");
 }
 
 /** No SQL starts with a brace, so what does is a funnel's spec. */
