@@ -2,12 +2,12 @@ import type { Layout } from "../manifest/entries.js";
 import { answer } from "../query/answer.js";
 import type { RunOptions } from "../query/results.js";
 import type { Value } from "../schema.js";
+import { sqlName } from "../text/quote.js";
 import { timeUnitOf } from "../time-units.js";
 import { Field } from "./field.js";
 import { reasonOf, type Story } from "./reason.js";
 import { cohortOf, type Funnel, runFunnel, type View } from "./source.js";
 import type { Reason, Scalar, Ticks, TimelineEvent, UserExplanation } from "./types.js";
-import { sqlName } from "./values.js";
 
 /** The table's own columns, which follow the dataset's. They are taken by place, as a dataset may have their names. */
 type Marks = [

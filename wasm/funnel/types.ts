@@ -242,10 +242,7 @@ export interface ColumnValues extends RunReport {
   more: boolean;
 }
 
-export interface CohortInfo {
-  name: string;
-  users: number;
-}
+export type { CohortInfo } from "../query/info.js";
 
 /** A saved cohort's name, or a combination. */
 export type CohortExpression =

@@ -6,17 +6,13 @@ import { answer } from "../query/answer.js";
 import type { Connection } from "../query/connection.js";
 import { withRun } from "../query/run.js";
 import { sqlSource } from "../query/source.js";
-import { quote, quoteAll } from "../text/quote.js";
+import { quote, quoteAll, sqlName } from "../text/quote.js";
 import { Field } from "./field.js";
 import { checkEvents } from "./spec.js";
 import type { ColumnValues, Scalar, ValuesOptions } from "./types.js";
 
 const DEFAULT_LIMIT = 100;
 export const MAX_VALUES = 1_000_000;
-
-export function sqlName(name: string): string {
-  return `"${name.replaceAll('"', '""')}"`;
-}
 
 export async function columnValues(
   connection: Connection,

@@ -6,9 +6,6 @@ import { checkInputOptions, type ReadOptions } from "./options.js";
 import { type ByteCount, readTables } from "./read-tables.js";
 import type { ReadContext, Table } from "./table.js";
 
-export type { Input, NamedBytes } from "./input.js";
-export type { ExistingDataset, InputOptions, InputProgress, ReadOptions, Vendor } from "./options.js";
-
 /** The rows that are read ahead to settle the roles, the time unit and the order of day and month. */
 const SAMPLE_ROWS = 10_000;
 

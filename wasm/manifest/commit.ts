@@ -10,8 +10,6 @@ import { findSnapshot, noDataset, type Snapshot } from "./snapshot.js";
 import { LIST_CONCURRENCY } from "./tree.js";
 import { awaitTurn, claimTurn } from "./turn.js";
 
-export type { Change };
-
 /** Says what to change in `current`, which is null where there is no dataset yet. Null means nothing to do. */
 export type Plan = (current: Snapshot | null) => Promise<Change | null>;
 

@@ -70,6 +70,11 @@ export interface Layout {
   erasures: number;
 }
 
+/** The columns as a caller sees them. */
+export function publicColumns({ columns }: Layout): Column[] {
+  return columns.map(({ name, type, unit }) => (unit ? { name, type, unit } : { name, type }));
+}
+
 export const MANIFEST_KEY = "manifest.json";
 
 export function segmentKey(id: string): string {

@@ -1,4 +1,5 @@
 import { type Struct, schemaStruct, shardStruct } from "../engine/structs.js";
+import { groupsByKey } from "../lists.js";
 import type { ChunkEntry, SegmentEntry } from "../manifest/entries.js";
 import type { Snapshot } from "../manifest/snapshot.js";
 import type { Io } from "../store/io.js";
@@ -63,11 +64,5 @@ export function shardWork(shard: number, segments: SegmentEntry[], chunks: Chunk
 }
 
 function byShard<Entry extends { shard: number }>(entries: Entry[]): Map<number, Entry[]> {
-  const groups = new Map<number, Entry[]>();
-  for (const entry of entries) {
-    const group = groups.get(entry.shard) ?? [];
-    groups.set(entry.shard, group);
-    group.push(entry);
-  }
-  return groups;
+  return groupsByKey(entries, ({ shard }) => shard);
 }

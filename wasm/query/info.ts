@@ -1,4 +1,4 @@
-import type { CohortInfo } from "../funnel/types.js";
+import { publicColumns } from "../manifest/entries.js";
 import type { Snapshot } from "../manifest/snapshot.js";
 import type { Column, Partition, Roles } from "../schema.js";
 import type { Io } from "../store/io.js";
@@ -11,6 +11,11 @@ export interface SegmentInfo {
   /** In the time column's unit. Both ends are included. */
   minTime: number | bigint;
   maxTime: number | bigint;
+}
+
+export interface CohortInfo {
+  name: string;
+  users: number;
 }
 
 export interface DatasetInfo {
@@ -46,7 +51,7 @@ export async function describeDataset(snapshot: Snapshot, io: Io): Promise<Datas
     bytes: totals.bytes,
     minTime: totals.minTime === null ? null : exactly(totals.minTime),
     maxTime: totals.maxTime === null ? null : exactly(totals.maxTime),
-    columns: layout.columns.map(({ name, type, unit }) => (unit ? { name, type, unit } : { name, type })),
+    columns: publicColumns(layout),
     roles: { ...layout.roles },
     shards: layout.shards,
     partition: layout.partition,

@@ -1,3 +1,4 @@
+import { rowsOf } from "../lists.js";
 import type { Run } from "./run.js";
 
 /** What a query would read. */
@@ -12,7 +13,7 @@ export interface QueryPlan {
 
 export async function planQuery(run: Run): Promise<QueryPlan> {
   const shards = (await run.work()).map(({ shard, segments }) => {
-    return { shard, rows: segments.reduce((sum, { rows }) => sum + rows, 0), segments: segments.map(({ id }) => id) };
+    return { shard, rows: rowsOf(segments), segments: segments.map(({ id }) => id) };
   });
   return { fingerprint: run.fingerprint, namedColumns: run.namedColumns, shards };
 }

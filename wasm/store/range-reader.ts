@@ -5,8 +5,6 @@ import { endOf, planSpans, type RangeRequest, type Span } from "./spans.js";
 import type { Store } from "./store.js";
 import { onAbort } from "./waiting.js";
 
-export type { RangeRequest };
-
 export interface RangeReaderOptions {
   /** The most requests under way, over all calls. */
   concurrency?: number;

@@ -11,3 +11,8 @@ export function quoteAll(names: readonly string[]): string {
   const shown = names.slice(0, 30).map(quote).join(", ");
   return names.length > 30 ? `${shown} and ${names.length - 30} more` : shown;
 }
+
+/** A column's name as SQL has it. */
+export function sqlName(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}

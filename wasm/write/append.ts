@@ -1,3 +1,4 @@
+import { groupBy } from "../lists.js";
 import { checkBatchId } from "../manifest/change.js";
 import type { Layout } from "../manifest/entries.js";
 import { findSnapshot, noDataset, type Snapshot } from "../manifest/snapshot.js";
@@ -8,7 +9,6 @@ import { checkLayoutOptions, extendLayout, type LayoutOptions, newLayout, notice
 import { additionsOf, NO_USERS, packRows, type Slice } from "./pack-rows.js";
 import { type Dictionary, type Roster, withChunk } from "./roster.js";
 import { CONCURRENCY, type Session, type Source } from "./session.js";
-import { groupBy } from "./sizes.js";
 
 /** `shards`, `partition` and `index` apply only when the dataset is created. */
 export interface AppendOptions extends IntakeOptions, LayoutOptions {

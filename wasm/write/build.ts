@@ -1,13 +1,13 @@
 import { EdgefunnelError } from "../errors.js";
 import { checkNamed } from "../input/names.js";
-import type { Layout } from "../manifest/entries.js";
+import { rowsOf, sum } from "../lists.js";
+import { type Layout, publicColumns } from "../manifest/entries.js";
 import { findSnapshot, type Snapshot } from "../manifest/snapshot.js";
 import type { Column, Roles } from "../schema.js";
 import { type Intake, type IntakeOptions, takeIn } from "./intake.js";
 import { checkLayoutOptions, type LayoutOptions, newLayout, noticesOf } from "./layouts.js";
 import { additionsOf, NO_USERS, packRows, type Slice } from "./pack-rows.js";
 import type { Session, Source } from "./session.js";
-import { rowsOf, sum } from "./sizes.js";
 
 export interface BuildOptions extends IntakeOptions, LayoutOptions {
   /** Replace a dataset that is already there. Its saved cohorts stay. */
@@ -67,7 +67,7 @@ export function describeAddition(
     bytes: sum([...addSegments, ...addChunks], (entry) => entry.bytes),
     skippedRows,
     roles: layout.roles,
-    columns: layout.columns.map(({ widensTo: _, ...column }) => column),
+    columns: publicColumns(layout),
     shards: layout.shards,
     indexes: layout.indexes,
     notices,

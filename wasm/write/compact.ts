@@ -1,5 +1,6 @@
 import { EdgefunnelError } from "../errors.js";
 import { checkNamed } from "../input/names.js";
+import { groupBy, rowsOf, splitBySize, sum } from "../lists.js";
 import type { ChunkEntry, Layout, ObjectEntry, SegmentEntry } from "../manifest/entries.js";
 import { readSnapshot, type Snapshot } from "../manifest/snapshot.js";
 import { mapConcurrently } from "../store/waiting.js";
@@ -10,7 +11,6 @@ import { type Replacement, rewriter, toChange } from "./replacements.js";
 import { reshard } from "./reshard.js";
 import { Roster } from "./roster.js";
 import { CONCURRENCY, type Session, type WriteOptions } from "./session.js";
-import { groupBy, rowsOf, splitBySize, sum } from "./sizes.js";
 import { bytesAtOnce, checkAllRows, repack } from "./stored-rows.js";
 
 const TARGET_ROWS = 2_000_000;

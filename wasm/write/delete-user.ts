@@ -1,4 +1,5 @@
 import { EdgefunnelError } from "../errors.js";
+import { rowsOf } from "../lists.js";
 import { readCohort, storeCohort } from "../manifest/cohort-objects.js";
 import type { ChunkEntry, CohortEntry, Layout, SegmentEntry } from "../manifest/entries.js";
 import { noDataset, readSnapshot, type Snapshot } from "../manifest/snapshot.js";
@@ -6,7 +7,6 @@ import { storeSegments } from "./packer.js";
 import { rewriter, toChange } from "./replacements.js";
 import { Roster } from "./roster.js";
 import type { Session } from "./session.js";
-import { rowsOf } from "./sizes.js";
 import { type RowFilter, repack, withRowQuery } from "./stored-rows.js";
 
 export type UserKey = string | number | bigint;

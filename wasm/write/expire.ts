@@ -1,11 +1,11 @@
 import { EdgefunnelError } from "../errors.js";
+import { rowsOf } from "../lists.js";
 import type { SegmentEntry } from "../manifest/entries.js";
 import { noDataset, readSnapshot } from "../manifest/snapshot.js";
 import { floorDivide, NANOS_IN, timeUnitOf } from "../time-units.js";
 import { storeSegments } from "./packer.js";
 import { rewriter, toChange } from "./replacements.js";
 import type { Session } from "./session.js";
-import { rowsOf } from "./sizes.js";
 import { repack } from "./stored-rows.js";
 
 export interface ExpireResult {

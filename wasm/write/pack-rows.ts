@@ -1,11 +1,11 @@
 /** Turns a sorter's rows into stored segments and dictionary chunks. */
 
+import { rowsOf, splitBySize, sum } from "../lists.js";
 import type { ChunkEntry, Layout, SegmentEntry } from "../manifest/entries.js";
 import { mapConcurrently } from "../store/waiting.js";
 import { Packer, storeSegments } from "./packer.js";
 import { type Dictionary, Roster, withChunk } from "./roster.js";
 import { CONCURRENCY, type Session } from "./session.js";
-import { rowsOf, splitBySize, sum } from "./sizes.js";
 import type { Piece, Sorter } from "./sorter.js";
 
 /** The share of the engine's memory that the rows of one slice may take as text. */

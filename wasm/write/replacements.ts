@@ -1,4 +1,4 @@
-import type { Change } from "../manifest/commit.js";
+import type { Change } from "../manifest/change.js";
 import type { ChunkEntry, ObjectEntry, SegmentEntry } from "../manifest/entries.js";
 
 /** Objects that are in the store, to be listed in place of others. */

@@ -1,11 +1,11 @@
 import { shardStruct } from "../engine/structs.js";
 import { EdgefunnelError } from "../errors.js";
+import { groupBy, rowsOf, splitBySize } from "../lists.js";
 import type { Layout, SegmentEntry } from "../manifest/entries.js";
 import type { Snapshot } from "../manifest/snapshot.js";
 import { additionsOf, NO_USERS, packRows, type Slice, type SortedRows } from "./pack-rows.js";
 import { type Dictionary, withChunk } from "./roster.js";
 import type { Session } from "./session.js";
-import { groupBy, rowsOf, splitBySize } from "./sizes.js";
 import { Sorter } from "./sorter.js";
 import { bytesAtOnce, checkAllRows, withRowQuery } from "./stored-rows.js";
 

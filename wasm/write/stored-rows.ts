@@ -3,10 +3,11 @@
 import { bytesStruct, schemaStruct, shardStruct } from "../engine/structs.js";
 import { encodeTagged, type Parameter } from "../engine/tagged.js";
 import { EdgefunnelError } from "../errors.js";
+import { rowsOf } from "../lists.js";
 import type { ChunkEntry, Layout, SegmentEntry } from "../manifest/entries.js";
+import { sqlName } from "../text/quote.js";
 import { type EncodedSegment, Packer } from "./packer.js";
 import type { Session } from "./session.js";
-import { rowsOf } from "./sizes.js";
 
 export interface RowFilter {
   column: string;
@@ -26,7 +27,7 @@ export async function withRowQuery<Result>(
   filter: RowFilter | undefined,
   use: (query: number) => Result | Promise<Result>,
 ): Promise<Result> {
-  const where = filter ? ` WHERE "${filter.column.replaceAll('"', '""')}" ${filter.operator} ?` : "";
+  const where = filter ? ` WHERE ${sqlName(filter.column)} ${filter.operator} ?` : "";
   const sql = bytesStruct(`SELECT * FROM events${where}`);
   const parameters = bytesStruct(encodeTagged(filter ? [filter.value] : []));
   const query = engine.checked("ef_query_new", engine.pointer, schemaStruct(layout), sql, parameters);

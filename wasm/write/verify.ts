@@ -1,8 +1,8 @@
 import { schemaStruct, shardStruct } from "../engine/structs.js";
+import { rowsOf } from "../lists.js";
 import { readCohort } from "../manifest/cohort-objects.js";
 import { readSnapshot } from "../manifest/snapshot.js";
 import type { Session } from "./session.js";
-import { rowsOf } from "./sizes.js";
 
 /** What was found whole. */
 export interface VerifyResult {

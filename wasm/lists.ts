@@ -21,12 +21,17 @@ export function splitBySize<Item>(items: readonly Item[], sizeOf: (item: Item) =
   return runs;
 }
 
-export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string | number): Item[][] {
-  const groups = new Map<string | number, Item[]>();
+/** Node 20 lacks Map.groupBy. */
+export function groupsByKey<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
   for (const item of items) {
     const group = groups.get(keyOf(item));
     if (group) group.push(item);
     else groups.set(keyOf(item), [item]);
   }
-  return [...groups.values()];
+  return groups;
+}
+
+export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string | number): Item[][] {
+  return [...groupsByKey(items, keyOf).values()];
 }
