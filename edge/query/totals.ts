@@ -27,7 +27,7 @@ export interface Totals {
   steps: { label: string; count: Count }[];
   breakdown?: { kind: string; value: Scalar | null; counts: Count[] }[];
   trend?: { start: Ticks; counts: Count[] }[];
-  timeUnit: TimeUnit | null;
+  timeUnit: TimeUnit;
   minCount: number;
 }
 
