@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import fc from "fast-check";
+import { withDataset } from "../support/dataset.mjs";
 import { file, read, refuses } from "./support.mjs";
 
 const HEADER = "user_id,ts,event,city,price\n";
@@ -159,5 +160,17 @@ test("a header of any length is read whole, below a title too", async () => {
       rows.map((cells) => cells[names.at(-1)]),
       ["3999", "3999"],
     );
+  }
+});
+
+test("a decimal comma that shows only late is refused if earlier points would have parted thousands", async () => {
+  const csv = (early) => `user;ts;price\nu;1767225600;${early}\n${"u;1767225600;7\n".repeat(20_000)}u;1767225600;2,5\n`;
+  await refuses(csv("1.234"), {}, /line 2: the point of "1.234" in "price".*--decimal/);
+  for (const [early, options] of [
+    ["1.234", { decimal: "," }],
+    ["1234", {}],
+  ]) {
+    const sum = await withDataset(csv(early), options, (dataset) => dataset.query("SELECT SUM(price) FROM events"));
+    assert.deepEqual(sum.rows, [[1234 + 140_000 + 2.5]]);
   }
 });

@@ -16,6 +16,8 @@ const WHOLE_FLOAT = /^(0|-?[1-9]\d*)\.0$/;
 /** Rewrites the numbers of one file. Only a column in which every cell so far is a number is touched. */
 export class DecimalMarks {
   private mark: Mark | undefined;
+  /** To throw if the mark turns out to be a comma, since a number such as 1.234 has been handed on as it was. */
+  private misreading: EdgefunnelError | undefined;
   private usersAreFloats: boolean | undefined;
   private readonly notices: Set<string>;
   private readonly textColumns = new Set<string>();
@@ -33,8 +35,10 @@ export class DecimalMarks {
     for (const column of withCommas) this.mark ??= findMark(table, column);
     if (this.mark === undefined) {
       if (withCommas[0] !== undefined) throw ambiguous(table, withCommas[0]);
+      this.misreading ??= findAmbiguousPoint(table, numeric);
       return;
     }
+    if (this.mark === "," && this.misreading) throw this.misreading;
     for (const column of this.mark === "," ? numeric : withCommas) this.rewriteColumn(table, column, this.mark);
   }
 
@@ -84,6 +88,17 @@ function findMark(table: Table, { cells }: TableColumn): Mark | undefined {
   // Where commas also part the cells, "1,5" is as likely a list.
   if (fitsComma && table.commas === "quoted") return undefined;
   return fitsPoint ? "." : ",";
+}
+
+function findAmbiguousPoint(table: Table, columns: TableColumn[]): EdgefunnelError | undefined {
+  for (const { name, cells } of columns) {
+    const row = cells.findIndex((cell) => cell?.includes(".") && fits(cell, ","));
+    if (row < 0) continue;
+    const problem = `the point of ${quote(cells[row] ?? "")} in ${quote(name)} may part thousands`;
+    const cure = 'If it does, pass --decimal ","; if not, --decimal ".".';
+    return errorAt(table, table.places[row], `${problem}, as later rows have decimal commas. ${cure}`);
+  }
+  return undefined;
 }
 
 function ambiguous(table: Table, { name, cells }: TableColumn): EdgefunnelError {
