@@ -100,3 +100,12 @@ test("a user who is deleted while a cohort is being saved is not in it", async (
   assert.deepEqual(deletion.cohorts, ["buyers"]);
   assert.deepEqual(await dataset.cohortUsers("late"), ["2"]);
 });
+
+test("a cohort with one user's key changed is an error, not another count", async () => {
+  const { store, dataset } = await withCohorts();
+  for await (const { key } of store.list("cohorts/")) {
+    const text = Buffer.from((await store.read(key)).bytes).toString();
+    await store.write(key, Buffer.from(text.replace("2", "4")));
+  }
+  await assert.rejects(dataset.funnel({ ...spec, cohort: "buyers" }), { code: "corrupt", message: /cohort/ });
+});

@@ -123,7 +123,9 @@ test("a cohort may have any name", async () => {
   const store = memoryStore();
   assert.equal((await createDataset(store)).cohorts.constructor, undefined);
   const names = ["__proto__", "constructor", "2", "1", "../a", "", '"\n\ud800'];
-  const cohorts = Object.fromEntries(names.map((name, users) => [name, { id: `c${users}`, bytes: 1, users }]));
+  const cohorts = Object.fromEntries(
+    names.map((name, users) => [name, { id: `c${users}`, bytes: 1, users, checksum: "0" }]),
+  );
   await apply(store, { cohorts });
   assert.deepEqual(Object.entries((await readSnapshot(store)).cohorts), Object.entries(cohorts));
   await apply(store, { cohorts: { [names[0]]: null } });

@@ -24,7 +24,7 @@ test("deletes only old, unreferenced files of its own", async (t) => {
   await createDataset(store, {
     addSegments: [segment({ id: "s", remap: { id: "r", bytes: 1, headBytes: 1 } })],
     addChunks: [chunk({ id: "u" })],
-    cohorts: { buyers: { id: "c", bytes: 1, users: 1 } },
+    cohorts: { buyers: { id: "c", bytes: 1, users: 1, checksum: "0" } },
   });
   const live = ["segments/s.efs", "users/r.efr", "users/u.efu", "cohorts/c.efc"];
   const foreign = ["index.html", "x.efs", "segments/notes.txt", "users/list.json", "segments/other/segments/a.efs"];
@@ -48,7 +48,7 @@ for (const [name, drop] of Object.entries(DROPS)) {
   test(`old files dropped by a ${name} outlive it by the grace period`, async (t) => {
     const store = folderStore(await temporaryFolder(t));
     const segments = manySegments(260);
-    const cohorts = { buyers: { id: "c", bytes: 1, users: 1 } };
+    const cohorts = { buyers: { id: "c", bytes: 1, users: 1, checksum: "0" } };
     const reader = await createDataset(store, { addSegments: segments, cohorts });
     await put(store, ["cohorts/c.efc", ...segments.slice(0, 5).map(({ id }) => `segments/${id}.efs`)]);
     await makeOld(store);

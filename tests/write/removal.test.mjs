@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { memoryStore } from "edgefunnel";
 import { append, build, compact, deleteUser, expire, sweep, verify } from "edgefunnel/write";
+import { storeCohort } from "../../dist/manifest/cohort-objects.js";
 import { commit } from "../../dist/manifest/commit.js";
 import { readSnapshot } from "../../dist/manifest/snapshot.js";
 import { buildStore } from "../support/dataset.mjs";
@@ -9,9 +10,7 @@ import { faultyStore } from "../support/faulty-store.mjs";
 import { ask, assertHolds, DAY, events, keysOf, refuses, START, segmentsOf } from "./support.mjs";
 
 async function saveCohort(store, name, keys) {
-  const bytes = Buffer.from(JSON.stringify(keys));
-  await store.write(`cohorts/${name}.efc`, bytes);
-  const cohorts = { [name]: { id: name, bytes: bytes.length, users: keys.length } };
+  const cohorts = { [name]: await storeCohort({ put: (key, bytes) => store.write(key, bytes) }, keys) };
   await commit(store, await readSnapshot(store), async () => ({ cohorts }));
 }
 
@@ -109,7 +108,7 @@ test("verify finds a flipped bit, a short file and a missing file in any object"
   for (const key of (await keysOf(store)).filter((name) => name !== "manifest.json")) {
     const { bytes } = await store.read(key);
     const named = new RegExp(/\/(\w+)\./.exec(key)[1]);
-    const places = key.startsWith("cohorts/") ? [0] : [0, bytes.length >> 1, bytes.length - 1];
+    const places = [0, bytes.length >> 1, bytes.length - 1];
     const damaged = places.map((place) => bytes.with(place, bytes[place] ^ 0x40));
     for (const content of [...damaged, bytes.subarray(0, -1)]) {
       await store.write(key, content);

@@ -6,6 +6,7 @@ import { countRead, type Io } from "../store/io.js";
 import { randomId } from "../store/keys.js";
 import type { Store } from "../store/store.js";
 import { quote, quoteAll } from "../text/quote.js";
+import { crc32 } from "./crc32.js";
 import { type CohortEntry, cohortKey } from "./entries.js";
 import type { Snapshot } from "./snapshot.js";
 
@@ -22,9 +23,7 @@ export async function readCohort({ store, io }: { store: Store; io: Io }, cohort
   const object = await store.read(key, { signal: io.signal });
   countRead(io.tally, object);
   if (object === null) throw missingObject(store, key);
-  const keys = await new Response(object.bytes as BufferSource).json().catch(() => null);
-  const isWhole = object.bytes.length === cohort.bytes && Array.isArray(keys) && keys.length === cohort.users;
-  if (isWhole && keys.every((user) => typeof user === "string")) return keys;
+  if (crc32(object.bytes) === cohort.checksum) return JSON.parse(new TextDecoder().decode(object.bytes));
   throw new EdgefunnelError("corrupt", `The cohort ${describeObject(store, key)} is damaged. Save or delete it again`);
 }
 
@@ -35,5 +34,5 @@ export async function storeCohort(
   const id = randomId();
   const bytes = new TextEncoder().encode(JSON.stringify(keys));
   await writer.put(cohortKey(id), bytes);
-  return { id, bytes: bytes.length, users: keys.length };
+  return { id, bytes: bytes.length, users: keys.length, checksum: crc32(bytes) };
 }

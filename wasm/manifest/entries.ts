@@ -33,6 +33,8 @@ export interface CohortEntry {
   id: string;
   bytes: number;
   users: number;
+  /** The CRC-32 of the object. */
+  checksum: string;
 }
 
 /** A query's stored state over one whole shard. */

@@ -121,7 +121,7 @@ const manifestFields = record({
   nextUsers: arrayOf(natural),
   segments: listShape(segmentShape),
   chunks: listShape(chunkShape),
-  cohorts: arrayOf(record({ name: text, id, bytes: natural, users: natural })),
+  cohorts: arrayOf(record({ name: text, id, bytes: natural, users: natural, checksum: text })),
   precomputed: optional(
     arrayOf(record({ query: text, states: arrayOf(record({ shard: natural, id, bytes: natural, covers: text })) })),
   ),
