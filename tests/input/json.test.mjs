@@ -86,3 +86,15 @@ test("endless nesting and endless keys meet a limit", async () => {
   await refuses([[wide]], {}, /--select/, "limit");
   assert.deepEqual((await read([[wide]], { select: "a" })).rows, [{ user_id: "u", a: "1" }]);
 });
+
+test("a line above NDJSON is a bad row, and CSV that holds JSON is still CSV", async () => {
+  for (const above of ["# exported on Monday, by hand", "```json"]) {
+    const text = `${above}\r\n${ndjson(...EVENTS).replaceAll("\n", "\r\n")}`;
+    await refuses(text, {}, /line 1: .*not JSON.*--skip-bad-rows/);
+    assert.deepEqual((await read(text, { skipBadRows: true })).rows, ROWS);
+  }
+  const tabbed = await read('a\tuser_id\tts\tb\n{"x":1}\tu\t1\t{"y":2}\n');
+  assert.deepEqual(tabbed.rows, [{ a: '{"x":1}', user_id: "u", b: '{"y":2}' }]);
+  const quoted = await read('user_id,ts,a\nu,1,"[\n{""x"":1}\n]"\n');
+  assert.deepEqual(quoted.rows, [{ user_id: "u", a: '[\n{"x":1}\n]' }]);
+});

@@ -49,3 +49,9 @@ test("wrong options are usage errors", async () => {
   const wrong = { timeUnit: "days", timeZone: "Mars/Base", encoding: "klingon", from: "x", timeFormat: "%Q" };
   for (const [name, value] of Object.entries(wrong)) await refuses("user,ts\nu,1\n", { [name]: value }, /--/, "usage");
 });
+
+test("filling one user column from another is noted only when it happens", async () => {
+  const noticesOf = async (row) => (await read(`a,b,ts\nx,y,1718000000\n${row}\n`, { user: "a,b" })).notices;
+  assert.deepEqual(await noticesOf("z,,1718000001"), []);
+  assert.deepEqual(await noticesOf(",z,1718000001"), ['Where "a" is empty, it is filled from "b".']);
+});

@@ -131,3 +131,16 @@ test("a repeated wall time is the earlier one, and a skipped one moves forward",
   assert.equal(wallToEpochSeconds("Europe/Berlin", seconds("2024-10-27T02:30")), seconds("2024-10-27T00:30"));
   assert.equal(wallToEpochSeconds("Europe/Berlin", seconds("2024-03-31T02:30")), seconds("2024-03-31T01:30"));
 });
+
+test("each format that the error for an ambiguous date suggests reads that date", async () => {
+  const clocks = { "": 0, " 9:30": 34_200_000, ", 9:30:05 p.m.": 77_405_000, "T09:30:05.25+01:00": 30_605_250 };
+  for (const date of ["01/02/2024", "1.2.2024", "01-02-2024"]) {
+    for (const [clock, millis] of Object.entries(clocks)) {
+      const text = `user_id,ts\nu,"${date}${clock}"\n`;
+      const { message } = await read(text).catch((error) => error);
+      const formats = /--time-format "(.*)" or "(.*)"/.exec(message).slice(1);
+      const times = await Promise.all(formats.map(async (timeFormat) => (await read(text, { timeFormat })).times[0]));
+      assert.deepEqual(times.map(Number), [Date.UTC(2024, 1, 1) + millis, Date.UTC(2024, 0, 2) + millis], message);
+    }
+  }
+});

@@ -36,7 +36,7 @@ export class Assembler {
 
   /** `sample` is the first tables. They settle the roles and the time unit, and are then assembled like the rest. */
   constructor(sample: Table[], context: ReadContext) {
-    const { options, notices } = context;
+    const { options } = context;
     this.context = context;
     this.columns = new ColumnList(options);
     this.nullTexts = new Set(toNames(options.null));
@@ -46,10 +46,6 @@ export class Assembler {
     const timeColumns = sample.flatMap((table) => takeRole("time", table, this.plan)?.column ?? []);
     this.times = new TimeReader(sample[0]?.file ?? "", timeColumns, context);
     this.duplicates = new Duplicates(vendorLayout(options.from)?.duplicateKey ?? []);
-    for (const role of ["user", "event"] as const) {
-      const [first = "", ...others] = this.plan.sources[role];
-      if (others.length > 0) notices.add(`Where ${quote(first)} is empty, it is filled from ${quoteAll(others)}.`);
-    }
   }
 
   get roles(): Roles {
@@ -61,6 +57,8 @@ export class Assembler {
     const user = takeRole("user", table, this.plan) as RoleColumn;
     const time = takeRole("time", table, this.plan) as RoleColumn;
     const event = takeRole("event", table, this.plan);
+    if (user.isFilled) this.noteFilling("user");
+    if (event?.isFilled) this.noteFilling("event");
 
     const faults = new Map<number, string>();
     const times = this.times.read(table, time.column, faults);
@@ -95,6 +93,11 @@ export class Assembler {
     if (this.skippedRows > 0) notices.push(`The first row skipped was ${this.firstSkipped}.`);
     const columns = [...new Set([...this.columns.names, user, time, event ?? user])];
     return { timeUnit: this.times.unit, columns, skippedRows: this.skippedRows, notices };
+  }
+
+  private noteFilling(role: "user" | "event"): void {
+    const [first = "", ...others] = this.plan.sources[role];
+    this.context.notices.add(`Where ${quote(first)} is empty, it is filled from ${quoteAll(others)}.`);
   }
 
   private checkEmptyStart(sample: Table[]): void {

@@ -22,6 +22,10 @@ const SIGNATURES = {
   xls: [0xd0, 0xcf, 0x11, 0xe0],
 };
 
+const JSON_START = /^\s*(\[\s*)?\{\s*["}]|^\s*\[\s*\]\s*$/;
+/** Shows NDJSON whose first line is something else. In CSV such a line would have doubled quotes or a separator. */
+const JSON_LINE = /^\{"[^"\t|;\n][^\t|;\n]*\}\r?$/m;
+
 export interface ByteCount {
   read: number;
   total: number | undefined;
@@ -119,7 +123,7 @@ async function* readText(name: string, bytes: AsyncIterable<Uint8Array>, context
   if (head.slice(0, 8).includes("\0")) throw wrongEncoding(name, encoding);
   if (head.trim() === "" && head.length < HEAD_LENGTH) {
     context.notices.add(`${name} is empty.`);
-  } else if (/^\s*(\[\s*)?\{\s*["}]|^\s*\[\s*\]\s*$/.test(head)) {
+  } else if (JSON_START.test(head) || JSON_LINE.test(head)) {
     const { readJson } = await import("./records/json.js");
     yield* readJson(name, head, blocks.all, context);
   } else {

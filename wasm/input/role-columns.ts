@@ -12,6 +12,8 @@ export interface RoleColumn {
   column: TableColumn;
   /** The table's column whose place it takes. */
   replaces: TableColumn | undefined;
+  /** Whether some row has its value from another source than the first. */
+  isFilled: boolean;
 }
 
 export function takeRole(role: Role, table: Table, plan: RolePlan): RoleColumn | undefined {
@@ -32,7 +34,9 @@ export function takeRole(role: Role, table: Table, plan: RolePlan): RoleColumn |
   const column = others.reduce(role === "time" ? joinClock : fillGaps, { ...first, name });
   // In JSON the user "7" and the user 7 are one, so the cells alone decide the type.
   if (role === "user" && (table.format !== "typed" || column.declared === "float")) delete column.declared;
-  return { column, replaces: namesake ?? sources[0] };
+  const preferred = sources[0]?.cells ?? [];
+  const isFilled = column.cells !== preferred && column.cells.some((cell, row) => cell && !preferred[row]);
+  return { column, replaces: namesake ?? sources[0], isFilled };
 }
 
 function findColumn({ columns }: Table, name: string): TableColumn | undefined {

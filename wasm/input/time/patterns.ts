@@ -10,9 +10,10 @@ const MONTH_NAME = "(?<monthName>[a-z]{3,9})\\.?";
 const WEEKDAY = "(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*";
 const OFFSET = "[+-]\\d\\d(?::?\\d\\d)?";
 const ZONE = `(?<zone>Z|(?:UTC|GMT)?${OFFSET}|UTC|GMT)`;
+const HALF = "(?<half>[ap])\\.?m\\.?";
 const CLOCK = "(?<hour>\\d\\d?):(?<minute>\\d\\d)(?::(?<second>\\d\\d)(?:[.,](?<fraction>\\d+))?)?";
 /** The last part is the zone's name as Date.toString, Java and Go add it after the offset. */
-const TIME = `(?:(?:T|,?\\s+)${CLOCK}(?:\\s*(?<half>[ap])\\.?m\\.?)?(?:\\s*${ZONE}(?: \\(.+\\)|\\[.+\\]| UTC)?)?)?`;
+const TIME = `(?:(?:T|,?\\s+)${CLOCK}(?:\\s*${HALF})?(?:\\s*${ZONE}(?: \\(.+\\)|\\[.+\\]| UTC)?)?)?`;
 
 function whole(source: string): RegExp {
   return new RegExp(`^${source}$`, "i");
@@ -42,7 +43,7 @@ const DIRECTIVES: Record<string, string> = {
   A: WEEKDAY,
   H: "(?<hour>\\d\\d?)",
   I: "(?<hour>\\d\\d?)",
-  p: "(?<half>[ap])m",
+  p: HALF,
   M: "(?<minute>\\d\\d?)",
   S: "(?<second>\\d\\d?)",
   f: "(?<fraction>\\d+)",
@@ -68,4 +69,18 @@ export function compileFormat(format: string): RegExp {
   if (![/%[Yy]/, /%[mbB]/, /%[de]/].every((part) => part.test(expanded))) throw refuse("needs a year, month and day");
   if (expanded.includes("%I") && !expanded.includes("%p")) throw refuse("needs %p with %I");
   return whole(source);
+}
+
+/** The two patterns that read a text such as "01/02/2024 10:30": with the day first, and with the month first. */
+export function formatsOf(text: string): string[] {
+  const half = new RegExp(HALF, "i");
+  return ["%d$1%m$2%Y", "%m$1%d$2%Y"].map((date) =>
+    text
+      .replace(/^\d+(.)\d+(.)\d+/, date)
+      .replace(/\d+:\d+/, half.test(text) ? "%I:%M" : "%H:%M")
+      .replace(/%M:\d+/, "%M:%S")
+      .replace(/%S([.,])\d+/, "%S$1%f")
+      .replace(half, "%p")
+      .replace(new RegExp(ZONE, "i"), "%z"),
+  );
 }

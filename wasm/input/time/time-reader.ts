@@ -5,6 +5,7 @@ import { type Cell, errorAt, type ReadContext, type Table, type TableColumn } fr
 import { isoMillis, safeInteger } from "./fast-paths.js";
 import { MAGNITUDES, unitOfMagnitude } from "./magnitudes.js";
 import { type ExactNumber, isRoundedBySpreadsheet, numberToNanos, parseNumber } from "./numbers.js";
+import { formatsOf } from "./patterns.js";
 import { planTimes, SMALLEST_EPOCH, type TimePlan } from "./plan.js";
 import { TextTimes } from "./text.js";
 
@@ -101,7 +102,9 @@ export class TimeReader {
     const nanos = this.text.read(text);
     if (typeof nanos === "bigint") return this.toUnit(nanos, text);
     if (nanos === "ambiguous") {
-      const cure = 'Say which with --time-format, such as "%d/%m/%Y %H:%M:%S" or "%m/%d/%Y %H:%M:%S"';
+      const cure = `Say which with --time-format ${formatsOf(text)
+        .map((format) => quote(format))
+        .join(" or ")}`;
       throw new ColumnFault(`${quote(text)} may have the day or the month first. ${cure}`);
     }
     const { timeFormat } = this.context.options;
