@@ -14,7 +14,7 @@ static void describe_scan(const ef_plan *plan, ef_buffer *line) {
       [EF_SILENT_READ] = "",
       [EF_SILENT_KEYS] = "; of rows that match no step, only the keys",
       [EF_SILENT_IF_NEEDED] = "; rows that match no step only if they could add a group",
-      [EF_SILENT_SKIPPED] = "; only rows that match a step",
+      [EF_SILENT_SKIPPED] = "; only rows that a function needs",
   };
   const ef_scan_plan *scan = &plan->scan;
   ef_put_string(line, "scan ");

@@ -87,7 +87,7 @@ const by = (key) => `(SELECT ${key} AS k, ${DEPTH} AS depth, ${MATCH} AS steps $
 
 /** By what the plan says of rows that match no step. */
 const QUERIES = {
-  "only rows that match a step": [
+  "only rows that a function needs": [
     `SELECT FunnelMaxStep(ts, 1, 3, ${STEPS}), FUNNEL_COUNT(STEPS(${STEPS}), CORRELATE_BY(city)) ${EVENTS}`,
     `SELECT FunnelCompleteCount(ts, '5h', 3, ${STEPS}) ${EVENTS}`,
     `SELECT user_id FROM ${USERS} WHERE depth > 0 AND user_id < 'u5'`,
@@ -148,7 +148,7 @@ for (const [shortCut, templates] of Object.entries(QUERIES)) {
       const unfiltered = template.replace("{filter}", "");
       test(unfiltered.replace(STEPS, "...").slice(0, 150), async () => {
         const [scan] = (await DATASETS.indexed.explain(unfiltered)).plan;
-        assert.match(scan, shortCut ? new RegExp(shortCut) : /^(?!.*step)/);
+        assert.match(scan, shortCut ? new RegExp(shortCut) : /^(?!.*rows)/);
         assert.deepEqual(await mergedRows(DATASETS.indexed, unfiltered), await plainRows(unfiltered), "merged");
         for (const filter of FILTERS) {
           const sql = template.replace("{filter}", filter);
