@@ -32,8 +32,8 @@ describe("the tarball", () => {
     );
   });
 
-  test("holds built files only, so that installing it compiles nothing", () => {
-    const outside = app.files.filter((path) => !/^(dist\/|package\.json$|README\.md$|LICENSE$)/.test(path));
+  test("holds built files and the manual only, so that installing it compiles nothing", () => {
+    const outside = app.files.filter((path) => !/^(dist\/|docs\/|package\.json$|README\.md$|LICENSE$)/.test(path));
     assert.deepEqual(outside, []);
     const { packages } = JSON.parse(readFileSync(join(app.folder, "package-lock.json"), "utf8"));
     assert.deepEqual(
