@@ -78,30 +78,39 @@ static bool split(const ef_groups *groups, const ef_vector *keys, ef_stretches *
   return changes != NULL;
 }
 
-// Whether a user is new cannot be predicted, so this loop does not branch on it.
-static void assign_by_user(ef_groups *groups, const uint32_t *users, uint32_t count, uint32_t *assigned) {
-  EF_RESERVE(groups->arena, groups->keys, count + 1);
+// Whether a user is new cannot be predicted, so the new ones are listed without a branch. Returns how many.
+static uint32_t assign_known_users(const ef_groups *groups, const uint32_t *users, uint32_t count,
+                                   uint32_t *restrict assigned, uint32_t *restrict unknown) {
+  const uint32_t *first_groups = groups->first_groups;
+  uint32_t first_user = groups->range.first;
+  uint32_t unknown_count = 0;
+  for (uint32_t i = 0; i < count; i++) {
+    uint32_t known = first_groups[users[i] - first_user];
+    assigned[i] = known - 1;
+    unknown[unknown_count] = i;
+    unknown_count += known == 0;
+  }
+  return unknown_count;
+}
+
+// The users are distinct.
+static void assign_by_user(ef_groups *groups, const uint32_t *users, uint32_t count, uint32_t *assigned,
+                           ef_arena *scratch) {
+  uint32_t first_new = groups->count;
+  uint32_t *unknown = first_new > 0 ? EF_ARRAY(scratch, uint32_t, count) : NULL;
+  uint32_t new_count = first_new > 0 ? assign_known_users(groups, users, count, assigned, unknown) : count;
+  EF_RESERVE(groups->arena, groups->keys, new_count);
   ef_value *keys = groups->keys.items;
   uint32_t *first_groups = groups->first_groups;
   uint32_t first_user = groups->range.first;
-  uint32_t group_count = groups->count;
-  uint32_t surely_new = group_count == 0 ? count : 0;
-  for (; group_count < surely_new; group_count++) {
-    keys[group_count] = ef_integer(users[group_count]);
-    first_groups[users[group_count] - first_user] = group_count + 1;
-    assigned[group_count] = group_count;
+  for (uint32_t i = 0; i < new_count; i++) {
+    uint32_t stretch = unknown != NULL ? unknown[i] : i;
+    keys[first_new + i] = ef_integer(users[stretch]);
+    first_groups[users[stretch] - first_user] = first_new + i + 1;
+    assigned[stretch] = first_new + i;
   }
-  for (uint32_t i = surely_new; i < count; i++) {
-    uint32_t user = users[i];
-    uint32_t known = first_groups[user - first_user];
-    keys[group_count] = ef_integer(user);
-    group_count += known == 0;
-    known |= group_count & (0 - (uint32_t)(known == 0));
-    first_groups[user - first_user] = known;
-    assigned[i] = known - 1;
-  }
-  groups->count = group_count;
-  groups->keys.count = group_count;
+  groups->count += new_count;
+  groups->keys.count = groups->count;
 }
 
 // Within a batch, cells with equal bits hold equal values, so recent keys need neither hashing nor comparing.
@@ -193,7 +202,7 @@ void ef_groups_assign(ef_groups *groups, const ef_vector *keys, ef_stretches *st
   stretches->grouping.groups = assigned;
   if (groups->hashed.width == 1 && is_given_by_stretches(groups, stretches, 0)) {
     stretches->grouping.groups_are_distinct = true;
-    assign_by_user(groups, stretches->users, count, assigned);
+    assign_by_user(groups, stretches->users, count, assigned, scratch);
   } else if (groups->hashed.width == 2 && groups->user_place != UINT32_MAX && stretches->users != NULL) {
     assign_by_user_and_key(groups, keys, stretches, assigned, scratch);
   } else if (!varies && groups->user_place == UINT32_MAX) {

@@ -23,6 +23,7 @@ typedef struct {
   const uint64_t *later; // the limits that the step after has set
   uint64_t *limits;
   uint64_t time_to_limit; // one more if the step before may be at the same time
+  bool has_one_piece;     // of the step for each group at most, so that no limit has been offered before
 } tracer;
 
 static inline int64_t latest_allowed(tracer trace, uint32_t group) {
@@ -31,7 +32,7 @@ static inline int64_t latest_allowed(tracer trace, uint32_t group) {
 
 static inline void raise_limit(tracer trace, uint32_t group, bool is_found, int64_t time) {
   uint64_t offered = is_found ? (uint64_t)time + trace.time_to_limit : NO_ROWS;
-  uint64_t limit = EF_MAX(trace.limits[group], offered);
+  uint64_t limit = trace.has_one_piece ? offered : EF_MAX(trace.limits[group], offered);
   trace.limits[group] = limit == NO_ROWS ? BROKEN : limit;
 }
 
@@ -58,20 +59,22 @@ static inline int32_t search_by_vectors(const int64_t *times, int32_t start, int
 }
 
 // Mostly a piece's last row will do. Those where it is too late are listed, without a branch. Returns how many.
-static uint32_t take_last_rows(tracer trace, ef_piece_source from, uint32_t *restrict late) {
+static inline __attribute__((always_inline)) uint32_t take_last_rows(tracer trace, ef_piece_source from,
+                                                                     uint32_t *restrict late) {
   uint32_t count = 0;
   for (uint32_t i = 0; i < from.count; i++) {
     uint32_t group = from.groups[i];
     int64_t time = from.times[from.ends[i] - from.base - 1];
     bool is_late = time > latest_allowed(trace, group);
-    raise_limit(trace, group, !is_late, time);
+    // The search replaces the limit of an only piece that is late.
+    raise_limit(trace, group, trace.has_one_piece || !is_late, time);
     late[count] = i;
     count += is_late;
   }
   return count;
 }
 
-static void trace_source(tracer trace, ef_piece_source from, uint32_t *late) {
+static inline __attribute__((always_inline)) void trace_source(tracer trace, ef_piece_source from, uint32_t *late) {
   uint32_t count = take_last_rows(trace, from, late);
   for (uint32_t i = 0; i < count; i++) {
     uint32_t group = from.groups[late[i]];
@@ -84,14 +87,21 @@ static void trace_source(tracer trace, ef_piece_source from, uint32_t *late) {
   }
 }
 
+static __attribute__((noinline)) void trace_only_source(tracer trace, const ef_piece_source *source, uint32_t *late) {
+  trace.has_one_piece = true;
+  trace_source(trace, *source, late);
+}
+
 // Returns a row of limits for each step, and one more.
 static const uint64_t *trace_back(const ef_timelines *timelines, ef_arena *arena) {
   const ef_piece_source *sources = timelines->sources.items;
   uint64_t seen = 0;
+  uint64_t in_several_pieces = 0;
   uint32_t most_pieces = 0;
   // Rows at rising times are distinct, so none fills two steps.
   bool needs_rise = timelines->rules->strict_increase;
   for (uint32_t i = 0; i < timelines->sources.count; i++) {
+    in_several_pieces |= sources[i].groups_are_distinct ? seen & sources[i].steps : sources[i].steps;
     seen |= sources[i].steps;
     most_pieces = EF_MAX(most_pieces, sources[i].count);
     needs_rise |= ef_count_bits(sources[i].steps) > 1;
@@ -101,10 +111,12 @@ static const uint64_t *trace_back(const ef_timelines *timelines, ef_arena *arena
   uint64_t *limits = EF_ZEROS(arena, uint64_t, (uint64_t)groups * (steps + 1));
   uint32_t *late = EF_ARRAY(arena, uint32_t, most_pieces);
   for (uint32_t step = steps; step-- > 0;) {
-    tracer trace = {limits + (step + 1) * groups, limits + step * groups, (uint64_t)INT64_MIN + !needs_rise};
+    tracer trace = {limits + (step + 1) * groups, limits + step * groups, (uint64_t)INT64_MIN + !needs_rise, false};
     for (uint32_t i = 0; i < timelines->sources.count; i++) {
-      if (sources[i].steps >> step & 1) {
+      if ((sources[i].steps & in_several_pieces) >> step & 1) {
         trace_source(trace, sources[i], late);
+      } else if (sources[i].steps >> step & 1) {
+        trace_only_source(trace, &sources[i], late);
       }
     }
   }

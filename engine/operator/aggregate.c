@@ -61,17 +61,23 @@ static void push(ef_operator *self, ef_batch *batch) {
   }
 }
 
+static ef_vector key_column(const aggregate *grouped, uint32_t place, uint32_t first, uint32_t count) {
+  ef_vector_builder column = ef_vector_begin(&grouped->base.execution->scratch, count);
+  const ef_value *keys = ef_groups_key(&grouped->groups, first) + place;
+  size_t width = grouped->base.stage->values.count;
+  for (uint32_t row = 0; row < count; row++) {
+    ef_vector_set(&column, row, keys[row * width]);
+  }
+  return ef_vector_end(&column);
+}
+
 static void emit(aggregate *grouped, uint32_t first, uint32_t count) {
   const ef_stage *stage = grouped->base.stage;
   ef_arena *scratch = &grouped->base.execution->scratch;
   ef_batch batch = {.rows = count, .columns = EF_ARRAY(scratch, ef_vector, stage->values.count + stage->calls.count)};
   for (uint32_t i = 0; i < stage->values.count; i++) {
-    ef_vector_builder column = ef_vector_begin(scratch, count);
-    const ef_value *key = ef_groups_key(&grouped->groups, first) + i;
-    for (uint32_t row = 0; row < count; row++) {
-      ef_vector_set(&column, row, key[(size_t)row * stage->values.count]);
-    }
-    batch.columns[i] = ef_vector_end(&column);
+    bool is_unread = i < 64 && (stage->unread_keys >> i & 1) != 0;
+    batch.columns[i] = is_unread ? ef_null_vector() : key_column(grouped, i, first, count);
   }
   for (uint32_t i = 0; i < stage->calls.count; i++) {
     batch.columns[stage->values.count + i] = ef_aggregator_results(grouped->aggregators[i], first, count);

@@ -158,6 +158,21 @@ static void analyse_users(ef_plan *plan) {
   }
 }
 
+static uint64_t unread_inputs(const ef_stage *reader, ef_arena *arena) {
+  ef_index_list slots = {0};
+  for (uint32_t list = 0; list <= reader->calls.count; list++) {
+    const ef_expr_list *exprs = list < reader->calls.count ? &reader->calls.items[list].args : &reader->values;
+    for (uint32_t i = 0; i < exprs->count; i++) {
+      ef_expr_list_slots(exprs->items[i], arena, &slots);
+    }
+  }
+  uint64_t unread = UINT64_MAX;
+  for (uint32_t i = 0; i < slots.count; i++) {
+    unread &= slots.items[i] < 64 ? ~(UINT64_C(1) << slots.items[i]) : UINT64_MAX;
+  }
+  return unread;
+}
+
 void ef_plan_add_stage(ef_plan *plan, ef_stage stage) {
   if (plan->stages.count > 0) {
     const ef_stage *last = &plan->stages.items[plan->stages.count - 1];
@@ -181,6 +196,11 @@ void ef_plan_optimize(ef_plan *plan) {
   }
   if (analyse_calls(plan, first, where_is_unbroken)) {
     ef_plan_silent_rows(plan);
+  }
+  for (uint32_t i = 1; i < plan->stages.count; i++) {
+    if (first[i].kind == EF_STAGE_AGGREGATE) {
+      first[i - 1].unread_keys = unread_inputs(&first[i], plan->arena);
+    }
   }
   plan->scan.suits_bitmaps &= !plan->scan.names_users;
   plan->scan.ignores_users = !plan->needs_whole_users && !plan->scan.names_users && plan->scan.user_keys == NULL;

@@ -97,6 +97,7 @@ typedef struct {
   uint32_t input_width;
   ef_expr_list values;
   EF_LIST(ef_call) calls;
+  uint64_t unread_keys;       // a bit for each of an aggregate's first 64 keys that no later stage needs
   EF_LIST(ef_ordering) order; // covers every value, so that ties cannot show the order of the input
   uint64_t offset;
   uint64_t limit;
