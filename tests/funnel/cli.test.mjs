@@ -164,3 +164,14 @@ test("mistakes get a message and an exit code", async () => {
     assert.match(stderr, message);
   }
 });
+
+test("a rate is not rounded to nobody or to everybody", async () => {
+  const crowd = Object.fromEntries(Array.from({ length: 3000 }, (_, user) => [`u${user}`, "view@0 cart@1"]));
+  const many = join(folder, "many");
+  await build([csvFile(timelinesCsv({ ...crowd, left: "view@0", buyer: "view@0 cart@1 buy@2" }))], many, {
+    timeUnit: "s",
+  });
+  const text = await output(["funnel", many, "--step", "view", "cart", "buy"]);
+  assert.match(text, /^<0.1% of 3,002 users converted/);
+  assert.match(text, /2. cart .* 3001 +>99.9% +>99.9%/);
+});

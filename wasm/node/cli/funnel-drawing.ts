@@ -84,6 +84,10 @@ function bucketName({ kind, value }: Bucket): Value {
   return kind === "value" ? value : KIND_NAMES[kind];
 }
 
+/** A few users never show as none, nor nearly all as all. */
 function percent(share: number | null): string {
-  return share === null ? "" : `${(100 * share).toFixed(1)}%`;
+  if (share === null) return "";
+  if (share > 0 && share < 0.001) return "<0.1%";
+  if (share > 0.999 && share < 1) return ">99.9%";
+  return `${(100 * share).toFixed(1)}%`;
 }
