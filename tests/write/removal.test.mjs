@@ -4,6 +4,7 @@ import { memoryStore } from "edgefunnel";
 import { append, build, compact, deleteUser, expire, sweep, verify } from "edgefunnel/write";
 import { storeCohort } from "../../dist/manifest/cohort-objects.js";
 import { commit } from "../../dist/manifest/commit.js";
+import { crc32 } from "../../dist/manifest/crc32.js";
 import { readSnapshot } from "../../dist/manifest/snapshot.js";
 import { buildStore } from "../support/dataset.mjs";
 import { faultyStore } from "../support/faulty-store.mjs";
@@ -117,5 +118,24 @@ test("verify finds a flipped bit, a short file and a missing file in any object"
     await store.delete(key);
     await refuses(verify(store), "not_found", named);
     await store.write(key, bytes);
+  }
+});
+
+test("a cohort whose checksum fits is still refused if it is not the list that its entry describes", async () => {
+  const wrong = [
+    ["[", {}],
+    ["[7]", {}],
+    ['"u"', {}],
+    ['["u1"]', { users: 2 }],
+    ['["u1"]', { bytes: 1 }],
+  ];
+  for (const [text, fields] of wrong) {
+    const store = memoryStore();
+    await build([events("u", 2)], store);
+    const bytes = Buffer.from(text);
+    await store.write("cohorts/c.efc", bytes);
+    const cohorts = { odd: { id: "c", bytes: bytes.length, users: 1, checksum: crc32(bytes), ...fields } };
+    await commit(store, await readSnapshot(store), async () => ({ cohorts }));
+    await refuses(verify(store), "corrupt", /The cohort/);
   }
 });

@@ -23,7 +23,10 @@ export async function readCohort({ store, io }: { store: Store; io: Io }, cohort
   const object = await store.read(key, { signal: io.signal });
   countRead(io.tally, object);
   if (object === null) throw missingObject(store, key);
-  if (crc32(object.bytes) === cohort.checksum) return JSON.parse(new TextDecoder().decode(object.bytes));
+  const isWhole = object.bytes.length === cohort.bytes && crc32(object.bytes) === cohort.checksum;
+  const keys = isWhole ? await new Response(object.bytes as BufferSource).json().catch(() => null) : null;
+  if (Array.isArray(keys) && keys.length === cohort.users && keys.every((user) => typeof user === "string"))
+    return keys;
   throw new EdgefunnelError("corrupt", `The cohort ${describeObject(store, key)} is damaged. Save or delete it again`);
 }
 
