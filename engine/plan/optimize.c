@@ -158,13 +158,17 @@ static void analyse_users(ef_plan *plan) {
   }
 }
 
+static void list_slots(const ef_expr_list *exprs, ef_arena *arena, ef_index_list *slots) {
+  for (uint32_t i = 0; i < exprs->count; i++) {
+    ef_expr_list_slots(exprs->items[i], arena, slots);
+  }
+}
+
 static uint64_t unread_inputs(const ef_stage *reader, ef_arena *arena) {
   ef_index_list slots = {0};
-  for (uint32_t list = 0; list <= reader->calls.count; list++) {
-    const ef_expr_list *exprs = list < reader->calls.count ? &reader->calls.items[list].args : &reader->values;
-    for (uint32_t i = 0; i < exprs->count; i++) {
-      ef_expr_list_slots(exprs->items[i], arena, &slots);
-    }
+  list_slots(&reader->values, arena, &slots);
+  for (uint32_t i = 0; i < reader->calls.count; i++) {
+    list_slots(&reader->calls.items[i].args, arena, &slots);
   }
   uint64_t unread = UINT64_MAX;
   for (uint32_t i = 0; i < slots.count; i++) {
@@ -190,10 +194,8 @@ void ef_plan_optimize(ef_plan *plan) {
   bool where_is_unbroken = analyse_where(plan);
   analyse_users(plan);
   ef_stage *first = plan->stages.items;
-  for (uint32_t i = 0; i < first->values.count; i++) {
-    ef_expr_list_slots(first->values.items[i], plan->arena, &plan->scan.columns);
-    ef_expr_list_slots(first->values.items[i], plan->arena, &plan->scan.key_columns);
-  }
+  list_slots(&first->values, plan->arena, &plan->scan.columns);
+  list_slots(&first->values, plan->arena, &plan->scan.key_columns);
   if (analyse_calls(plan, first, where_is_unbroken)) {
     ef_plan_silent_rows(plan);
   }

@@ -12,7 +12,7 @@ export interface RoleColumn {
   column: TableColumn;
   /** The table's column whose place it takes. */
   replaces: TableColumn | undefined;
-  /** Whether some row has its value from another source than the first. */
+  /** Whether some row has its user or event from another source than the first. */
   isFilled: boolean;
 }
 
@@ -35,7 +35,8 @@ export function takeRole(role: Role, table: Table, plan: RolePlan): RoleColumn |
   // In JSON the user "7" and the user 7 are one, so the cells alone decide the type.
   if (role === "user" && (table.format !== "typed" || column.declared === "float")) delete column.declared;
   const preferred = sources[0]?.cells ?? [];
-  const isFilled = column.cells !== preferred && column.cells.some((cell, row) => cell && !preferred[row]);
+  const mayBeFilled = role !== "time" && column.cells !== preferred;
+  const isFilled = mayBeFilled && column.cells.some((cell, row) => cell && !preferred[row]);
   return { column, replaces: namesake ?? sources[0], isFilled };
 }
 

@@ -102,9 +102,7 @@ export class TimeReader {
     const nanos = this.text.read(text);
     if (typeof nanos === "bigint") return this.toUnit(nanos, text);
     if (nanos === "ambiguous") {
-      const cure = `Say which with --time-format ${formatsOf(text)
-        .map((format) => quote(format))
-        .join(" or ")}`;
+      const cure = `Say which with --time-format ${formatsOf(text).map(quote).join(" or ")}`;
       throw new ColumnFault(`${quote(text)} may have the day or the month first. ${cure}`);
     }
     const { timeFormat } = this.context.options;
