@@ -39,11 +39,14 @@ export function edgeSource(config: HttpConfig, openLocal: () => Source): Source 
       if (latest.revision !== info?.revision || latest.committedAt !== info.committedAt) info = latest;
       return info;
     },
-    funnel: (spec, signal) => send("funnel", spec, signal),
+    can: { listUsers: true },
+    analyze(given, signal) {
+      const { analysis = "funnel", ...spec } = given as { analysis?: string };
+      return send(analysis, spec, signal);
+    },
     prefetch() {},
     query: (sql, signal) => send("query", { sql }, signal),
     values: (column, question, signal) => send("values", { column, ...question }, signal),
-    nextEvents: (spec, step, signal) => send("next", { spec, step }, signal),
     users: async (...question) => (await files()).users(...question),
     exportUsers: async (...question) => (await files()).exportUsers(...question),
     explainUser: async (...question) => (await files()).explainUser(...question),

@@ -1,20 +1,22 @@
 // A Web Worker with one engine. The page sends it shards to scan, states to merge, and lookups.
 
 import {
+  type AnalysisSpec,
+  type AnyFunnelSpec,
   type Dataset,
-  type FunnelSpec,
-  type FunnelUser,
   open,
   type Query,
   type RunReport,
+  type SelectionOf,
   type Store,
-  type UserSelection,
 } from "edgefunnel";
 import { fetchEngine } from "./fetch-engine.js";
 import { RangeCache } from "./range-cache.js";
-import type { UsersFormat, ValuesQuestion } from "./source.js";
+import type { ExplainQuestion, UsersFile, ValuesQuestion } from "./source.js";
 import { MANIFEST, readerOf, type StoreConfig } from "./store-config.js";
 import { type Call, serveCalls } from "./worker-calls.js";
+
+type Selection = SelectionOf<AnalysisSpec>;
 
 let dataset: Dataset;
 let cache: RangeCache | undefined;
@@ -55,19 +57,20 @@ const methods = {
 
   values: ({ signal }: Call, column: string, question: ValuesQuestion) =>
     dataset.values(column, { ...question, signal }),
-  explainUser: ({ signal }: Call, spec: FunnelSpec, user: string) => dataset.explainUser(spec, user, { signal }),
+  explainUser: ({ signal }: Call, spec: AnyFunnelSpec, user: string, question: ExplainQuestion) =>
+    dataset.explainUser(spec, user, { ...question, signal }),
 
-  async users({ signal }: Call, spec: FunnelSpec, selection: UserSelection, limit: number) {
-    const users: FunnelUser[] = [];
-    for await (const user of dataset.funnelUsers(spec, selection, { signal })) {
+  async users({ signal }: Call, spec: AnalysisSpec, selection: Selection, limit: number) {
+    const users: unknown[] = [];
+    for await (const user of dataset.users(spec, selection, { signal })) {
       if (users.push(user) >= limit) break;
     }
     return users;
   },
 
-  async exportUsers({ signal }: Call, spec: FunnelSpec, selection: UserSelection, format: UsersFormat) {
+  async exportUsers({ signal }: Call, spec: AnalysisSpec, selection: Selection, file: UsersFile) {
     const chunks: Blob[] = [];
-    for await (const chunk of dataset.exportUsers(spec, selection, { format, signal })) {
+    for await (const chunk of dataset.exportUsers(spec, selection, { ...file, signal })) {
       chunks.push(new Blob([chunk as Uint8Array<ArrayBuffer>]));
     }
     return new Blob(chunks);

@@ -1,34 +1,64 @@
 import type {
+  AnalysisSpec,
+  AnyFunnelSpec,
   ColumnValues,
   DatasetInfo,
-  FunnelReport,
-  FunnelSpec,
-  FunnelUser,
-  NextEvents,
+  ExplainOptions,
+  ExportOptions,
   QueryResult,
+  ReportOf,
   Scalar,
+  SelectionOf,
   UserExplanation,
-  UserSelection,
+  UserOf,
   ValuesOptions,
 } from "edgefunnel";
 
 export type ValuesQuestion = Pick<ValuesOptions, "search" | "event">;
 export type UsersFormat = "csv" | "ndjson";
+export type UsersFile = { format: UsersFormat } & Pick<ExportOptions, "readable">;
+/** Which of a user's attempts to explain. */
+export type ExplainQuestion = Pick<ExplainOptions, "selection" | "start" | "attempt" | "unit">;
+
+/** What a source's token allows beside analyses. The page offers nothing that would be refused. */
+export interface Abilities {
+  /** `users`, `exportUsers` and `explainUser`. */
+  listUsers: boolean;
+}
 
 /** Answers the page's questions about one dataset, wherever they are computed. */
 export interface Source {
-  /** Moves to the newest commit. Call it before any other method. It returns the same object until a new commit. */
+  /** Moves to the newest commit. Call it before all else. It returns the same object until a new commit. */
   refresh(): Promise<DatasetInfo>;
+  readonly can: Abilities;
   /** `onPartial` may get reports that lack some shards, while the rest are scanned. */
-  funnel(spec: FunnelSpec, signal: AbortSignal, onPartial?: (report: FunnelReport) => void): Promise<FunnelReport>;
+  analyze<const Spec extends AnalysisSpec>(
+    spec: Spec,
+    signal: AbortSignal,
+    onPartial?: (report: ReportOf<Spec>) => void,
+  ): Promise<ReportOf<Spec>>;
   /** Fetches the pages of an event, where queries are computed in this browser. It never fails. */
   prefetch(event: Scalar, signal: AbortSignal): void;
   query(sql: string, signal: AbortSignal): Promise<QueryResult>;
   values(column: string, question: ValuesQuestion, signal: AbortSignal): Promise<ColumnValues>;
-  nextEvents(spec: FunnelSpec, step: number, signal: AbortSignal): Promise<NextEvents>;
-  users(spec: FunnelSpec, selection: UserSelection, limit: number, signal: AbortSignal): Promise<FunnelUser[]>;
-  exportUsers(spec: FunnelSpec, selection: UserSelection, format: UsersFormat, signal: AbortSignal): Promise<Blob>;
-  explainUser(spec: FunnelSpec, user: string, signal: AbortSignal): Promise<UserExplanation>;
+  users<const Spec extends AnalysisSpec>(
+    spec: Spec,
+    selection: SelectionOf<Spec>,
+    limit: number,
+    signal: AbortSignal,
+  ): Promise<UserOf<Spec>[]>;
+  exportUsers<const Spec extends AnalysisSpec>(
+    spec: Spec,
+    selection: SelectionOf<Spec>,
+    file: UsersFile,
+    signal: AbortSignal,
+  ): Promise<Blob>;
+  explainUser(
+    spec: AnyFunnelSpec,
+    user: string,
+    question: ExplainQuestion,
+    signal: AbortSignal,
+  ): Promise<UserExplanation>;
   close(): void;
 }
 

@@ -113,10 +113,11 @@ export function workerSource(config: StoreConfig, runtime: Runtime): Source {
 
   return {
     refresh,
-    funnel: answer,
+    can: { listUsers: true },
+    analyze: answer as Source["analyze"],
     prefetch(event, signal) {
       // If this fails, the real query fails too and reports it.
-      this.funnel({ steps: [{ event }] }, signal).catch(() => {});
+      answer({ steps: [{ event }] }, signal).catch(() => {});
     },
     query: answer,
     values: (column, question, signal) =>
@@ -127,12 +128,12 @@ export function workerSource(config: StoreConfig, runtime: Runtime): Source {
         values.set(key, answer);
         return answer;
       }),
-    nextEvents: (spec, step, signal) => answer({ analysis: "next", spec, step }, signal),
     users: (spec, selection, limit, signal) =>
-      ask(() => lookupWorker.call("users", [spec, selection, limit], { signal })),
-    exportUsers: (spec, selection, format, signal) =>
-      ask(() => lookupWorker.call("exportUsers", [spec, selection, format], { signal })),
-    explainUser: (spec, user, signal) => ask(() => lookupWorker.call("explainUser", [spec, user], { signal })),
+      ask(() => lookupWorker.call("users", [spec, selection, limit], { signal })) as Promise<never[]>,
+    exportUsers: (spec, selection, file, signal) =>
+      ask(() => lookupWorker.call("exportUsers", [spec, selection, file], { signal })),
+    explainUser: (spec, user, question, signal) =>
+      ask(() => lookupWorker.call("explainUser", [spec, user, question], { signal })),
     close() {
       isClosed = true;
       for (const worker of workers) worker.close();

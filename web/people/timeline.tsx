@@ -18,7 +18,7 @@ const TIME_STYLE: Intl.DateTimeFormatOptions = { dateStyle: "medium", timeStyle:
 export function Timeline({ funnel, user }: { funnel: Funnel; user: string }) {
   const { source } = useDataset();
   const spec = toSpec(funnel);
-  const task = useAnswer([spec, user], (signal) => source.explainUser(spec, user, signal));
+  const task = useAnswer([spec, user], (signal) => source.explainUser(spec, user, {}, signal));
   return (
     <Loaded task={task}>
       {(explanation) => (

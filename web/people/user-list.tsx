@@ -115,8 +115,8 @@ function UserRow({ funnel, user: { user, start, depth, pending } }: { funnel: Fu
 
 async function countUsers(source: Source, spec: FunnelSpec, selection: UserSelection, signal: AbortSignal) {
   const { next, step, outcome = "converted" } = selection;
-  if (!next) return countOf(await source.funnel(spec, signal), selection);
-  const { events } = await source.nextEvents(spec, next.after, signal);
+  if (!next) return countOf(await source.analyze(spec, signal), selection);
+  const { events } = await source.analyze({ analysis: "next", spec, step: next.after }, signal);
   const row = events.find(({ kind, event }) => kind === next.kind && event === next.event);
   if (!row) return 0;
   return outcome === "converted" && step === next.after ? row.converted + row.dropped + row.pending : row[outcome];
@@ -130,7 +130,7 @@ function ExportButtons({ spec, selection }: { spec: FunnelSpec; selection: UserS
   const [asked, setAsked] = useState<{ format?: UsersFormat; times: number }>({ times: 0 });
   const { format, times } = asked;
   const task = useTask(String(times), async (signal) => {
-    if (format) download(`users.${format}`, await source.exportUsers(spec, selection, format, signal));
+    if (format) download(`users.${format}`, await source.exportUsers(spec, selection, { format }, signal));
   });
   return (
     <>

@@ -12,7 +12,7 @@ export async function firstFunnel({ source, info }: OpenDataset, signal: AbortSi
   const counted = info.roles.event === null ? [] : (await source.values(info.roles.event, {}, signal)).values;
   const events = counted.map(({ value }) => value);
   let funnel = guessFunnel(events, dataDurationMs(info));
-  const isEmpty = async () => !(await source.funnel(toSpec(funnel), signal)).conversion;
+  const isEmpty = async () => !(await source.analyze(toSpec(funnel), signal)).conversion;
   while (info.rows <= MAX_ROWS_TO_TRY && funnel.steps.length > 2 && (await isEmpty())) {
     funnel = removeStep(funnel, funnel.steps.length - 2);
   }

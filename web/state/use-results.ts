@@ -12,7 +12,7 @@ export function useResults(sides: Side[]): Task<SideResult[]> {
     const results = () => sides.map((side) => ({ ...side, report: reports.get(side) as FunnelReport }));
 
     async function run(side: Side): Promise<void> {
-      const whole = await source.funnel(toSpec(side.funnel), signal, (partial) => {
+      const whole = await source.analyze(toSpec(side.funnel), signal, (partial) => {
         if (reports.set(side, partial).size === sides.length) showPartial(results());
       });
       reports.set(side, whole);

@@ -46,7 +46,10 @@ function NextTable({ side, step, addStep }: Props) {
   const { source } = useDataset();
   const [rows, setRows] = useState(FIRST_ROWS);
   const spec = toSpec({ ...side.funnel, breakdown: undefined });
-  const task = useAnswer([spec, step], async (signal) => ({ ...(await source.nextEvents(spec, step, signal)), step }));
+  const task = useAnswer([spec, step], async (signal) => ({
+    ...(await source.analyze({ analysis: "next", spec, step }, signal)),
+    step,
+  }));
   return (
     <div class={`next-events ${sideClass(side)}`}>
       <SideName side={side} />

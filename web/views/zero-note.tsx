@@ -65,7 +65,7 @@ async function findCause(
   const relaxations = relaxationsOf(funnel, step, `${Math.floor(dataDurationMs(info) / DAY_MS) + 1}d`);
   for (const { rule, relax } of relaxations) {
     const relaxed = relax(funnel);
-    const { steps } = await source.funnel(toSpec({ ...relaxed, breakdown: undefined, trend: undefined }), signal);
+    const { steps } = await source.analyze(toSpec({ ...relaxed, breakdown: undefined, trend: undefined }), signal);
     const count = steps[step - 1]?.count ?? 0;
     if (count > 0) return { message: `Without ${rule}, ${counted(count, nounOf(funnel))} would.`, relaxed };
   }
@@ -77,7 +77,7 @@ async function findCause(
 }
 
 async function isInData(source: Source, { event }: Step, { window }: Funnel, signal: AbortSignal): Promise<boolean> {
-  return (await source.funnel(toSpec({ steps: [{ event }], window }), signal)).steps[0]?.count !== 0;
+  return (await source.analyze(toSpec({ steps: [{ event }], window }), signal)).steps[0]?.count !== 0;
 }
 
 /** A rule that could be the reason for an empty step. */
