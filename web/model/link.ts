@@ -5,23 +5,14 @@ import * as v from "valibot";
 import { type Filter, filterOf, filtersToKeep, parseFilters, toWhere } from "./conditions.js";
 import { drillShape } from "./drill.js";
 import { type Funnel, filtersIn, parseFunnel, toSpec } from "./funnel.js";
-import { parseExactly, scalar, ticks } from "./json.js";
+import { parseExactly, ticks } from "./json.js";
+import { peopleShape } from "./people.js";
 import type { Compare } from "./sides.js";
 
 export const VIEWS = ["steps", "trend", "time", "next", "sql"] as const;
 export type View = (typeof VIEWS)[number];
 
 const stepNumber = v.pipe(v.number(), v.integer(), v.minValue(1));
-const peopleShape = v.object({
-  side: v.optional(v.picklist(["A", "B"])),
-  step: stepNumber,
-  outcome: v.optional(v.picklist(["converted", "dropped", "pending"])),
-  bucket: v.optional(v.object({ kind: v.picklist(["value", "other", "unreached"]), value: v.nullable(scalar) })),
-  period: v.optional(ticks),
-  next: v.optional(v.object({ kind: v.picklist(["event", "nothing"]), event: v.nullable(scalar), after: stepNumber })),
-  timeToConvert: v.optional(v.partial(v.object({ after: stepNumber, from: ticks, to: v.nullable(ticks) }))),
-});
-export type People = v.InferOutput<typeof peopleShape>;
 
 const timeValue = v.optional(v.union([ticks, v.string()]));
 const compareShape = v.variant("by", [

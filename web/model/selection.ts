@@ -1,6 +1,7 @@
 // Words for the numbers of a report.
 
 import {
+  type AnyUserSelection,
   type BucketKey,
   type FunnelReport,
   formatDuration,
@@ -37,7 +38,7 @@ export function timeRangeName({ from = 0, to = null }: TimeRange, unit: TimeUnit
 }
 
 /** Completes the phrase "users who". */
-export function describeSelection(funnel: Funnel, { step, outcome = "converted" }: UserSelection): string {
+export function describeSelection(funnel: Funnel, { step, outcome = "converted" }: AnyUserSelection): string {
   const [here, next] = [step, step + 1].map((number) => stepTitle(funnel, number));
   if (outcome === "converted") return `reached ${here}`;
   return outcome === "dropped" ? `dropped between ${here} and ${next}` : `reached ${here} and may yet reach ${next}`;

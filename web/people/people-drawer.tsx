@@ -1,4 +1,6 @@
+import type { UserSelection } from "edgefunnel";
 import { ArrowLeft } from "lucide";
+import { selectionOf } from "../model/people.js";
 import { describeSelection } from "../model/selection.js";
 import { nounOf, type Side } from "../model/sides.js";
 import { change, route } from "../state/route.js";
@@ -10,7 +12,8 @@ import { UserList } from "./user-list.js";
 /** The users behind a number, or one of them. */
 export function PeopleDrawer({ sides }: { sides: Side[] }) {
   const { people, user } = route.value;
-  const { side: letter, ...selection } = people ?? { step: 1 };
+  const letter = people?.side;
+  const selection = selectionOf(people ?? { step: 1 }) as UserSelection;
   const side = (letter === "B" ? sides.at(-1) : sides[0]) as Side;
   const close = () => change({ people: undefined, user: undefined });
 

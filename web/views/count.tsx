@@ -1,27 +1,40 @@
-import type { UserSelection } from "edgefunnel";
+import type { AnyUserSelection } from "edgefunnel";
 import { type ComponentChildren, createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { formatCount } from "../model/format.js";
+import type { Selection } from "../model/people.js";
 import { describeSelection } from "../model/selection.js";
 import type { Side } from "../model/sides.js";
 
-/** Opens the users behind a number. It is null in the custom element, which has no drawer. */
-export const OpenUsers = createContext<((side: Side, selection: UserSelection) => void) | null>(null);
+/** Opens the users behind a number. Only a funnel has sides. It is null where there are no lists of users. */
+export const OpenUsers = createContext<((side: Side | null, selection: Selection) => void) | null>(null);
 
-interface Props {
-  side: Side;
-  selection: UserSelection;
+interface Shown {
   count: number;
   /** Shown in place of the count. */
   children?: ComponentChildren;
 }
 
-export function Count({ side, selection, count, children = formatCount(count) }: Props) {
+interface OfFunnel extends Shown {
+  side: Side;
+  selection: AnyUserSelection;
+  who?: undefined;
+}
+
+interface OfAnyAnalysis extends Shown {
+  side?: Side;
+  selection: Selection;
+  /** Completes the phrase "Show who". */
+  who: string;
+}
+
+export function Count(props: OfFunnel | OfAnyAnalysis) {
+  const { side = null, selection, count, children = formatCount(count) } = props;
   const openUsers = useContext(OpenUsers);
   if (!openUsers || count === 0) return <span class="count">{children}</span>;
-  const title = `Show who ${describeSelection(side.funnel, selection)}`;
+  const who = props.who === undefined ? describeSelection(props.side.funnel, props.selection) : props.who;
   return (
-    <button type="button" class="count" title={title} onClick={() => openUsers(side, selection)}>
+    <button type="button" class="count" title={`Show who ${who}`} onClick={() => openUsers(side, selection)}>
       {children}
     </button>
   );

@@ -1,8 +1,8 @@
-import type { UserSelection } from "edgefunnel";
 import { ChartColumnDecreasing, ChartLine, Code, Split, Timer } from "lucide";
 import { drillInto } from "../model/drill.js";
 import type { Funnel } from "../model/funnel.js";
 import { VIEWS, type View } from "../model/link.js";
+import { peopleOf, type Selection } from "../model/people.js";
 import { trendOf } from "../model/periods.js";
 import { type Side, sidesOf } from "../model/sides.js";
 import { PeopleDrawer } from "../people/people-drawer.js";
@@ -41,8 +41,8 @@ function FunnelViews({ funnel, view }: { funnel: Funnel; view: View }) {
   const trend = view === "trend" ? trendOf(funnel, info) : undefined;
   const sides = sidesOf({ ...funnel, trend }, compare, drill, info);
   const task = useResults(sides);
-  const openUsers = ({ letter }: Side, selection: UserSelection) =>
-    change({ funnel, people: { ...selection, side: letter ?? undefined }, user: undefined });
+  const openUsers = (side: Side | null, selection: Selection) =>
+    change({ funnel, people: peopleOf(selection, side?.letter), user: undefined });
 
   return (
     <OpenUsers.Provider value={openUsers}>

@@ -1,0 +1,45 @@
+// A link's `people` names one number of any analysis, and so the users behind it.
+
+import type { AnyUserSelection, DriversSelection, PathsSelection, RetentionSelection } from "edgefunnel";
+import * as v from "valibot";
+import { scalar, ticks } from "./json.js";
+
+export type Selection = AnyUserSelection | RetentionSelection | PathsSelection | DriversSelection;
+
+const index = v.pipe(v.number(), v.integer(), v.minValue(0));
+const stepNumber = v.pipe(index, v.minValue(1));
+const value = v.nullable(scalar);
+const nodeShape = v.object({ kind: v.picklist(["value", "other", "ended"]), value });
+
+/** The fields of every selection. Which of them go together is for the analysis to check. */
+export const peopleShape = v.partial(
+  v.object({
+    /** Which of two compared charts. */
+    side: v.picklist(["A", "B"]),
+    step: stepNumber,
+    outcome: v.picklist(["converted", "dropped", "pending", "returned", "absent", "entered"]),
+    bucket: v.object({ kind: v.picklist(["value", "other", "unreached"]), value: v.union([value, v.array(value)]) }),
+    period: ticks,
+    variant: v.union([v.object({ kind: v.picklist(["mixed", "unassigned"]) }), v.object({ value: scalar })]),
+    next: v.union([v.object({ kind: v.picklist(["event", "nothing"]), event: value, after: stepNumber }), nodeShape]),
+    timeToConvert: v.partial(v.object({ after: stepNumber, from: ticks, to: v.nullable(ticks) })),
+    start: v.union([ticks, v.string()]),
+    column: index,
+    node: nodeShape,
+    path: v.array(scalar),
+    driver: v.partial(v.object({ event: scalar, column: v.string(), value: scalar })),
+    /** The `side` of a selection of drivers. */
+    having: v.picklist(["with", "without"]),
+  }),
+);
+export type People = v.InferOutput<typeof peopleShape>;
+
+/** A row of a report may stand for its key. Its counts are left out. */
+export function peopleOf(selection: Selection, letter?: People["side"] | null): People {
+  const having = "side" in selection ? selection.side : undefined;
+  return v.parse(peopleShape, { ...selection, side: letter ?? undefined, having });
+}
+
+export function selectionOf({ side: _letter, having, ...selection }: People): Selection {
+  return (having ? { ...selection, side: having } : selection) as Selection;
+}
