@@ -4,10 +4,11 @@ import { useState } from "preact/hooks";
 import { propertiesOf } from "../builder/column-picker.js";
 import { formatRate, ratio } from "../model/format.js";
 import type { Funnel } from "../model/funnel.js";
+import type { FunnelChart } from "../model/funnel-chart.js";
 import { bucketName, stepTitle } from "../model/selection.js";
 import type { SideResult } from "../model/sides.js";
+import { useChangeChart } from "../state/change-chart.js";
 import { useDataset } from "../state/dataset.js";
-import { change, route } from "../state/route.js";
 import { downloadCsv } from "../ui/download.js";
 import { Icon } from "../ui/icon.js";
 import { Scroller } from "../ui/scroller.js";
@@ -17,17 +18,18 @@ import { SideName, sideClass } from "./side-mark.js";
 const MAX_SUGGESTED = 6;
 
 /** A table for each side or, with no breakdown, some columns to break down by. */
-export function Breakdowns({ funnel, results }: { funnel: Funnel; results: SideResult[] }) {
+export function Breakdowns({ chart, results }: { chart: FunnelChart; results: SideResult[] }) {
   const { info } = useDataset();
-  const { drill = [] } = route.value;
-  const breakDown = (breakdown: Funnel["breakdown"]) => change({ funnel: { ...funnel, breakdown } });
+  const change = useChangeChart();
+  const { funnel, drill = [] } = chart;
+  const breakDown = (breakdown: Funnel["breakdown"]) => change?.({ funnel: { ...funnel, breakdown } });
   // The breakdown of the numbers on screen, which lag behind an edit.
   const shown = results[0]?.funnel.breakdown;
 
   if (shown) {
     const { column, step } = shown;
     const onDrill = ({ value }: Bucket) => {
-      change({ funnel: { ...funnel, breakdown: undefined }, drill: [...drill, { column, step: step ?? 1, value }] });
+      change?.({ funnel: { ...funnel, breakdown: undefined }, drill: [...drill, { column, step: step ?? 1, value }] });
       // The table is about to be removed, and the focus would be lost with it.
       document.querySelector("main")?.focus({ preventScroll: true });
       scrollTo(0, 0);
@@ -46,6 +48,7 @@ export function Breakdowns({ funnel, results }: { funnel: Funnel; results: SideR
     .filter(({ name, type }) => (type === "text" || type === "boolean") && !drill.some(({ column }) => column === name))
     .slice(0, MAX_SUGGESTED);
   return (
+    change &&
     suggested.length > 0 && (
       <section class="card suggestions">
         <h2>Break down by</h2>
@@ -136,7 +139,7 @@ function BucketRow({
 }: Omit<TableProps, "onShowMore"> & { bucket: Bucket; best: number }) {
   const { kind, value, counts, conversion, interval } = bucket;
   const name = bucketName(bucket);
-  const canDrill = kind === "value";
+  const canDrill = useChangeChart() && kind === "value";
   return (
     <tr
       class={canDrill ? "opens" : undefined}
@@ -149,7 +152,7 @@ function BucketRow({
             <Icon of={ChevronRight} />
           </button>
         ) : (
-          <span class="muted">{name}</span>
+          <bdi class={kind === "value" ? "clipped" : "muted"}>{name}</bdi>
         )}
       </th>
       <td title={`95% interval: ${interval.map(formatRate).join(" to ")}`}>

@@ -3,11 +3,12 @@ import { ListPlus } from "lucide";
 import { useState } from "preact/hooks";
 import { insertStep } from "../model/edits.js";
 import { formatCount, formatRate } from "../model/format.js";
-import { type Funnel, MAX_STEPS, toSpec } from "../model/funnel.js";
+import { MAX_STEPS, toSpec } from "../model/funnel.js";
+import type { FunnelChart } from "../model/funnel-chart.js";
 import { nextName, stepTitle } from "../model/selection.js";
 import type { Side } from "../model/sides.js";
+import { useChangeChart } from "../state/change-chart.js";
 import { useAnswer, useDataset } from "../state/dataset.js";
-import { change, route } from "../state/route.js";
 import { IconButton } from "../ui/icon.js";
 import { Loaded } from "../ui/loaded.js";
 import { Scroller } from "../ui/scroller.js";
@@ -18,15 +19,21 @@ import { SideName, sideClass } from "./side-mark.js";
 
 const FIRST_ROWS = 12;
 
-export function NextView({ funnel, sides }: { funnel: Funnel; sides: Side[] }) {
-  const step = Math.min(route.value.step ?? 1, funnel.steps.length);
+export function NextView({ chart, sides }: { chart: FunnelChart; sides: Side[] }) {
+  const change = useChangeChart();
+  const { funnel } = chart;
+  const step = Math.min(chart.step ?? 1, funnel.steps.length);
   const options = funnel.steps.map((_, index) => [index + 1, `${index + 1}. ${stepTitle(funnel, index + 1)}`] as const);
-  const addStep = (event: Scalar) => change({ funnel: insertStep(funnel, step, { event: [event] }), step: step + 1 });
+  const addStep = (event: Scalar) => change?.({ funnel: insertStep(funnel, step, { event: [event] }), step: step + 1 });
   return (
     <>
       <div class="card-head">
         <h2>What they did right after</h2>
-        <Select label="After which step" options={options} value={step} onChange={(next) => change({ step: next })} />
+        {change ? (
+          <Select label="After which step" options={options} value={step} onChange={(next) => change({ step: next })} />
+        ) : (
+          <bdi>{stepTitle(funnel, step)}</bdi>
+        )}
       </div>
       {sides.map((side) => (
         <NextTable key={side.letter} side={side} step={step} addStep={addStep} />
@@ -102,6 +109,7 @@ function NextRow({
   const { kind, event, converted, pending, dropped } = next;
   const total = converted + pending + dropped;
   const steps = side.funnel.steps.length;
+  const canAdd = useChangeChart() && steps < MAX_STEPS;
   const cell = (count: number, selection: UserSelection) => (
     <td>
       <Count side={side} selection={{ ...selection, next: { kind, event, after: step } }} count={count} />
@@ -112,7 +120,7 @@ function NextRow({
       <th scope="row">
         <div class="row">
           <bdi class={event === null ? "muted" : "clipped"}>{nextName(next)}</bdi>
-          {event !== null && steps < MAX_STEPS && (
+          {event !== null && canAdd && (
             <IconButton of={ListPlus} label={`Add ${event} as step ${step + 1}`} onClick={() => addStep(event)} />
           )}
         </div>

@@ -6,8 +6,8 @@ import { counted, formatCount } from "../model/format.js";
 import type { Funnel } from "../model/funnel.js";
 import { funnelSql } from "../model/snippets.js";
 import { Footer } from "../shell/footer.js";
+import { useChangeChart } from "../state/change-chart.js";
 import { useAnswer, useDataset } from "../state/dataset.js";
-import { change, route } from "../state/route.js";
 import { downloadCsv } from "../ui/download.js";
 import { Icon } from "../ui/icon.js";
 import { Loaded } from "../ui/loaded.js";
@@ -17,14 +17,15 @@ import { Scroller } from "../ui/scroller.js";
 const PAUSE_MS = 600;
 const MAX_ROWS = 500;
 
-export function SqlView({ funnel }: { funnel: Funnel }) {
+export function SqlView({ funnel, given }: { funnel: Funnel; given?: string }) {
+  const change = useChangeChart();
   const { source, info } = useDataset();
-  const sql = route.value.sql ?? funnelSql(funnel, info) ?? sampleSql(info);
+  const sql = given ?? funnelSql(funnel, info) ?? sampleSql(info);
   const [typed, setTyped] = useState<string>();
   const task = useAnswer(sql, (signal) => source.query(sql, signal));
 
   function run(): void {
-    if (typed !== undefined) change({ sql: typed });
+    if (typed !== undefined) change?.({ sql: typed });
     setTyped(undefined);
   }
 
@@ -38,7 +39,7 @@ export function SqlView({ funnel }: { funnel: Funnel }) {
       <section class="card">
         <div class="card-head">
           <h2>SQL</h2>
-          {route.value.sql !== undefined && (
+          {change && given !== undefined && (
             <button type="button" class="button" onClick={() => change({ sql: undefined })}>
               Start over from the funnel
             </button>
@@ -48,6 +49,7 @@ export function SqlView({ funnel }: { funnel: Funnel }) {
           class="code"
           aria-label="SQL query"
           rows={Math.min(Math.max((typed ?? sql).split("\n").length, 6), 20)}
+          readOnly={!change}
           spellcheck={false}
           autocapitalize="off"
           value={typed ?? sql}

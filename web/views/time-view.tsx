@@ -1,9 +1,10 @@
 import { formatDuration, type TimeToConvert, type UserSelection } from "edgefunnel";
 import { useContext } from "preact/hooks";
 import { counted, formatCompact, formatRate } from "../model/format.js";
+import type { FunnelChart } from "../model/funnel-chart.js";
 import { stepTitle, timeRangeName } from "../model/selection.js";
 import { nounOf, type SideResult } from "../model/sides.js";
-import { change, route } from "../state/route.js";
+import { useChangeChart } from "../state/change-chart.js";
 import { Scroller } from "../ui/scroller.js";
 import { Select } from "../ui/select.js";
 import { Count, OpenUsers } from "./count.js";
@@ -11,22 +12,27 @@ import { quantile } from "./headline.js";
 import { Plot } from "./plot.js";
 import { SideName } from "./side-mark.js";
 
-export function TimeView({ results }: { results: SideResult[] }) {
+export function TimeView({ chart, results }: { chart: FunnelChart; results: SideResult[] }) {
+  const change = useChangeChart();
   const { funnel } = results[0] as SideResult;
   const legs = funnel.steps
     .slice(1)
     .map((_, index) => [index + 1, `${stepTitle(funnel, index + 1)} → ${stepTitle(funnel, index + 2)}`] as const);
-  const from = legs.find(([step]) => step === route.value.step)?.[0];
+  const from = legs.find(([step]) => step === chart.step)?.[0];
   return (
     <>
       <div class="card-head">
         <h2>Time to convert</h2>
-        <Select
-          label="Between which steps"
-          options={[[undefined, "First step → last step"], ...legs]}
-          value={from}
-          onChange={(step) => change({ step })}
-        />
+        {change ? (
+          <Select
+            label="Between which steps"
+            options={[[undefined, "First step → last step"], ...legs]}
+            value={from}
+            onChange={(step) => change({ step })}
+          />
+        ) : (
+          <bdi>{legs.find(([step]) => step === from)?.[1]}</bdi>
+        )}
       </div>
       <div class="panels">
         {results.map((result) => {

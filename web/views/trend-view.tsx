@@ -5,7 +5,7 @@ import type { Funnel } from "../model/funnel.js";
 import { isStillOpen, periodLabel, periodName, withGaps } from "../model/periods.js";
 import { stepTitle } from "../model/selection.js";
 import { nounOf, type SideResult } from "../model/sides.js";
-import { change } from "../state/route.js";
+import { useChangeChart } from "../state/change-chart.js";
 import { Skeleton } from "../ui/loaded.js";
 import { Scroller } from "../ui/scroller.js";
 import { Segmented, Select } from "../ui/select.js";
@@ -24,13 +24,14 @@ const OWN_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 export function TrendView({ funnel, results }: { funnel: Funnel; results: SideResult[] }) {
   const openUsers = useContext(OpenUsers);
+  const change = useChangeChart();
   const first = results[0] as SideResult;
   const { trend } = first.funnel;
   if (!trend) return <Skeleton />;
 
   const { timeUnit } = first.report;
   const { interval, timeZone = "UTC" } = trend;
-  const edit = (changes: Partial<TrendSpec>) => change({ funnel: { ...funnel, trend: { ...trend, ...changes } } });
+  const edit = (changes: Partial<TrendSpec>) => change?.({ funnel: { ...funnel, trend: { ...trend, ...changes } } });
   const zones = [...new Set(["UTC", OWN_ZONE, timeZone])].map((zone) => [zone, zone] as const);
   const everyStart = results.flatMap(({ report }) => report.trend ?? []).map(({ start }) => start);
   const starts = withGaps(everyStart, timeUnit, trend);
@@ -54,13 +55,17 @@ export function TrendView({ funnel, results }: { funnel: Funnel; results: SideRe
     <>
       <div class="card-head">
         <h2>Conversion by {interval} of entry</h2>
-        <Segmented
-          label="Interval"
-          options={INTERVALS}
-          value={interval}
-          onChange={(next) => edit({ interval: next })}
-        />
-        <Select label="Time zone" options={zones} value={timeZone} onChange={(next) => edit({ timeZone: next })} />
+        {change && (
+          <Segmented
+            label="Interval"
+            options={INTERVALS}
+            value={interval}
+            onChange={(next) => edit({ interval: next })}
+          />
+        )}
+        {change && (
+          <Select label="Time zone" options={zones} value={timeZone} onChange={(next) => edit({ timeZone: next })} />
+        )}
       </div>
       <Plot
         label="Conversion over time. The table below has its numbers."

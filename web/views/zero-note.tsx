@@ -5,11 +5,12 @@ import type { Source } from "../data/source.js";
 import { replaceStep } from "../model/edits.js";
 import { counted } from "../model/format.js";
 import { eventsName, type Funnel, type Step, toSpec } from "../model/funnel.js";
+import type { FunnelChart } from "../model/funnel-chart.js";
 import { stepTitle } from "../model/selection.js";
 import { nounOf, type SideResult } from "../model/sides.js";
 import { DAY_MS, dataDurationMs } from "../model/time.js";
+import { useChangeChart } from "../state/change-chart.js";
 import { type OpenDataset, useAnswer, useDataset } from "../state/dataset.js";
-import { change, route } from "../state/route.js";
 import { Icon } from "../ui/icon.js";
 import { SideName } from "./side-mark.js";
 
@@ -18,18 +19,19 @@ interface Cause {
   relaxed?: Funnel;
 }
 
-export function ZeroNote({ result }: { result: SideResult }) {
+export function ZeroNote({ chart, result }: { chart: FunnelChart; result: SideResult }) {
   const step = result.report.steps.findIndex(({ count }) => count === 0) + 1;
-  return step > 0 && !result.report.missingShards ? <Diagnosis result={result} step={step} /> : null;
+  return step > 0 && !result.report.missingShards ? <Diagnosis chart={chart} result={result} step={step} /> : null;
 }
 
-function Diagnosis({ result, step }: { result: SideResult; step: number }) {
+function Diagnosis({ chart, result, step }: { chart: FunnelChart; result: SideResult; step: number }) {
+  const change = useChangeChart();
   const dataset = useDataset();
   const { funnel } = result;
   const cause = useAnswer([funnel, step], (signal) => findCause(dataset, funnel, step, signal));
   const { message = "", relaxed } = (!cause.isStale && cause.value) || {};
   // With a comparison or a drill, the funnel on screen is not the one in the builder.
-  const canApply = relaxed && !result.letter && !route.value.drill;
+  const canApply = change && relaxed && !result.letter && !chart.drill;
   return (
     <div class="notice" role="status">
       <Icon of={Info} />
