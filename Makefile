@@ -71,18 +71,21 @@ C_FLAGS := -std=c11 -Iengine -isystem $(VENDOR)/include -DROARING_DISABLE_X64 -D
 NATIVE_FLAGS := $(C_FLAGS) -Itests/c -O1 -g -fno-omit-frame-pointer \
   -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_FLAGS := $(NATIVE_FLAGS) -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
-WASM_CODEGEN := -O3 -flto -msimd128 -mbulk-memory -mnontrapping-fptoint
+# Unrolled loops cost 11 KB gzipped, and are no quicker in V8.
+WASM_CODEGEN := -O3 -fno-unroll-loops -flto -msimd128 -mbulk-memory -mnontrapping-fptoint
 WASM_FLAGS := $(C_FLAGS) $(WASM_CODEGEN) -DNDEBUG
 # xxHash's vector path for Wasm goes through an emulated arm_neon.h, which older Emscripten releases cannot compile.
 OLD_EMCC_FLAGS := -DXXH_VECTOR=0 '-DXXH_HAS_INCLUDE(x)=0'
 emcc_quirks = $(if $(shell grep -E ' (2\.[0-9]+|3\.0|3\.1)\.[0-3]?[0-9][ -]' build/emcc.version),$(OLD_EMCC_FLAGS))
 
+# Lets small constants become the offsets of loads and stores, since only an overflowing stack reaches the first KiB.
+FOLD_OFFSETS := -sBINARYEN_EXTRA_PASSES=--low-memory-unused
 # The stack lies below the data, so that overflowing it traps and corrupts nothing.
 # Leaving out the C++ and graphics libraries saves a fresh Emscripten over a minute of compiling them.
 WASM_LINK_FLAGS := $(WASM_CODEGEN) --no-entry -sSTANDALONE_WASM \
   -sALLOW_MEMORY_GROWTH -sINITIAL_MEMORY=4MB -sMAXIMUM_MEMORY=2GB -sABORTING_MALLOC=0 \
   -sTOTAL_STACK=1MB -Wl,--stack-first -sDEFAULT_TO_CXX=0 -sAUTO_NATIVE_LIBRARIES=0 \
-  $(if $(PROFILE),--profiling-funcs)
+  $(FOLD_OFFSETS) $(if $(PROFILE),--profiling-funcs)
 # Link-time optimization takes most of a link, so the object that it makes is kept, and linked again as the core.
 KEEP_OBJECT := -Wl,--save-temps
 
