@@ -234,7 +234,16 @@ export class Dataset {
     user: FunnelUser["user"],
     options: ExplainOptions = {},
   ): Promise<UserExplanation> {
-    checkOptions("explainUser", options, ["selection", "start", "attempt", "unit", "now", ...RUN]);
+    checkOptions("explainUser", options, [
+      "selection",
+      "start",
+      "depth",
+      "attempt",
+      "unit",
+      "filteredOut",
+      "now",
+      ...RUN,
+    ]);
     const pinned = this.#connected().pinned(undefined, options.now);
     const checked = funnel.check(spec);
     const { explainUser } = await import("./analysis/funnel/explain-user.js");

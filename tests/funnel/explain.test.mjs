@@ -69,3 +69,29 @@ test("columns may have the names that the funnel's tables use", async () => {
   assert.equal(depth, 2);
   assert.equal(JSON.stringify(timeline[1].properties), '{"$from":"x","$steps":"y","depth":9,"__proto__":"z"}');
 });
+
+test("the rows that fail the filter are given on request, whatever the reason and the unit", async () => {
+  const dataset = await openTimelines({ ann: "view@0:oslo help@1:lima cart@2:oslo help@3 checkout@4:oslo" });
+  const timesOf = (rows) => rows.map(({ time }) => time);
+  for (const changes of [{}, { unit: { session: "1m" } }, { cohort: { did: "refund" } }]) {
+    const filtered = { ...spec, where: "city = 'oslo'", ...changes };
+    const { timeline, filteredOut } = await dataset.explainUser(filtered, "ann", { filteredOut: true });
+    assert.deepEqual(timesOf(timeline), [0, 2, 4]);
+    assert.deepEqual(timesOf(filteredOut), [1, 3]);
+    assert.equal("filteredOut" in (await dataset.explainUser(filtered, "ann")), false);
+  }
+  assert.deepEqual((await dataset.explainUser(spec, "ann", { filteredOut: true })).filteredOut, []);
+});
+
+test("a list's start and depth pick one of two attempts that start at one time", async () => {
+  const dataset = await openTimelines({ ann: "view@0:oslo view@0:lima cart@1:lima" });
+  const bySession = { ...spec, unit: { sessionColumn: "city" } };
+  const depths = [];
+  for await (const { start, depth } of dataset.funnelUsers(bySession, { step: 1 })) {
+    depths.push([depth, (await dataset.explainUser(bySession, "ann", { start, depth })).depth]);
+  }
+  assert.deepEqual(depths, [
+    [2, 2],
+    [1, 1],
+  ]);
+});

@@ -11,6 +11,7 @@ const SWITCHES = [
   "allowIncomplete",
   "create",
   "dryRun",
+  "filteredOut",
   "incremental",
   "overwrite",
   "ownIds",

@@ -5,6 +5,7 @@ import {
   type AnyFunnelSpec,
   type Dataset,
   open,
+  type Progress,
   type Query,
   type RunReport,
   type SelectionOf,
@@ -12,7 +13,7 @@ import {
 } from "edgefunnel";
 import { fetchEngine } from "./fetch-engine.js";
 import { RangeCache } from "./range-cache.js";
-import type { ExplainQuestion, UsersFile, ValuesQuestion } from "./source.js";
+import type { ExplainQuestion, ExportProgress, UsersFile, ValuesQuestion } from "./source.js";
 import { MANIFEST, readerOf, type StoreConfig } from "./store-config.js";
 import { type Call, serveCalls } from "./worker-calls.js";
 
@@ -68,10 +69,13 @@ const methods = {
     return users;
   },
 
-  async exportUsers({ signal }: Call, spec: AnalysisSpec, selection: Selection, file: UsersFile) {
+  async exportUsers(call: Call, spec: AnalysisSpec, selection: Selection, file: UsersFile) {
     const chunks: Blob[] = [];
-    for await (const chunk of dataset.exportUsers(spec, selection, { ...file, signal })) {
+    let bytes = 0;
+    const onProgress = ({ done, total }: Progress) => call.onProgress({ done, total, bytes } satisfies ExportProgress);
+    for await (const chunk of dataset.exportUsers(spec, selection, { ...file, signal: call.signal, onProgress })) {
       chunks.push(new Blob([chunk as Uint8Array<ArrayBuffer>]));
+      bytes += chunk.length;
     }
     return new Blob(chunks);
   },

@@ -17,8 +17,10 @@ import type {
 export type ValuesQuestion = Pick<ValuesOptions, "search" | "event">;
 export type UsersFormat = "csv" | "ndjson";
 export type UsersFile = { format: UsersFormat } & Pick<ExportOptions, "readable">;
+/** How many shards are done, and the size of the file so far. */
+export type ExportProgress = { done: number; total: number; bytes: number };
 /** Which of a user's attempts to explain. */
-export type ExplainQuestion = Pick<ExplainOptions, "selection" | "start" | "attempt" | "unit">;
+export type ExplainQuestion = Omit<ExplainOptions, "signal" | "onProgress" | "now">;
 
 /** What a source's token allows beside analyses. The page offers nothing that would be refused. */
 export interface Abilities {
@@ -52,6 +54,7 @@ export interface Source {
     selection: SelectionOf<Spec>,
     file: UsersFile,
     signal: AbortSignal,
+    onProgress?: (progress: ExportProgress) => void,
   ): Promise<Blob>;
   explainUser(
     spec: AnyFunnelSpec,

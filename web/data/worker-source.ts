@@ -130,8 +130,8 @@ export function workerSource(config: StoreConfig, runtime: Runtime): Source {
       }),
     users: (spec, selection, limit, signal) =>
       ask(() => lookupWorker.call("users", [spec, selection, limit], { signal })) as Promise<never[]>,
-    exportUsers: (spec, selection, file, signal) =>
-      ask(() => lookupWorker.call("exportUsers", [spec, selection, file], { signal })),
+    exportUsers: (spec, selection, file, signal, onProgress) =>
+      ask(() => lookupWorker.call("exportUsers", [spec, selection, file], { signal, onProgress })),
     explainUser: (spec, user, question, signal) =>
       ask(() => lookupWorker.call("explainUser", [spec, user, question], { signal })),
     close() {

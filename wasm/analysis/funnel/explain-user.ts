@@ -51,7 +51,8 @@ export async function explainUser(
   const io = { signal: options.signal, costs };
   const [key] = (await withReader(connection, io, (reader) => findPersons(reader, snapshot, [id]))) as [string];
   const { stats, ...explanation } = await explainKey(connection, spec, key, options);
-  const ownRows = explanation.timeline.filter(({ user }) => user === undefined || String(user) === key);
+  const { timeline, filteredOut = [] } = explanation;
+  const ownRows = [...timeline, ...filteredOut].filter(({ user }) => user === undefined || String(user) === key);
   const ids = [...new Set([id, ...ownRows.map((row) => row.id as string)])];
   const found = await withReader(connection, io, (reader) => findLinks(reader, snapshot, ids));
   const links = found
@@ -76,7 +77,15 @@ async function explainKey(
   const stored = await readProfile(connection, key, run);
   const profile = connection.catalog.rowFilter && story.rows.length === 0 ? undefined : stored;
   const timeline = story.rows.map(({ shown }) => shown);
-  const rest = { ...(profile && { profile }), timeUnit: story.timeUnit, warnings, stats };
+  const asked = options.filteredOut ? await readHiddenRows(connection, question, run) : undefined;
+  const filteredOut = asked?.map(({ shown }) => shown);
+  const rest = {
+    ...(filteredOut && { filteredOut }),
+    ...(profile && { profile }),
+    timeUnit: story.timeUnit,
+    warnings,
+    stats,
+  };
   if (!isCounted) {
     const unmarked = timeline.map((row) => ({ ...row, chain: null, step: null }));
     return { depth: 0, reason: { ...OUTSIDE_COHORT }, timeline: unmarked, ...rest };
@@ -84,7 +93,7 @@ async function explainKey(
 
   const chain = chooseChain(story, selection, options);
   const hasStopped = chain.length < story.required.length && !chain.at(-1)?.isPending;
-  const hidden = hasStopped ? await readHiddenRows(connection, question, run) : [];
+  const hidden = hasStopped ? (asked ?? (await readHiddenRows(connection, question, run))) : [];
   return {
     depth: story.required[chain.length - 1] ?? 0,
     reason: reasonOf(story, chain, hidden),
@@ -162,7 +171,11 @@ function chooseChain(story: Story, selection: CheckedSelection | undefined, opti
   const start = field && BigInt(field.ticks("an integer in the time column's unit"));
   const started = chains.filter(([first]) => start === undefined || first?.time === start);
   if (field && started.length === 0) field.refuse("the time at which one of the user's chains starts");
-  return started.findLast((chain) => selection && isSelected(story, chain, selection)) ?? started.at(-1) ?? [];
+  const depth = Field.option("depth", options.depth).optional?.integer(1, story.spec.steps.length);
+  // A chain may have gone further since it was listed.
+  const asDeep = started.filter((chain) => lastOf(chain).shown.step === depth);
+  const fitting = asDeep.length > 0 ? asDeep : started;
+  return fitting.findLast((chain) => selection && isSelected(story, chain, selection)) ?? fitting.at(-1) ?? [];
 }
 
 function isSelected({ rows, required }: Story, chain: Attempt, { step, outcome }: CheckedSelection): boolean {

@@ -279,10 +279,14 @@ export interface ExplainOptions extends RunOptions, ClockOptions {
   selection?: UserSelection;
   /** The chain's `start`, as a list gives it. */
   start?: Ticks;
+  /** Its `depth` in the list, which tells apart chains that start at one time. */
+  depth?: number;
   /** Its number in the timeline, from 1. */
   attempt?: number;
   /** The account, if those are counted. Default: that of the user's latest row of a step. */
   unit?: Scalar;
+  /** Also gives the rows that fail `where`, as `filteredOut`. */
+  filteredOut?: boolean;
 }
 
 /** A link that counts, from an id to the one that it was merged into. */
@@ -299,6 +303,8 @@ export interface UserExplanation extends RunReport {
   depth: number;
   reason: Reason;
   timeline: TimelineEvent[];
+  /** Present if it was asked for: the rows that fail `where`, in order of time. They are in no chain. */
+  filteredOut?: TimelineEvent[];
   /** Present if attempts or units are counted: the chain that `depth` and `reason` are of. */
   chain?: number | null;
   /** Present if accounts are counted: the one whose timeline it is. */
