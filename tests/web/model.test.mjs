@@ -123,8 +123,21 @@ test("a spec means the same after a trip through the page", () => {
     { steps: ["a", "b"], from: 1767225600000000001n, exclude: [{ where: "x" }], breakdown: { column: "c", limit: 3 } },
     { steps: ["a"], order: "any", count: "attempts", cohort: { not: "c" }, trend: { interval: "day" }, where: null },
     { steps: ["a"], cohort: { did: { event: ["b", "c"], where: "x" }, atLeast: 3, from: "2026-01-02", to: 2n ** 60n } },
-    { steps: ["a"], cohort: { or: ["c", { not: { did: { where: "TRUE" } } }, { and: ["d", { did: { event: 7 } }] }] } },
-    { steps: ["a"], cohort: { not: { and: ["c", { not: { not: "d" } }] } } },
+    { steps: ["a"], cohort: { or: ["c", { not: { did: { where: "TRUE" } } }, { and: ["d", { did: 7 }] }] } },
+    { steps: ["a"], cohort: { not: { and: ["c", { not: { or: ["d"] } }] } } },
+    {
+      steps: [
+        { event: "a", firstTime: true },
+        { event: "b", optional: true },
+        { event: "c", within: "5m", sum: "p" },
+      ],
+      breakdown: { column: ["c", "d"], attribution: "last" },
+      unit: { session: "30m" },
+      from: "-30d",
+    },
+    { steps: ["a"], breakdown: { expression: "p > 2" }, experiment: { column: "v", control: 1 } },
+    { steps: ["a"], timeZone: "Asia/Tokyo", cohort: { did: "b", from: "2026-01-02T00:00:00+09:00" } },
+    { steps: ["a"], timeZone: "Asia/Tokyo", trend: { interval: "day", timeZone: "UTC" } },
   ];
   for (const spec of specs) assert.deepEqual(checkSpec(toSpec(parseFunnel(toJson(spec)))), checkSpec(spec));
 });

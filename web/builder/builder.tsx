@@ -2,6 +2,7 @@ import { ChevronDown, SlidersHorizontal } from "lucide";
 import { useState } from "preact/hooks";
 import { counted } from "../model/format.js";
 import type { Funnel } from "../model/funnel.js";
+import { zoneOf } from "../model/zone.js";
 import { change, route } from "../state/route.js";
 import { Icon } from "../ui/icon.js";
 import { CohortEditor } from "./cohort-editor.js";
@@ -40,7 +41,11 @@ export function Builder({ funnel }: { funnel: Funnel }) {
       )}
       <section>
         <h2>Only users who</h2>
-        <CohortEditor cohort={funnel.cohort} onChange={(cohort) => editor.onChange({ ...funnel, cohort })} />
+        <CohortEditor
+          cohort={funnel.cohort}
+          timeZone={zoneOf(funnel)}
+          onChange={(cohort) => editor.onChange({ ...funnel, cohort })}
+        />
       </section>
       <section>
         <h2>Compare</h2>

@@ -2,7 +2,7 @@
 
 import { toJson } from "edgefunnel";
 import { Plus, Users, X } from "lucide";
-import type { Behaviour, Cohort, CohortRule } from "../model/funnel.js";
+import { type Behaviour, type Cohort, type CohortRule, cohortExpression } from "../model/cohort.js";
 import { useDataset } from "../state/dataset.js";
 import { Icon, IconButton } from "../ui/icon.js";
 import { Menu } from "../ui/menu.js";
@@ -28,10 +28,11 @@ type Frequency = (typeof FREQUENCIES)[number][0];
 
 interface Props {
   cohort: Cohort | undefined;
+  timeZone: string;
   onChange(cohort: Cohort | undefined): void;
 }
 
-export function CohortEditor({ cohort, onChange }: Props) {
+export function CohortEditor({ cohort, timeZone, onChange }: Props) {
   const { cohorts } = useDataset().info;
   const { join = "and", rules = [] } = cohort ?? {};
   const setRules = (next: CohortRule[]) => onChange(next.length > 0 ? { join, rules: next } : undefined);
@@ -57,6 +58,7 @@ export function CohortEditor({ cohort, onChange }: Props) {
       {rules.map((rule, index) => {
         const props = {
           name: `user rule ${index + 1}`,
+          timeZone,
           onChange: (edited: CohortRule) => setRules(rules.with(index, edited)),
           onRemove: () => setRules(rules.toSpliced(index, 1)),
         };
@@ -86,11 +88,12 @@ interface RuleProps<Rule> {
   /** Such as "user rule 2". */
   name: string;
   rule: Rule;
+  timeZone: string;
   onChange(rule: CohortRule): void;
   onRemove(): void;
 }
 
-function BehaviourEditor({ name, rule, onChange, onRemove }: RuleProps<Extract<CohortRule, Behaviour>>) {
+function BehaviourEditor({ name, rule, timeZone, onChange, onRemove }: RuleProps<Extract<CohortRule, Behaviour>>) {
   const { isNegated, did, atLeast } = rule;
   const edit = (changes: Partial<typeof rule>) => onChange({ ...rule, ...changes });
   const negated = atLeast === 1 ? "never" : "fewerThan";
@@ -126,15 +129,20 @@ function BehaviourEditor({ name, rule, onChange, onRemove }: RuleProps<Extract<C
             {atLeast === 1 ? "time" : "times"}
           </>
         )}
-        <DatesSetting label={`Dates of ${name}`} hint="Days are in UTC." range={rule} onChange={edit} />
+        <DatesSetting
+          label={`Dates of ${name}`}
+          hint={`Days are in ${timeZone}.`}
+          range={{ ...rule, timeZone }}
+          onChange={edit}
+        />
       </div>
     </>
   );
 }
 
-function MembershipEditor({ name, rule, onChange, onRemove }: RuleProps<Exclude<CohortRule, Behaviour>>) {
+function MembershipEditor({ name, rule, timeZone, onChange, onRemove }: RuleProps<Exclude<CohortRule, Behaviour>>) {
   const { cohorts } = useDataset().info;
-  const text = "saved" in rule ? rule.saved : toJson(rule.nested);
+  const text = "saved" in rule ? rule.saved : toJson(cohortExpression(rule.group, timeZone));
   // A link may name a cohort that has since been deleted.
   const isMissing = "saved" in rule && !cohorts.some((cohort) => cohort.name === rule.saved);
   return (

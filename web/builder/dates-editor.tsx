@@ -1,4 +1,4 @@
-import { type Bounds, boundsOf, type DateRange, dayOf, describeRange, toRange } from "../model/dates.js";
+import { type Bounds, boundsOf, type DateRange, type Dates, dayOf, describeRange, toRange } from "../model/dates.js";
 import { DAY_MS } from "../model/time.js";
 import { useDataset } from "../state/dataset.js";
 import { Menu } from "../ui/menu.js";
@@ -8,7 +8,7 @@ interface Props {
   label: string;
   /** Shown under the days. */
   hint?: string;
-  range: DateRange;
+  range: Dates;
   onChange(range: DateRange): void;
 }
 

@@ -1,13 +1,13 @@
 import { useState } from "preact/hooks";
+import type { Duration } from "../model/duration.js";
 import { DURATION_UNITS, durationParts, type UnitLetter } from "../model/duration.js";
-import type { TimeValue } from "../model/funnel.js";
 import { Select } from "../ui/select.js";
 
 const UNITS = Object.entries(DURATION_UNITS).map(([letter, { name }]) => [letter as UnitLetter, `${name}s`] as const);
 
 interface Props {
   label: string;
-  value: TimeValue;
+  value: Duration | undefined;
   /** Gets undefined when the box is emptied. */
   onChange(duration: string | undefined): void;
 }

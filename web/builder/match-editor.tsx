@@ -1,7 +1,7 @@
 import { ChevronDown, type IconNode, X } from "lucide";
 import type { ComponentChildren } from "preact";
 import type { Filter } from "../model/conditions.js";
-import { eventsName, type Match } from "../model/funnel.js";
+import { eventsName, type Match } from "../model/match.js";
 import { Icon, IconButton } from "../ui/icon.js";
 import { Popover } from "../ui/popover.js";
 import { EventPicker } from "./event-picker.js";

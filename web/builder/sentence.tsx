@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { breakdownColumns, breakdownName } from "../model/breakdown.js";
 import { describeDuration } from "../model/duration.js";
 import type { Editor } from "../model/edits.js";
 import { type Funnel, stepName } from "../model/funnel.js";
@@ -98,15 +99,18 @@ function BreakdownSetting({ funnel, onChange }: Editor) {
   const { breakdown, steps } = funnel;
   const stepNumbers = steps.map((step, index) => [index + 1, `${index + 1}. ${stepName(step)}`] as const);
   return (
-    <Setting title="Breakdown" text={breakdown?.column ?? "nothing"}>
+    <Setting title="Breakdown" text={breakdown ? breakdownName(breakdown) : "nothing"}>
       {(close) => {
         const choose = (column?: string) => {
           close();
-          onChange({ ...funnel, breakdown: column === undefined ? undefined : { ...breakdown, column } });
+          onChange({
+            ...funnel,
+            breakdown: column === undefined ? undefined : { ...breakdown, column, expression: undefined },
+          });
         };
         return (
           <ColumnPicker
-            chosen={breakdown && [breakdown.column]}
+            chosen={breakdown && breakdownColumns(breakdown)}
             onChoose={choose}
             extra={{ name: "No breakdown", isChosen: !breakdown, choose: () => choose() }}
           >

@@ -1,6 +1,7 @@
 import { Ban, GripVertical, Pencil, Plus } from "lucide";
 import { type Editor, insertStep, moveStep, removeStep, replaceStep } from "../model/edits.js";
-import { type Exclusion, eventsName, MAX_STEPS, type Match, type Step } from "../model/funnel.js";
+import { type Exclusion, MAX_STEPS, type Step } from "../model/funnel.js";
+import { eventsName, type Match } from "../model/match.js";
 import { Icon } from "../ui/icon.js";
 import { Popover } from "../ui/popover.js";
 import { Select } from "../ui/select.js";

@@ -1,7 +1,9 @@
-import { formatDuration, parseDuration, type TimeUnit } from "edgefunnel";
+import { formatDuration, parseDuration, type Ticks, type TimeUnit } from "edgefunnel";
 import { counted } from "./format.js";
-import type { TimeValue } from "./funnel.js";
 import { DAY_MS, toMs } from "./time.js";
+
+/** As a spec has it: text, or an integer in the time column's unit. */
+export type Duration = Ticks | string;
 
 /** The units that the builder offers, shortest first. */
 export const DURATION_UNITS = {
@@ -14,7 +16,7 @@ export type UnitLetter = keyof typeof DURATION_UNITS;
 type Parts = [amount: number, letter: UnitLetter];
 
 /** As a whole number of one unit: the one it is written in, or else the longest that fits. "1h30m" is 90 minutes. */
-export function durationParts(duration: TimeValue): Parts | undefined {
+export function durationParts(duration: Duration | undefined): Parts | undefined {
   const nanos = typeof duration === "string" ? parseDuration(duration) : undefined;
   if (nanos === undefined) return undefined;
   const fitting = Object.entries(DURATION_UNITS).flatMap(([letter, { ms }]): Parts[] => {
@@ -24,14 +26,14 @@ export function durationParts(duration: TimeValue): Parts | undefined {
   return fitting.find((parts) => parts.join("") === duration) ?? fitting.at(-1);
 }
 
-export function describeDuration(duration: NonNullable<TimeValue>, unit: TimeUnit): string {
+export function describeDuration(duration: Duration, unit: TimeUnit): string {
   if (typeof duration !== "string") return formatDuration(duration, unit);
   const parts = durationParts(duration);
   return parts ? counted(parts[0], DURATION_UNITS[parts[1]].name) : duration;
 }
 
 /** An integer is in the time column's unit, also when it is written as text. */
-export function durationMs(duration: NonNullable<TimeValue>, unit: TimeUnit): number {
+export function durationMs(duration: Duration, unit: TimeUnit): number {
   const nanos = parseDuration(String(duration));
   return nanos === undefined ? toMs(Number(duration), unit) : Number(nanos) / 1e6;
 }

@@ -1,6 +1,7 @@
 // A dataset counts time in its own unit.
 
 import type { DatasetInfo, Ticks, TimeUnit } from "edgefunnel";
+import { isFixedOffset, offsetMs, UTC } from "./zone.js";
 
 export const DAY_MS = 86_400_000;
 
@@ -24,10 +25,14 @@ export function dataDurationMs(info: DatasetInfo): number {
   return toMs(BigInt(info.maxTime ?? 0) - BigInt(info.minTime ?? 0), unitOf(info));
 }
 
-/** In UTC unless the style names a zone. A time that no date can show is given as it is stored. */
-export function formatInstant(ticks: Ticks, unit: TimeUnit, style: Intl.DateTimeFormatOptions): string {
+/** In `zone`, unless the style names its own. A time that no date can show is given as it is stored. */
+export function formatInstant(ticks: Ticks, unit: TimeUnit, style: Intl.DateTimeFormatOptions, zone = UTC): string {
   const date = new Date(toMs(ticks, unit));
-  return Number.isNaN(date.getTime()) ? String(ticks) : date.toLocaleString(undefined, { timeZone: "UTC", ...style });
+  if (Number.isNaN(date.getTime())) return String(ticks);
+  const timeZone = style.timeZone ?? zone;
+  if (!isFixedOffset(timeZone)) return date.toLocaleString(undefined, { ...style, timeZone });
+  const onClock = new Date(date.getTime() + offsetMs(0, timeZone));
+  return onClock.toLocaleString(undefined, { ...style, timeZone: UTC }).replace(UTC, timeZone);
 }
 
 export function formatAge(ms: number): string {

@@ -1,4 +1,4 @@
-import type { FunnelSpec, FunnelUser, UserSelection } from "edgefunnel";
+import type { AnyFunnelSpec, FunnelUser, UserSelection } from "edgefunnel";
 import { Download } from "lucide";
 import { useState } from "preact/hooks";
 import type { Source, UsersFormat } from "../data/source.js";
@@ -113,7 +113,7 @@ function UserRow({ funnel, user: { user, start, depth, pending } }: { funnel: Fu
   );
 }
 
-async function countUsers(source: Source, spec: FunnelSpec, selection: UserSelection, signal: AbortSignal) {
+async function countUsers(source: Source, spec: AnyFunnelSpec, selection: UserSelection, signal: AbortSignal) {
   const { next, step, outcome = "converted" } = selection;
   if (!next) return countOf(await source.analyze(spec, signal), selection);
   const { events } = await source.analyze({ analysis: "next", spec, step: next.after }, signal);
@@ -125,7 +125,7 @@ async function countUsers(source: Source, spec: FunnelSpec, selection: UserSelec
 const FORMATS = ["csv", "ndjson"] as const;
 
 /** Saves all the users of a selection, however few are listed. */
-function ExportButtons({ spec, selection }: { spec: FunnelSpec; selection: UserSelection }) {
+function ExportButtons({ spec, selection }: { spec: AnyFunnelSpec; selection: UserSelection }) {
   const { source } = useDataset();
   const [asked, setAsked] = useState<{ format?: UsersFormat; times: number }>({ times: 0 });
   const { format, times } = asked;

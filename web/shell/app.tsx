@@ -1,6 +1,7 @@
 import { useErrorBoundary } from "preact/hooks";
 import { datasetPart, goTo, linkProblem, route } from "../state/route.js";
 import { Failure } from "../ui/failure.js";
+import { UndoBar } from "../ui/undo-bar.js";
 import { address, dropped, droppedName } from "./address.js";
 import { DropTarget } from "./drop-target.js";
 import { DroppedDataset } from "./dropped-dataset.js";
@@ -32,6 +33,7 @@ export function App() {
     <>
       <Screen />
       <DropTarget />
+      <UndoBar />
     </>
   );
 }

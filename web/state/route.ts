@@ -2,11 +2,14 @@
 
 import { computed, signal } from "@preact/signals";
 import { fragmentOf, parseFragment, type Route } from "../model/link.js";
+import { withdrawUndo } from "./undo.js";
 
 const fragment = signal(location.hash);
 addEventListener("hashchange", () => {
   fragment.value = location.hash;
 });
+
+fragment.subscribe(withdrawUndo);
 
 const parsed = computed(() => parseFragment(fragment.value));
 

@@ -2,6 +2,7 @@ import { type Bucket, funnelTable } from "edgefunnel";
 import { ArrowDown, ArrowUp, ChevronRight, Download } from "lucide";
 import { useState } from "preact/hooks";
 import { propertiesOf } from "../builder/column-picker.js";
+import { breakdownName } from "../model/breakdown.js";
 import { formatRate, ratio } from "../model/format.js";
 import type { Funnel } from "../model/funnel.js";
 import type { FunnelChart } from "../model/funnel-chart.js";
@@ -27,7 +28,8 @@ export function Breakdowns({ chart, results }: { chart: FunnelChart; results: Si
   const shown = results[0]?.funnel.breakdown;
 
   if (shown) {
-    const { column, step } = shown;
+    const { step } = shown;
+    const column = breakdownName(shown);
     const onDrill = ({ value }: Bucket) => {
       change?.({ funnel: { ...funnel, breakdown: undefined }, drill: [...drill, { column, step: step ?? 1, value }] });
       // The table is about to be removed, and the focus would be lost with it.
@@ -80,7 +82,7 @@ function BreakdownTable({ result, onDrill, onShowMore }: TableProps) {
   const values = buckets.filter(({ kind }) => kind === "value");
   const sorted = values.toSorted((a, b) => compareBuckets(a, b, sort.key) * (sort.isAscending ? 1 : -1));
   const best = Math.max(...buckets.map(({ conversion }) => conversion)) || 1;
-  const column = funnel.breakdown?.column ?? "";
+  const column = breakdownName(funnel.breakdown ?? {});
 
   const heading = (key: SortKey, name: string) => {
     const direction = sort.isAscending ? "ascending" : "descending";
