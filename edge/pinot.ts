@@ -49,7 +49,7 @@ export function pinotTables(env: Env, grantOf: GrantOf): PinotTables {
       const keepPlan: Task["check"] = async (dataset, signal) => {
         plan = await dataset.plan(sql, { signal });
       };
-      const task = newTask(env, name, { scope: "read", filter: undefined }, { query: sql });
+      const task = newTask(env, name, { scope: "read", scopes: ["read"], filter: undefined }, { query: sql });
       const { result } = await answer({ ...task, check: keepPlan });
       return { plan, result: result as QueryResult };
     },

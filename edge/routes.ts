@@ -3,6 +3,7 @@
 import { ANALYSIS_NAMES, type AnalysisName, answerTable, type QueryResult } from "edgefunnel";
 import type { Context } from "hono";
 import { accepts } from "hono/accepts";
+import { saveBoards, serveBoards } from "./boards/routes.js";
 import type { Env } from "./env.js";
 import { ApiError, fromOutcome } from "./errors.js";
 import type { Access, Requirement } from "./http/auth.js";
@@ -38,6 +39,13 @@ export const ROUTES: Route[] = [
   { method: "GET", path: "aside", scopes: ["read"], serve: serveAside },
   { method: "POST", path: "profiles", scopes: ["write"], serve: acceptProfiles },
   { method: "POST", path: "delete-user", scopes: ["delete"], serve: serveDeletion },
+  { method: "GET", path: "boards", scopes: ["read"], serve: ({ env }, ...rest) => serveBoards(env.BUCKET, ...rest) },
+  {
+    method: "POST",
+    path: "boards",
+    scopes: ["write"],
+    serve: ({ req, env }, name) => saveBoards(req.raw, env.BUCKET, name),
+  },
 ];
 
 /** By the value of the parameter "run". */

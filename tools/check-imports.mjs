@@ -9,7 +9,7 @@ const LAYERS = {
     ". base segment job identity expr funnel plan sql scalar aggregate operator scan dialect query analysis input write".split(
       " ",
     ),
-  wasm: "base bindings store manifest query analysis export . input write pinot node kafka cli".split(" "),
+  wasm: "base bindings store manifest boards query analysis export . input write pinot node kafka cli".split(" "),
 };
 const PUBLIC_HEADERS = ["engine/edgefunnel.h", "engine/low_memory.h"];
 /** Its C is compiled apart from the engine. */

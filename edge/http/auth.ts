@@ -37,6 +37,8 @@ export interface Requirement {
 export interface Access {
   /** The first of the route's scopes that the caller has. */
   scope: Scope;
+  /** All that the caller has. */
+  scopes: readonly Scope[];
   filter: RowFilter | undefined;
 }
 
@@ -117,5 +119,5 @@ export function admit({ scopes, filter }: Grant, required: Requirement): Access 
   if (filter !== undefined && !required.appliesFilter) {
     throw new ApiError("forbidden", "A token with a row filter cannot use this route");
   }
-  return { scope, filter };
+  return { scope, scopes, filter };
 }

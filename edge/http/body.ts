@@ -46,8 +46,8 @@ function decodedBody({ headers, body }: Request): AsyncIterable<Uint8Array> | nu
   throw new ApiError("encoding", "Content-Encoding must be gzip, zstd or deflate, or left out");
 }
 
-export async function readJsonObject(request: Request): Promise<Record<string, unknown>> {
-  const value = parseJson(await readBody(request, MAX_JSON_BYTES), { fatal: true });
+export async function readJsonObject(request: Request, maxBytes = MAX_JSON_BYTES): Promise<Record<string, unknown>> {
+  const value = parseJson(await readBody(request, maxBytes), { fatal: true });
   if (typeof value === "object" && value !== null && !Array.isArray(value)) return value as Record<string, unknown>;
   throw new ApiError("usage", "The body must be a JSON object");
 }

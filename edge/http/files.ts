@@ -1,13 +1,14 @@
 // Serves a dataset's files, so that a client with a token can open it as it would on a static host.
 
 import { type ByteRange, clampRange, isServedKey, parseRange, type RequestedRange } from "edgefunnel";
+import { BOARDS_KEY } from "edgefunnel/boards";
 import { MIB } from "../engines.js";
 import { ApiError } from "../errors.js";
 import { callR2, getObject } from "../store/r2-store.js";
 import { PRIVATE } from "./responses.js";
 
-/** The only file that is ever replaced. */
-const MANIFEST = "manifest.json";
+/** The only files that are ever replaced. */
+const REPLACED = ["manifest.json", BOARDS_KEY];
 /** Bounds how long a copy outlives the sweep of its file, as after a user's deletion. */
 const CACHE_SECONDS = 24 * 60 * 60;
 /** A longer range is streamed, because caching buffers a range in memory until a slow client has read it. */
@@ -20,10 +21,10 @@ export async function serveFile(
   name: string,
   key: string,
 ): Promise<Response> {
-  if (!isServedKey(key)) throw noFile();
+  if (!isServedKey(key) && key !== BOARDS_KEY) throw noFile();
   const range = parseRange(request.headers.get("range"));
   const read = () => readFile(bucket, `${name}/${key}`, range);
-  if (key === MANIFEST) return toClient(await read(), "no-store");
+  if (REPLACED.includes(key)) return toClient(await read(), "no-store");
 
   const isSmall = range !== undefined && "length" in range && range.length <= MAX_CACHED_BYTES;
   const file = isSmall ? await throughCache(cacheKey(request, range), context, read) : await read();

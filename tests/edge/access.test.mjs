@@ -31,6 +31,8 @@ const REQUESTS = [
   { path: "live/events", body: numbered(0, 1), tokens: ["writer"] },
   { path: "live/events", tokens: ["reader", "writer"] },
   { path: "live/aside", tokens: ["reader"] },
+  { path: "app/boards", tokens: ["reader"] },
+  { path: "app/boards", body: { edits: [] }, tokens: ["writer"] },
 ];
 
 test("each route takes its own scopes and no other", async () => {

@@ -1,8 +1,12 @@
 import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import type { Command } from "commander";
 import { EdgefunnelError } from "../base/errors.js";
+import { BOARDS_KEY, readBoards } from "../boards/index.js";
 import { LOOPBACK, PAGE, serveDashboard, siteFiles } from "../node/dashboard.js";
 import { folderStore } from "../node/folder-store.js";
+import { locate } from "../node/locate.js";
 import { schemeOf } from "../store/locate.js";
 import { DATASET_HELP, wholeNumber } from "./options.js";
 import { counted, print, say } from "./terminal.js";
@@ -43,4 +47,21 @@ async function writeSite(folder: string, { dataset = "", overwrite }: { dataset?
   const files = await siteFiles(dataset);
   for (const [name, bytes] of files) await store.write(name, bytes);
   say(`Wrote ${counted(files.size, "file")} to ${folder}. Upload them to any static host.`);
+  if (dataset !== "") say(await describeBoards(folder, dataset));
+}
+
+/** Boards lie with their dataset, so whoever publishes that publishes them, and should know. */
+async function describeBoards(folder: string, dataset: string): Promise<string> {
+  const site = pathToFileURL(join(folder, "/"));
+  const address = URL.canParse(dataset, site.href) ? new URL(dataset, site) : undefined;
+  const general = `The page shows the boards in the dataset's ${BOARDS_KEY}, if it has one.`;
+  if (!address?.href.startsWith(site.href)) return general;
+  try {
+    const { boards } = await readBoards(await locate(address));
+    return `The page shows the dataset's ${counted(boards.length, "board")}, read-only.`;
+  } catch (error) {
+    if (!(error instanceof EdgefunnelError)) throw error;
+    // The dataset may be built after the site.
+    return error.code === "not_found" ? general : `warning: ${error.message}`;
+  }
 }

@@ -1,4 +1,4 @@
-// Serves the dashboard's files, a dataset's objects as a static host with Range support would, and Pinot's protocol.
+// Serves the dashboard's files and boards, a dataset's objects as a static host would, and Pinot's protocol.
 
 import { once } from "node:events";
 import { readdir, readFile } from "node:fs/promises";
@@ -6,11 +6,13 @@ import type { OutgoingHttpHeaders } from "node:http";
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import { basename, extname } from "node:path";
 import { EdgefunnelError } from "../base/errors.js";
-import { isServedKey, MANIFEST_KEY } from "../manifest/entries.js";
+import { BOARDS_KEY } from "../boards/format.js";
+import { isObjectKey, isServedKey } from "../manifest/entries.js";
 import { readSnapshot } from "../manifest/snapshot.js";
 import { schemeOf } from "../store/locate.js";
 import { clampRange, parseRange } from "../store/range-header.js";
 import type { ByteRange, Store } from "../store/store.js";
+import { BoardsHost } from "./boards-host.js";
 import { localBroker } from "./broker.js";
 import { locate } from "./locate.js";
 
@@ -41,9 +43,11 @@ export async function serveDashboard(location: string, port: number): Promise<Se
   await readSnapshot(store);
   const objects = new ObjectHost(store, { isFolder: (schemeOf(location) ?? "file") === "file" });
   const name = basename(store.location ?? "").replace(/[^\w-]+/g, "-") || "events";
-  // The page takes the dataset's name from this path, and keeps saved funnels under it.
+  // The page takes the dataset's name from this path, and keeps the browser's own boards under it.
   const dataPath = `data/${name}/`;
-  const files = await siteFiles(dataPath);
+  const boardsPath = `${dataPath}boards`;
+  const files = await siteFiles(dataPath, boardsPath);
+  const boards = new BoardsHost(store, location);
   const broker = await localBroker(location, name);
 
   async function answer(request: IncomingMessage): Promise<Answer> {
@@ -51,8 +55,9 @@ export async function serveDashboard(location: string, port: number): Promise<Se
     if (!LOCAL_HOST.test(headers.host ?? "")) return { status: 403, body: "Open this page as localhost\n" };
     const brokered = await broker(request);
     if (brokered) return toAnswer(brokered);
-    if (method !== "GET" && method !== "HEAD") return { status: 405, headers: { allow: "GET, HEAD" } };
     const path = url.slice(1).split("?")[0] || PAGE;
+    if (path === boardsPath) return toAnswer(await boards.answer(request));
+    if (method !== "GET" && method !== "HEAD") return { status: 405, headers: { allow: "GET, HEAD" } };
     if (path.startsWith(dataPath)) return objects.answer(path.slice(dataPath.length), headers.range);
     const body = files.get(path);
     if (!body) return NOT_FOUND;
@@ -83,13 +88,15 @@ function failure(error: Error): Answer {
 export const PAGE = "index.html";
 
 const SITE_FOLDER = new URL("../site/", import.meta.url);
-const DATASET_TAG = '<meta name="edgefunnel-dataset" content="';
 
-/** The dashboard's files by name. The page opens `datasetUrl`, which may be relative to it. */
-export async function siteFiles(datasetUrl = ""): Promise<Map<string, Buffer>> {
+/** The dashboard's files by name. The page opens `datasetUrl`, and saves its boards at `boardsUrl`. Both may be relative. */
+export async function siteFiles(datasetUrl = "", boardsUrl = ""): Promise<Map<string, Buffer>> {
   const files = new Map<string, Buffer>();
   for (const name of await readdir(SITE_FOLDER)) files.set(name, await readFile(new URL(name, SITE_FOLDER)));
-  const page = String(files.get(PAGE)).replace(DATASET_TAG, (tag) => tag + attributeText(datasetUrl));
+  let page = String(files.get(PAGE));
+  for (const [name, url] of Object.entries({ dataset: datasetUrl, boards: boardsUrl })) {
+    page = page.replace(`<meta name="edgefunnel-${name}" content="`, (tag) => tag + attributeText(url));
+  }
   return files.set(PAGE, Buffer.from(page));
 }
 
@@ -118,7 +125,7 @@ class ObjectHost {
   }
 
   async answer(key: string, rangeHeader: string | undefined): Promise<Answer> {
-    if (!isServedKey(key)) return NOT_FOUND;
+    if (!isServedKey(key) && key !== BOARDS_KEY) return NOT_FOUND;
     // Only a folder's sizes are known: a web host cannot be listed, and a bucket's reader may lack the right to list.
     const size = this.#isFolder ? await this.#sizeOf(key) : undefined;
     if (this.#isFolder && size === undefined) return NOT_FOUND;
@@ -138,7 +145,7 @@ class ObjectHost {
     if (this.#sizes.has(key)) return this.#sizes.get(key);
     for await (const object of this.#store.list(key)) {
       if (object.key !== key) continue;
-      if (key !== MANIFEST_KEY) this.#sizes.set(key, object.bytes);
+      if (isObjectKey(key)) this.#sizes.set(key, object.bytes);
       return object.bytes;
     }
     return undefined;
