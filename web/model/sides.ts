@@ -1,6 +1,6 @@
 // What is on screen is one funnel, or two that differ in their filter or their period.
 
-import type { DatasetInfo, FunnelReport } from "edgefunnel";
+import type { AnyFunnelSpec, DatasetInfo, FunnelReport } from "edgefunnel";
 import { describeFilter, type Filter } from "./conditions.js";
 import { type DateRange, describeRange } from "./dates.js";
 import { type Drill, drillInto } from "./drill.js";
@@ -37,6 +37,12 @@ export function sidesOf(
   ];
 }
 
-export function nounOf({ count }: Funnel): "user" | "attempt" {
-  return count === "attempts" ? "attempt" : "user";
+/** What the funnel's counts are of. */
+export function nounOf({
+  count,
+  unit,
+}: Pick<AnyFunnelSpec, "count" | "unit">): "user" | "attempt" | "session" | "account" {
+  if (count === "attempts") return "attempt";
+  if (!unit) return "user";
+  return unit.column === undefined ? "session" : "account";
 }

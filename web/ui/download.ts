@@ -1,5 +1,3 @@
-import { toCsv, type Value } from "edgefunnel";
-
 /** Long enough for any browser to have started reading. */
 const URL_LIFE_MS = 60_000;
 
@@ -7,8 +5,4 @@ export function download(name: string, content: Blob): void {
   const href = URL.createObjectURL(content);
   Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), URL_LIFE_MS);
-}
-
-export function downloadCsv(name: string, table: { columns: string[]; rows: Value[][] }): void {
-  download(name, new Blob([toCsv(table)], { type: "text/csv" }));
 }

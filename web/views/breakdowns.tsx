@@ -1,5 +1,5 @@
 import { type Bucket, funnelTable } from "edgefunnel";
-import { ArrowDown, ArrowUp, ChevronRight, Download } from "lucide";
+import { ArrowDown, ArrowUp, ChevronRight } from "lucide";
 import { useState } from "preact/hooks";
 import { propertiesOf } from "../builder/column-picker.js";
 import { breakdownName } from "../model/breakdown.js";
@@ -10,7 +10,7 @@ import { bucketName, stepTitle } from "../model/selection.js";
 import type { SideResult } from "../model/sides.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { useDataset } from "../state/dataset.js";
-import { downloadCsv } from "../ui/download.js";
+import { CsvButton } from "../ui/csv-button.js";
 import { Icon } from "../ui/icon.js";
 import { Scroller } from "../ui/scroller.js";
 import { Count } from "./count.js";
@@ -104,9 +104,7 @@ function BreakdownTable({ result, onDrill, onShowMore }: TableProps) {
           By <bdi>{column}</bdi>
         </h2>
         <SideName side={result} />
-        <button type="button" class="button" onClick={() => downloadCsv("funnel.csv", funnelTable(report))}>
-          <Icon of={Download} /> CSV
-        </button>
+        <CsvButton name={["funnel by", column, result.letter]} table={() => funnelTable(report)} />
       </div>
       <Scroller label={`Breakdown ${result.letter ?? ""}`}>
         <table class="numbers breakdown">

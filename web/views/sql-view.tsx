@@ -1,5 +1,4 @@
 import { type DatasetInfo, type QueryResult, toJson, type Value } from "edgefunnel";
-import { Download } from "lucide";
 import { useEffect, useState } from "preact/hooks";
 import { quoteName } from "../model/conditions.js";
 import { counted, formatCount } from "../model/format.js";
@@ -8,8 +7,7 @@ import { funnelSql } from "../model/snippets.js";
 import { Footer } from "../shell/footer.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { useAnswer, useDataset } from "../state/dataset.js";
-import { downloadCsv } from "../ui/download.js";
-import { Icon } from "../ui/icon.js";
+import { CsvButton } from "../ui/csv-button.js";
 import { Loaded } from "../ui/loaded.js";
 import { Scroller } from "../ui/scroller.js";
 
@@ -84,9 +82,7 @@ function ResultTable({ result }: { result: QueryResult }) {
       <div class="card-head">
         <h2>{counted(rows.length, "row")}</h2>
         {rows.length > MAX_ROWS && <p class="hint">The first {formatCount(MAX_ROWS)} are shown. The CSV has all.</p>}
-        <button type="button" class="button" onClick={() => downloadCsv("query.csv", result)}>
-          <Icon of={Download} /> CSV
-        </button>
+        <CsvButton name={["query", ...columns]} table={() => result} />
       </div>
       <Scroller label="Result">
         <table class="numbers result">
