@@ -68,7 +68,9 @@ WARNINGS := -Werror -Wall -Wextra -Wshadow -Wvla -Wundef -Wformat=2 -Wimplicit-f
   -Wpointer-arith -Wwrite-strings
 # Without its x86 and Arm kernels, CRoaring runs the same code natively as in Wasm.
 C_FLAGS := -std=c11 -Iengine -isystem $(VENDOR)/include -DROARING_DISABLE_X64 -DDISABLENEON
-NATIVE_FLAGS := $(C_FLAGS) -Itests/c -O1 -g -fno-omit-frame-pointer \
+# CRoaring includes Clang's x86 intrinsics even so. Defining their guard skips 30,000 lines in each file.
+NO_INTRINSICS := -D__X86INTRIN_H
+NATIVE_FLAGS := $(C_FLAGS) $(NO_INTRINSICS) -Itests/c -O1 -g -fno-omit-frame-pointer \
   -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_FLAGS := $(NATIVE_FLAGS) -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 # Unrolled loops cost 11 KB gzipped, and are no quicker in V8.
@@ -302,7 +304,7 @@ TIDY_FLAGS := -fno-caret-diagnostics -Wno-unknown-attributes -Xclang -analyzer-c
 
 $(TIDY_CHECKS): tidy/%: % $(ROARING) linters
 	@echo "clang-tidy $<"
-	@clang-tidy --quiet $< -- $(C_FLAGS) $(DECODER_FLAGS) -Itests/c $(TIDY_FLAGS)
+	@clang-tidy --quiet $< -- $(C_FLAGS) $(NO_INTRINSICS) $(DECODER_FLAGS) -Itests/c $(TIDY_FLAGS)
 
 # The Worker is checked against the declarations that the package ships.
 lint-js: $(CLI)
