@@ -31,7 +31,7 @@ import {
 } from "./analysis/next-events/next-events.js";
 import type { PathsReport, PathsSpec } from "./analysis/paths/types.js";
 import type { RetentionReport, RetentionSpec } from "./analysis/retention/types.js";
-import { userPages } from "./analysis/users.js";
+import { countSelected, userPages } from "./analysis/users.js";
 import { type ColumnValues, columnValues, type ValuesOptions } from "./analysis/values.js";
 import { EdgefunnelError } from "./base/errors.js";
 import { Field } from "./base/field.js";
@@ -206,6 +206,18 @@ export class Dataset {
     options: RunOptions & ClockOptions = {},
   ): AsyncIterable<FunnelUser> {
     return flatten(this.#userPages("funnelUsers", spec, selection, options)) as AsyncIterable<never>;
+  }
+
+  /** The number that a selection names, also where no report has it, such as that of a bucket in one period. */
+  async count<const Spec extends AnalysisSpec>(
+    spec: Spec,
+    selection: SelectionOf<Spec>,
+    options: RunOptions & ClockOptions = {},
+  ): Promise<number> {
+    checkOptions("count", options, ["now", ...RUN]);
+    const pinned = this.#connected().pinned(undefined, options.now);
+    const find = await usersOf(spec, selection, options);
+    return countSelected(pinned, await find(pinned), options);
   }
 
   /** What `users` gives, as the parts of a file. */

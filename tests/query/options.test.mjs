@@ -24,6 +24,7 @@ const CALLS = {
   explain: ["param", "params", (options) => dataset.explain(SQL, options)],
   funnel: ["precompute", "precomputed", (options) => dataset.funnel(SPEC, options)],
   analyze: ["precompute", "precomputed", (options) => dataset.analyze(SPEC, options)],
+  count: ["singal", "signal", (options) => dataset.count(SPEC, REACHED, options)],
   funnelUsers: ["singal", "signal", (options) => first(dataset.funnelUsers(SPEC, REACHED, options))],
   exportUsers: ["fromat", "format", (options) => first(dataset.exportUsers(SPEC, REACHED, options))],
   nextEvents: ["progress", "onProgress", (options) => dataset.nextEvents(SPEC, REACHED, options)],

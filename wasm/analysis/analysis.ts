@@ -70,6 +70,8 @@ export interface UserList {
   spec: EngineSpec;
   table: EncodableMap & { name: string };
   conditions: Condition[];
+  /** The selection's number, if that is not the number of rows. */
+  count?: number;
   /** The columns to show after those two. Each has integers or booleans, and no NULL. */
   columns: { name: string; isBoolean?: boolean }[];
   /** Those of them that order the rows of one user. */

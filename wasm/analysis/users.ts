@@ -7,6 +7,7 @@ import { EdgefunnelError } from "../base/errors.js";
 import { sqlName } from "../base/quote.js";
 import { UserSet } from "../base/user-set.js";
 import type { Layout } from "../manifest/entries.js";
+import { answer } from "../query/answer.js";
 import type { Connection } from "../query/connection.js";
 import { readKeyBlocks } from "../query/dictionary.js";
 import { type Execution, execute } from "../query/execution.js";
@@ -110,6 +111,13 @@ export function columnsOf(list: UserList): string[] {
 
 export function hasTextKeys({ columns, roles }: Layout): boolean {
   return columns.some(({ name, type }) => name === roles.user && type === "text");
+}
+
+/** `connection` is pinned. It reads no keys. */
+export async function countSelected(connection: Connection, list: UserList, options: RunOptions): Promise<number> {
+  if (list.count !== undefined) return list.count;
+  const { rows } = await answer(connection, tableSource(list.spec, selectFrom(list, "SELECT COUNT(*)", "")), options);
+  return rows[0]?.[0] as number;
 }
 
 /** `connection` is pinned. A shard is good until the next one is asked for. */

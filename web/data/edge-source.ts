@@ -47,6 +47,7 @@ export function edgeSource(config: HttpConfig, openLocal: () => Source): Source 
     prefetch() {},
     query: (sql, signal) => send("query", { sql }, signal),
     values: (column, question, signal) => send("values", { column, ...question }, signal),
+    count: async (...question) => (await files()).count(...question),
     users: async (...question) => (await files()).users(...question),
     exportUsers: async (...question) => (await files()).exportUsers(...question),
     explainUser: async (...question) => (await files()).explainUser(...question),

@@ -61,6 +61,8 @@ const methods = {
   explainUser: ({ signal }: Call, spec: AnyFunnelSpec, user: string, question: ExplainQuestion) =>
     dataset.explainUser(spec, user, { ...question, signal }),
 
+  count: ({ signal }: Call, spec: AnalysisSpec, selection: Selection) => dataset.count(spec, selection, { signal }),
+
   async users({ signal }: Call, spec: AnalysisSpec, selection: Selection, limit: number) {
     const users: unknown[] = [];
     for await (const user of dataset.users(spec, selection, { signal })) {

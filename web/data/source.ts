@@ -24,7 +24,7 @@ export type ExplainQuestion = Omit<ExplainOptions, "signal" | "onProgress" | "no
 
 /** What a source's token allows beside analyses. The page offers nothing that would be refused. */
 export interface Abilities {
-  /** `users`, `exportUsers` and `explainUser`. */
+  /** `count`, `users`, `exportUsers` and `explainUser`. */
   listUsers: boolean;
 }
 
@@ -43,6 +43,11 @@ export interface Source {
   prefetch(event: Scalar, signal: AbortSignal): void;
   query(sql: string, signal: AbortSignal): Promise<QueryResult>;
   values(column: string, question: ValuesQuestion, signal: AbortSignal): Promise<ColumnValues>;
+  count<const Spec extends AnalysisSpec>(
+    spec: Spec,
+    selection: SelectionOf<Spec>,
+    signal: AbortSignal,
+  ): Promise<number>;
   users<const Spec extends AnalysisSpec>(
     spec: Spec,
     selection: SelectionOf<Spec>,

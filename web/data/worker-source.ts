@@ -128,6 +128,7 @@ export function workerSource(config: StoreConfig, runtime: Runtime): Source {
         values.set(key, answer);
         return answer;
       }),
+    count: (spec, selection, signal) => ask(() => mergeWorker.call("count", [spec, selection], { signal })),
     users: (spec, selection, limit, signal) =>
       ask(() => lookupWorker.call("users", [spec, selection, limit], { signal })) as Promise<never[]>,
     exportUsers: (spec, selection, file, signal, onProgress) =>

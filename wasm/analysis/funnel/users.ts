@@ -26,7 +26,7 @@ export async function funnelUsers(
       engineSpec,
       selectFrom(chains, 'SELECT "unit", "depth", "pending", "start"', "ORDER BY 4, 2"),
     );
-    return { ...membersOf(spec, rows as AccountChain[]), timeZone };
+    return { ...membersOf(spec, rows as AccountChain[]), count: rows.length, timeZone };
   }
   const required = requiredSteps(spec.steps);
   const hasOptionalSteps = required.length < spec.steps.length;
