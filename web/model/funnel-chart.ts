@@ -1,9 +1,11 @@
 import type { DatasetInfo } from "edgefunnel";
 import type { Drill } from "./drill.js";
 import type { Funnel } from "./funnel.js";
-import type { View } from "./link.js";
 import { trendOf } from "./periods.js";
 import { type Compare, type Side, sidesOf } from "./sides.js";
+
+export const VIEWS = ["steps", "trend", "time", "next", "sql"] as const;
+export type View = (typeof VIEWS)[number];
 
 /** All that says what one chart of a funnel shows. */
 export interface FunnelChart {

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
 import { Builder } from "../builder/builder.js";
-import { stepName } from "../model/funnel.js";
+import { chartIn, chartTitle } from "../model/chart.js";
 import { DatasetContext, type OpenDataset } from "../state/dataset.js";
 import { firstFunnel } from "../state/first-funnel.js";
 import { goTo, route } from "../state/route.js";
@@ -24,13 +24,13 @@ interface Props {
 }
 
 export function Explorer({ dataset, menuChoices = [], children }: Props) {
-  const needsGuess = !route.value.funnel;
+  const needsGuess = !chartIn(route.value);
   // The guess is not repeated for a new commit, since the steps would change while someone reads them.
   const guess = useTask(`${needsGuess} ${dataset.info.rows > 0}`, async (signal) =>
     needsGuess ? firstFunnel(dataset, signal) : undefined,
   );
-  const funnel = route.value.funnel ?? guess.value;
-  const title = funnel?.steps.map(stepName).join(" → ");
+  const chart = chartIn({ funnel: guess.value, ...route.value });
+  const title = chart && chartTitle(chart);
 
   useEffect(() => {
     document.title = title ? `${title} · edgefunnel` : "edgefunnel";
@@ -45,18 +45,18 @@ export function Explorer({ dataset, menuChoices = [], children }: Props) {
       </Page>
     );
   }
-  if (!funnel) return <Opening />;
+  if (!chart) return <Opening />;
   return (
     <DatasetContext.Provider value={dataset}>
       <Header>
         <DatasetMenu choices={menuChoices} />
-        <SavedMenu funnel={funnel} />
-        <ShareButton funnel={funnel} />
+        {"funnel" in chart && <SavedMenu funnel={chart.funnel} />}
+        {"funnel" in chart && <ShareButton funnel={chart.funnel} />}
       </Header>
       {children}
       <div class="explorer">
-        <Builder funnel={funnel} />
-        <Results funnel={funnel} />
+        {"funnel" in chart && <Builder funnel={chart.funnel} />}
+        <Results chart={chart} />
       </div>
     </DatasetContext.Provider>
   );

@@ -1,8 +1,9 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { FunnelChart } from "../model/funnel-chart.js";
+import type { ChartFields } from "../model/chart.js";
 
-export type Change = (changes: Partial<FunnelChart>) => void;
+/** Changes that name another analysis replace the chart, as in `withChanges`. */
+export type Change = (changes: ChartFields) => void;
 
 /** Changes the chart that a view is drawn from. It is null where the chart is only shown. */
 export const ChangeChart = createContext<Change | null>(null);

@@ -1,6 +1,7 @@
 // The URL's fragment names all that is on screen, so Back undoes a change and a link shares it. Hosts never see it.
 
 import { computed, signal } from "@preact/signals";
+import { analysisOf, chartIn } from "../model/chart.js";
 import { fragmentOf, parseFragment, type Route } from "../model/link.js";
 import { withdrawUndo } from "./undo.js";
 
@@ -23,8 +24,12 @@ export function goTo(next: Route): void {
   fragment.value = location.hash;
 }
 
+/** Changes that name another analysis replace the whole chart. */
 export function change(changes: Route): void {
-  goTo({ ...route.value, ...changes });
+  // A link with no spec shows a funnel.
+  const [shown, named] = [route.value, changes].map(chartIn);
+  const isOther = named && analysisOf(named) !== (shown ? analysisOf(shown) : "funnel");
+  goTo({ ...(isOther ? datasetPart(route.value) : route.value), ...changes });
 }
 
 /** The part of a route that names the dataset. */

@@ -1,7 +1,6 @@
 import { ChartColumnDecreasing, ChartLine, Code, Split, Timer } from "lucide";
-import type { Funnel } from "../model/funnel.js";
-import { sidesShown } from "../model/funnel-chart.js";
-import { VIEWS, type View } from "../model/link.js";
+import type { Chart } from "../model/chart.js";
+import { sidesShown, VIEWS, type View } from "../model/funnel-chart.js";
 import { peopleOf, type Selection } from "../model/people.js";
 import type { Side } from "../model/sides.js";
 import { PeopleDrawer } from "../people/people-drawer.js";
@@ -9,24 +8,23 @@ import { ChangeChart } from "../state/change-chart.js";
 import { useDataset } from "../state/dataset.js";
 import { change, route } from "../state/route.js";
 import { Icon } from "../ui/icon.js";
+import { ChartView } from "./chart-view.js";
 import { OpenUsers } from "./count.js";
-import { FunnelView } from "./funnel-view.js";
 
-export function Results({ funnel }: { funnel: Funnel }) {
+export function Results({ chart }: { chart: Chart }) {
   const { info } = useDataset();
-  const { view = "steps", compare, drill, step, sql, people, user } = route.value;
-  const chart = { funnel, view, compare, drill, step, sql };
+  const { people, user } = route.value;
   const openUsers = (side: Side | null, selection: Selection) =>
-    change({ funnel, people: peopleOf(selection, side?.letter), user: undefined });
+    change({ ...chart, people: peopleOf(selection, side?.letter), user: undefined });
   return (
     <main class="results" tabIndex={-1}>
-      <Tabs current={view} />
+      {"funnel" in chart && <Tabs current={chart.view ?? "steps"} />}
       <ChangeChart.Provider value={change}>
         <OpenUsers.Provider value={openUsers}>
-          <FunnelView chart={chart} />
+          <ChartView chart={chart} />
         </OpenUsers.Provider>
       </ChangeChart.Provider>
-      {(people || user !== undefined) && <PeopleDrawer sides={sidesShown(chart, info)} />}
+      {"funnel" in chart && (people || user !== undefined) && <PeopleDrawer sides={sidesShown(chart, info)} />}
     </main>
   );
 }

@@ -1,0 +1,62 @@
+// A spec of paths in the form that the page edits. Fields at their default stay left out.
+
+import { type AnyFunnelSpec, EdgefunnelError, type FunnelAnchor, type PathsSpec } from "edgefunnel";
+import * as v from "valibot";
+import type { Filter } from "./conditions.js";
+import { type Funnel, funnelOf, toSpec } from "./funnel.js";
+import { scalar, ticks } from "./json.js";
+import { shortStep } from "./match.js";
+import { readScope, type Scope, scopeSpec } from "./scope.js";
+import { matchShape, maybe, type NamedMatch, readMatch, readShape, SCOPE_FIELDS, whole } from "./spec-shapes.js";
+
+/** The users behind one of a funnel's numbers. */
+export interface FunnelStart {
+  funnel: Funnel;
+  selection: FunnelAnchor["selection"];
+}
+
+/** With a funnel as the anchor, the funnel has the dates, the zone and the cohort. */
+export interface Paths extends Scope, Omit<PathsSpec, keyof Scope | "anchor"> {
+  anchor: NamedMatch | FunnelStart;
+}
+
+const selectionShape = v.looseObject({
+  step: v.pipe(whole, v.minValue(1)),
+  outcome: maybe(v.picklist(["converted", "dropped", "pending"])),
+});
+
+const pathsShape = v.strictObject({
+  analysis: v.literal("paths"),
+  anchor: v.union([matchShape, v.strictObject({ funnel: v.unknown(), selection: selectionShape })]),
+  direction: maybe(v.picklist(["after", "before"])),
+  depth: maybe(whole),
+  by: maybe(v.string()),
+  hide: maybe(v.array(scalar)),
+  collapse: maybe(v.boolean()),
+  gap: maybe(v.union([ticks, v.string()])),
+  limit: maybe(whole),
+  pathLimit: maybe(whole),
+  ...SCOPE_FIELDS,
+});
+
+export function readPaths(spec: unknown, filters: readonly Filter[]): Paths {
+  const { analysis, anchor, ...given } = readShape(pathsShape, spec);
+  const { where, ...ofUsers } = readScope(given, filters);
+  const rules = { ...given, where, ...ofUsers } as Omit<Paths, "anchor">;
+  if (typeof anchor !== "object" || !("funnel" in anchor)) return { anchor: readMatch(anchor, filters), ...rules };
+
+  const [misplaced] = Object.entries(ofUsers).find(([, value]) => value !== undefined) ?? [];
+  if (misplaced) throw new EdgefunnelError("spec", `The field "${misplaced}" belongs in the anchor's funnel`);
+  return { anchor: { ...anchor, funnel: funnelOf(anchor.funnel as AnyFunnelSpec, filters) }, ...rules };
+}
+
+export function pathsSpec(paths: Paths): { analysis: "paths" } & PathsSpec {
+  const { anchor, hide, ...rest } = paths;
+  return {
+    analysis: "paths",
+    anchor: "funnel" in anchor ? { ...anchor, funnel: toSpec(anchor.funnel) } : shortStep(anchor),
+    ...rest,
+    hide: hide?.length ? hide : undefined,
+    ...scopeSpec(paths),
+  };
+}
