@@ -28,6 +28,13 @@ interface Route extends Requirement {
 }
 
 export const ROUTES: Route[] = [
+  {
+    method: "GET",
+    path: "access",
+    scopes: ["read", "write", "delete", "totals"],
+    appliesFilter: true,
+    serve: serveAccess,
+  },
   { method: "GET", path: "info", scopes: ["read"], appliesFilter: true, serve: serveInfo },
   { method: "POST", path: "query", scopes: ["read"], appliesFilter: true, serve: serveQuery },
   ...ANALYSIS_NAMES.map(analysisRoute),
@@ -53,6 +60,10 @@ const FANS_OUT = new Map([
   ["worker", false],
   ["scanners", true],
 ]);
+
+async function serveAccess(_call: Call, _name: string, { scopes, filter }: Access): Promise<Response> {
+  return jsonResponse({ scopes, filtered: filter !== undefined });
+}
 
 async function serveInfo({ env }: Call, name: string, access: Access): Promise<Response> {
   const info = await latestInfo(env, name);

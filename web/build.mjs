@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { copyFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
-import { basename } from "node:path";
+import { basename, extname, resolve } from "node:path";
 import { build } from "esbuild";
 import { writeLicenses } from "../tools/bundle-licenses.mjs";
 
@@ -21,10 +21,25 @@ const COMMON = {
   external: ["./export/table*", "./export/query-result*"],
 };
 
+/** Gives each `import()` a deadline. A browser has none, and the page cannot reach those inside the library. */
+const importDeadlines = {
+  name: "import deadlines",
+  setup({ onLoad }) {
+    const helper = JSON.stringify(resolve("web/data/deadline.ts"));
+    onLoad({ filter: /\.tsx?$/ }, async ({ path }) => {
+      const source = await readFile(path, "utf8");
+      const wrapped = source.replace(/(?<!typeof )\bimport\("[^"]+"\)(?!\.[A-Z])/g, "withImportDeadline($&)");
+      if (wrapped === source) return undefined;
+      const contents = `${wrapped}\nimport { importWithin as withImportDeadline } from ${helper};`;
+      return { contents, loader: extname(path).slice(1) };
+    });
+  },
+};
+
 /** Bundles entries into the site, under names that change with the content. What they share goes into chunks. */
 async function addToSite(entries, options = {}) {
   const names = { entryNames: "[name]-[hash]", chunkNames: "[name]-[hash]", assetNames: "[name]-[hash]" };
-  const layout = { outdir: SITE, format: "esm", splitting: true, ...names };
+  const layout = { outdir: SITE, format: "esm", splitting: true, plugins: [importDeadlines], ...names };
   const { metafile } = await build({ ...COMMON, ...layout, entryPoints: entries, ...options });
   return entries.map((entry) => {
     const [path, { imports }] = Object.entries(metafile.outputs).find(([, output]) => output.entryPoint === entry);

@@ -115,7 +115,10 @@ export function grantOfAuthorized(authorized: Authorized): Grant {
 export function admit({ scopes, filter }: Grant, required: Requirement): Access {
   if (scopes.length === 0) throw new ApiError("unauthorized", 'Send a valid token as "Authorization: Bearer TOKEN"');
   const scope = required.scopes.find((candidate) => scopes.includes(candidate));
-  if (!scope) throw new ApiError("forbidden", `This needs a token with the scope ${required.scopes.join(" or ")}`);
+  if (!scope) {
+    const needed = `This needs a token with the scope ${required.scopes.join(" or ")}`;
+    throw new ApiError("forbidden", `${needed}, and this one has ${scopes.join(" and ")}`);
+  }
   if (filter !== undefined && !required.appliesFilter) {
     throw new ApiError("forbidden", "A token with a row filter cannot use this route");
   }

@@ -16,6 +16,7 @@ const spec = { steps: ["view", "buy"] };
 /** A good request for each route, and the tokens that may make it. */
 const REQUESTS = [
   { path: "/v1/datasets", tokens: ["reader"] },
+  { path: "app/access", tokens: ["reader", "writer", "deleter", "counter"] },
   { path: "app/info", tokens: ["reader"] },
   { path: "app/query", body: { sql }, tokens: ["reader"] },
   { path: "app/funnel", body: spec, tokens: ["reader", "counter"] },

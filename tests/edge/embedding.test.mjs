@@ -27,7 +27,7 @@ const statesInR2 = async () => (await edge.bucket.list({ prefix: "_states/" })).
 
 /** They need no token, and read no dataset. */
 const PUBLIC = /^\/v1\/openapi\.json$|\/posthog\/(array|flags|decide)\b/;
-const FILTERED = { ...QUESTIONS, info: [undefined] };
+const FILTERED = { ...QUESTIONS, info: [undefined], access: [undefined] };
 const routeOf = (path) => /^\/v1\/datasets\/:name\/(.*)/.exec(path)?.[1];
 
 function sendTo({ method, path }, token) {

@@ -6,6 +6,7 @@ import "./sharing.suite.mjs";
 import "./files.suite.mjs";
 import "./people.suite.mjs";
 import "./hosts.suite.mjs";
+import "./outages.suite.mjs";
 import "./private.suite.mjs";
 import "./hostile-text.suite.mjs";
 import "./accessibility.suite.mjs";

@@ -1,8 +1,24 @@
 import assert from "node:assert/strict";
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { test } from "node:test";
 import { parquetWriteBuffer } from "hyparquet-writer";
 import { fragment } from "../support/browser.mjs";
-import { button, cliCounts, countsOn, csv, drop, follow, newPage, SPEC, STEPS, server, visit } from "./support.mjs";
+import {
+  button,
+  cliCounts,
+  countsOn,
+  csv,
+  drop,
+  follow,
+  newPage,
+  SPEC,
+  STEPS,
+  scratch,
+  server,
+  shop,
+  visit,
+} from "./support.mjs";
 
 const events = csv
   .trim()
@@ -38,7 +54,7 @@ test("dropped CSV, NDJSON and Parquet files are counted in the tab, with readers
   await follow(page, { spec: SPEC, src: "dropped:shop.parquet" });
   await page.reload();
   await page.getByRole("heading", { name: "Drop shop.parquet again" }).waitFor();
-  await drop(page, "shop.parquet", files["shop.parquet"]);
+  await drop(page, "shop (1).parquet", files["shop.parquet"]);
   assert.deepEqual(await countsOn(page), await cliCounts(SPEC));
   assert.ok(page.url().includes(fragment({ spec: SPEC })));
 });
@@ -63,5 +79,72 @@ test("a file whose columns cannot be guessed says so, and opens once they are na
   await button(page, "Read it again").click();
   // Nobody did x, y and z, so the guess leaves y out.
   assert.deepEqual(await countsOn(page), [2, 1]);
-  assert.match(await page.getByRole("region", { name: "About the file" }).textContent(), /skipped/i);
+  assert.match(
+    await page.getByRole("region", { name: "About the file" }).textContent(),
+    /Skipped 1 row that could not be read, and kept 4/,
+  );
+});
+
+test("a file that opens on the wrong column says so, and its columns and types can be corrected", async (t) => {
+  const page = await visit(t, { src: "" });
+  const rows = ["ann,2026-01-01,track,view,1.50", "ann,2026-01-02,track,buy,1.5", "bob,2026-01-01,track,view,2"];
+  await drop(page, "calls.csv", `user_id,timestamp,type,name,version\n${rows.join("\n")}`);
+  const note = page.getByRole("region", { name: "About the file" });
+  await note.getByText('The event column "type" has only track').waitFor();
+
+  await button(note, "File options").click();
+  assert.equal(await page.getByLabel("Event column").getAttribute("placeholder"), "Automatic: type");
+  await page.getByLabel("Event column").fill("name");
+  await page.getByText("Types of columns").click();
+  await page.getByLabel("version").selectOption("integer");
+  await button(page, "Read it again").click();
+  await page
+    .getByRole("alert")
+    .getByText(/"version" was asked to be integer/)
+    .waitFor();
+  await page.getByLabel("version").selectOption("text");
+  await button(page, "Read it again").click();
+  await note.getByText('the event from "name"').waitFor();
+  await follow(page, {
+    src: "dropped:calls.csv",
+    spec: { steps: ["view", { event: "buy", where: "version = '1.5'" }] },
+  });
+  assert.deepEqual(await countsOn(page), [2, 1]);
+});
+
+test("a dropped folder opens as the dataset that it is, or as its files of events", async (t) => {
+  const page = await visit(t, { src: "", spec: SPEC });
+  const browser = await page.context().newCDPSession(page);
+  async function dropPath(path) {
+    const data = { items: [], files: [path], dragOperationsMask: 1 };
+    for (const type of ["dragEnter", "dragOver", "drop"]) {
+      await browser.send("Input.dispatchDragEvent", { type, x: 600, y: 300, data });
+    }
+  }
+  await page.getByLabel(/Drop a CSV/).waitFor();
+  await dropPath(join(shop, "manifest.json"));
+  await page.getByText("Drop the whole folder").waitFor();
+  await button(page, "Open another dataset").click();
+  await dropPath(shop);
+  assert.deepEqual(await countsOn(page), await cliCounts(SPEC));
+
+  const folder = join(scratch, "days");
+  for (const [day, event] of [
+    ["01", "view"],
+    ["02", "buy"],
+  ]) {
+    await mkdir(join(folder, `day=${day}`), { recursive: true });
+    await writeFile(join(folder, `day=${day}/part.csv`), `user_id,ts,event_name\nann,2026-01-${day},${event}\n`);
+  }
+  await writeFile(join(folder, "README.md"), "# Not events");
+  await dropPath(folder);
+  await page.getByText("Read 2 events").waitFor();
+  await follow(page, { src: "dropped:days", spec: { steps: ["view", { event: "buy", where: "day = '02'" }] } });
+  assert.deepEqual(await countsOn(page), [1, 1]);
+
+  await follow(page, { src: `${server.url}data/shop/manifest.json`, spec: SPEC });
+  await page.getByRole("heading", { name: "shop", exact: true }).waitFor();
+  assert.deepEqual(await countsOn(page), await cliCounts(SPEC));
+  await follow(page, { src: `${server.url}events.csv` });
+  await page.getByText("That names a file of events").waitFor();
 });

@@ -131,20 +131,15 @@ test("a failing host says why and shows no numbers, and a retry mends it", async
   await button(page, "Try again").click();
   await failsWith("lacks the CORS header", { fault: 503, only: /segments/ });
   await button(page, "Try again").click();
-  await failsWith("the host answered 503");
-
   const path = join(dataset, `segments/${(await segmentsOf(dataset))[0].id}.efs`);
   const whole = await readFile(path);
   await writeFile(path, Buffer.from(whole).fill(7, 100, 110));
+  await failsWith("the host answered 503");
   await button(page, "Try again").click();
   await failsWith("The data arrived damaged");
   await writeFile(path, whole);
   await button(page, "Try again").click();
   assert.deepEqual(await countsOn(page), await cliCounts({ steps: STEPS }));
-
-  host.reset({ fault: 500 });
-  await page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
-  await page.getByText(/There may be newer data.*answered 500/).waitFor();
 });
 
 test("a page imports the package as it is shipped, with no bundler or import map", async (t) => {

@@ -1,11 +1,32 @@
 import assert from "node:assert/strict";
-import { test } from "node:test";
+import { after, test } from "node:test";
+import { signToken } from "edgefunnel/token";
 import { uploadDataset } from "../../edge/local/runtime.mjs";
 import { startEdge, TOKENS } from "../edge/support.mjs";
+import { fragment } from "../support/browser.mjs";
 import { startHttpHost } from "../support/http-host.mjs";
-import { button, cliCounts, countsOn, follow, STEPS, sharedAs, shop, visit } from "./support.mjs";
+import {
+  button,
+  cliCounts,
+  countsOn,
+  follow,
+  newPage,
+  passTimeUntil,
+  SPEC,
+  STEPS,
+  sharedAs,
+  shop,
+  visit,
+} from "./support.mjs";
 
 const src = "/v1/datasets/shop/files";
+const secret = "0123456789abcdef".repeat(2);
+const edge = await startEdge({ vars: { SIGNING_SECRET: secret, TOTALS_COLUMNS: "device", TOTALS_MIN_COUNT: 150 } });
+after(edge.stop);
+await uploadDataset(edge.runtime, "shop", shop);
+
+const signedFor = (device) => signToken({ secret, dataset: "shop", filter: "device = ?", params: [device] });
+const countsFor = (device) => cliCounts({ ...SPEC, where: `device = '${device}'` });
 
 async function enterToken(page, token) {
   await page.getByLabel("Access token").fill(token);
@@ -13,15 +34,20 @@ async function enterToken(page, token) {
 }
 
 test("a token opens the edge Worker's dataset, and stays out of links and away from other hosts", async (t) => {
-  const edge = await startEdge();
-  t.after(() => edge.stop());
-  await uploadDataset(edge.runtime, "shop", shop);
   const counts = await cliCounts({ steps: STEPS });
 
   const page = await visit(t, { src }, { url: `${edge.origin}/` });
-  await enterToken(page, TOKENS.TOTALS_TOKEN);
-  await page.getByRole("heading", { name: "That token was refused" }).waitFor();
-  await enterToken(page, TOKENS.READ_TOKEN);
+  const refusals = [
+    ["wrong", "Send a valid token"],
+    [TOKENS.TOTALS_TOKEN, "This is a totals token"],
+    [TOKENS.WRITE_TOKEN, "This is a write token"],
+    ["read…", 'cannot have the character "…"'],
+  ];
+  for (const [token, reason] of refusals) {
+    await enterToken(page, token);
+    await page.getByRole("alert").getByText(reason).waitFor();
+  }
+  await enterToken(page, `Bearer \u200b${TOKENS.READ_TOKEN}\ufeff`);
   assert.deepEqual(await countsOn(page), counts);
   assert.ok(!(page.url() + (await sharedAs(page, "Link"))).includes(TOKENS.READ_TOKEN));
   assert.deepEqual(await page.evaluate(() => caches.keys()), []);
@@ -39,4 +65,46 @@ test("a token opens the edge Worker's dataset, and stays out of links and away f
   await follow(page, { src: other.url });
   assert.deepEqual(await countsOn(page), counts);
   assert.ok(other.requests > 0 && other.log.every(({ headers }) => headers.authorization === undefined));
+
+  await follow(page, { src });
+  await countsOn(page);
+  await button(page, /^shop/).click();
+  await button(page, "Forget the token").click();
+  await page.getByRole("heading", { name: "This dataset needs a token" }).waitFor();
+  assert.equal(await page.evaluate(() => sessionStorage.length), 0);
+});
+
+test("a signed token opens the dashboard on its own rows, and offers nothing that it cannot have", async (t) => {
+  const page = await visit(t, { src, spec: SPEC }, { url: `${edge.origin}/` });
+  await enterToken(page, await signedFor("mobile"));
+  assert.deepEqual(await countsOn(page), await countsFor("mobile"));
+  await page.getByText("Only the events that your token allows").waitFor();
+  assert.equal(await page.locator(".reached-count button").count(), 0);
+  assert.equal(page.workers().length, 0);
+  assert.equal(await page.getByRole("alert").count(), 0);
+});
+
+test("a request that the Worker never answers gets a warning and a timeout, and the page recovers", async (t) => {
+  const page = await newPage(t);
+  await page.clock.install();
+  await page.goto(`${edge.origin}/${fragment({ src, run: "edge", spec: SPEC })}`);
+  await enterToken(page, TOKENS.READ_TOKEN);
+  await countsOn(page);
+
+  await page.route("**/info", () => {});
+  const warning = page.getByText("info did not answer for 8 seconds");
+  await passTimeUntil(page, warning);
+  await page.unroute("**/info");
+  await passTimeUntil(page, page.getByText("There may be newer data"), "hidden");
+
+  await page.route("**/funnel", () => {});
+  const spec = { steps: ["search"] };
+  await follow(page, { src, run: "edge", spec });
+  await passTimeUntil(page, page.getByText("No answer yet"));
+  await page.clock.fastForward(60_000);
+  const failure = page.getByRole("alert").getByText("did not answer for 60 seconds");
+  await failure.waitFor();
+  await page.unroute("**/funnel");
+  await passTimeUntil(page, failure, "hidden");
+  assert.deepEqual(await countsOn(page), await cliCounts(spec));
 });

@@ -12,6 +12,7 @@ import { fragment, launchBrowser, serveDataset } from "../support/browser.mjs";
 export const STEPS = ["view_product", "add_to_cart", "begin_checkout", "purchase"];
 export const SPEC = { steps: STEPS, window: "1d" };
 
+const POLL_MS = 10_000;
 /** Only ends a test that would hang. */
 const DEADLINE_MS = 60_000;
 
@@ -89,6 +90,19 @@ export const toNumber = (text) => Number(text.replace(/\D/g, ""));
 export async function settled(page) {
   await page.locator('.loaded[aria-busy="false"]').first().waitFor();
   await page.locator('[aria-busy="true"]').first().waitFor({ state: "detached" });
+}
+
+/** Moves the page's installed clock on, a poll at a time, until something is visible or "hidden". */
+export async function passTimeUntil(page, locator, state = "visible") {
+  // The page's deadlines pass with its clock, so each round leaves a slow machine more real time.
+  for (let timeout = 200; ; timeout *= 1.5) {
+    try {
+      return await locator.first().waitFor({ state, timeout });
+    } catch (error) {
+      if (timeout > DEADLINE_MS / 2) throw error;
+      await page.clock.runFor(POLL_MS);
+    }
+  }
 }
 
 /** The count under each bar. */

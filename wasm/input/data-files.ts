@@ -1,7 +1,19 @@
-// Picks the files of events out of all those in an archive or under a prefix.
+// Picks the files of events out of all those in an archive, under a prefix or in a folder that a browser has listed.
 
+import { EdgefunnelError } from "../base/errors.js";
+import { printable } from "../base/quote.js";
+import { fromBlob } from "./bytes/streams.js";
 import { DELTA_LOG, deltaFiles } from "./delta/log.js";
-import { type FolderFile, icebergRefusal, isIcebergMetadata, isSideFile, tableNotice } from "./folders.js";
+import {
+  datasetRefusal,
+  type FolderFile,
+  icebergRefusal,
+  isIcebergMetadata,
+  isSegmentFile,
+  isSideFile,
+  tableNotice,
+} from "./folders.js";
+import type { NamedBytes } from "./input.js";
 
 /** Leaves out side files, and those that a Delta table's log does not list. */
 export async function* dataFiles(
@@ -25,4 +37,18 @@ export async function* dataFiles(
   for (const { path, file } of files) {
     if (isData(path) && !tables.some((table) => path.startsWith(table))) yield { ...file, notice };
   }
+}
+
+/** The inputs in a folder, by the rules for a folder on a disk. `files` has each file by its path inside it. */
+export async function folderInputs(name: string, files: ReadonlyMap<string, Blob>): Promise<NamedBytes[]> {
+  const folder = printable(name);
+  if ([...files.keys()].some(isSegmentFile)) throw datasetRefusal(folder);
+  const all = [...files].map(([path, blob]) => {
+    return { path, file: { ...fromBlob(blob, `${folder}/${printable(path)}`), canReopen: true } };
+  });
+  all.sort((one, other) => (one.path < other.path ? -1 : 1));
+  const inputs: NamedBytes[] = [];
+  for await (const file of dataFiles(folder, all)) inputs.push(file);
+  if (inputs.length === 0) throw new EdgefunnelError("input", `${folder} holds no data files.`);
+  return inputs;
 }

@@ -12,8 +12,8 @@ const STATUSES: Record<string, number> = { not_found: 404, store: 503 };
 /** Returns undefined for a path that is not Pinot's. */
 export type Broker = (request: IncomingMessage) => Promise<Response | undefined>;
 
-export async function localBroker(location: string, table: string): Promise<Broker> {
-  const broker = pinotBroker({ wasm: await nodePlatform.loadModule() });
+export function localBroker(location: string, table: string): Broker {
+  const broker = pinotBroker({ wasm: nodePlatform.loadModule });
   const tables = oneTable(location, table);
   return async (incoming) => {
     const { method = "GET", url = "/", headers } = incoming;

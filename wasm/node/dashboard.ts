@@ -48,7 +48,7 @@ export async function serveDashboard(location: string, port: number): Promise<Se
   const boardsPath = `${dataPath}boards`;
   const files = await siteFiles(dataPath, boardsPath);
   const boards = new BoardsHost(store, location);
-  const broker = await localBroker(location, name);
+  const broker = localBroker(location, name);
 
   async function answer(request: IncomingMessage): Promise<Answer> {
     const { method, url = "/", headers } = request;

@@ -4,6 +4,7 @@ import { operationsOn } from "../write/operations.js";
 import { nodeWritePlatform } from "./write-platform.js";
 
 export { decompress } from "../input/bytes/archives.js";
+export { folderInputs } from "../input/data-files.js";
 export { isPlaceholder } from "../input/ids.js";
 export { mendJson } from "../write/mend-json.js";
 

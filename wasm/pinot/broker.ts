@@ -24,8 +24,8 @@ export interface PinotTables {
 }
 
 export interface PinotBrokerOptions {
-  /** The compiled edgefunnel.wasm. */
-  wasm: WebAssembly.Module;
+  /** The compiled edgefunnel.wasm, or a function that gives it, which is called at the first query. */
+  wasm: WebAssembly.Module | (() => Promise<WebAssembly.Module>);
   /** What comes before each route in the path. */
   basePath?: string;
 }
@@ -56,7 +56,8 @@ export function pinotBroker({ wasm, basePath = "" }: PinotBrokerOptions): PinotB
 
   /** The text names the dataset, so it is parsed on an engine that has none. */
   async function outlineOf(sql: string): Promise<SqlOutline> {
-    if (parser === undefined || parser.isRuined) parser = await Engine.start(wasm);
+    if (parser === undefined || parser.isRuined)
+      parser = await Engine.start(typeof wasm === "function" ? await wasm() : wasm);
     try {
       return outlineOfSql(parser, sql);
     } catch (error) {

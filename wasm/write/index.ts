@@ -8,6 +8,7 @@ import { inputAccessOf, isUrl, openUrls } from "./sources.js";
 import { memorySpill } from "./spill.js";
 
 export { decompress } from "../input/bytes/archives.js";
+export { folderInputs } from "../input/data-files.js";
 export { isPlaceholder } from "../input/ids.js";
 export type { Input, NamedBytes } from "../input/input.js";
 export type { ReadIdsOptions } from "../input/read-ids.js";

@@ -1,6 +1,7 @@
 import type {
   AnalysisSpec,
   AnyFunnelSpec,
+  BucketValue,
   ColumnValues,
   DatasetInfo,
   ExplainOptions,
@@ -9,6 +10,8 @@ import type {
   ReportOf,
   Scalar,
   SelectionOf,
+  Ticks,
+  TimeUnit,
   UserExplanation,
   UserOf,
   ValuesOptions,
@@ -26,6 +29,17 @@ export type ExplainQuestion = Omit<ExplainOptions, "signal" | "onProgress" | "no
 export interface Abilities {
   /** `count`, `users`, `exportUsers` and `explainUser`. */
   listUsers: boolean;
+  /** Otherwise `info` has only the columns and the totals of the permitted rows, and reports have no `stats`. */
+  seeAllRows: boolean;
+}
+
+/** What the Worker tells a totals token of a funnel. A count below `minCount` is withheld, as null. */
+export interface Totals {
+  steps: { label: string; count: number | null }[];
+  breakdown?: { kind: string; value: BucketValue; counts: (number | null)[] }[];
+  trend?: { start: Ticks; counts: (number | null)[] }[];
+  timeUnit: TimeUnit;
+  minCount: number;
 }
 
 /** Answers the page's questions about one dataset, wherever they are computed. */
@@ -33,6 +47,10 @@ export interface Source {
   /** Moves to the newest commit. Call it before all else. It returns the same object until a new commit. */
   refresh(): Promise<DatasetInfo>;
   readonly can: Abilities;
+  /** How often to call `refresh`, if not as usual. */
+  readonly pollMs?: number;
+  /** Present if the token gets nothing else. */
+  totals?(spec: AnyFunnelSpec, signal: AbortSignal): Promise<Totals>;
   /** `onPartial` may get reports that lack some shards, while the rest are scanned. */
   analyze<const Spec extends AnalysisSpec>(
     spec: Spec,
@@ -70,5 +88,13 @@ export interface Source {
   close(): void;
 }
 
-/** The host answered 401 or 403: the token is missing or wrong. */
-export class AccessDenied extends Error {}
+/** The host answered 401 or 403. */
+export class AccessDenied extends Error {
+  /** The Worker knows the token, but it is for something else. */
+  readonly isValidToken: boolean;
+
+  constructor(message: string, { isValidToken = false, ...options }: ErrorOptions & { isValidToken?: boolean }) {
+    super(message, options);
+    this.isValidToken = isValidToken;
+  }
+}

@@ -1,6 +1,7 @@
 // Calls from the page to its workers: the messages, the worker's end and the page's end.
 
 import { EdgefunnelError, type ErrorCode, type Fault } from "edgefunnel";
+import { DEADLINES_MS, ScriptNotLoaded, silentFor } from "./deadline.js";
 
 /** The methods of a worker. Each takes a `Call` before its own arguments. */
 type Methods = Record<string, (call: Call, ...args: never[]) => Promise<unknown>>;
@@ -12,7 +13,11 @@ export interface Call {
 
 type Request = { id: number; method: string; args: unknown[] } | { id: number; cancel: true };
 
-type Reply = { id: number } & ({ value: unknown } | { progress: unknown } | { error: SentError });
+/** After an error that `isFatal`, the worker would only fail again. */
+type Reply = { id: number } & ({ value: unknown } | { progress: unknown } | { error: SentError; isFatal: boolean });
+
+/** A worker's first message, which answers no call. */
+const STARTED: Reply = { id: 0, value: undefined };
 
 /** An error loses its class and its fields when it is posted between threads. The edge Worker sends this form too. */
 export interface SentError extends Fault {
@@ -45,10 +50,11 @@ export function serveCalls(methods: Methods): void {
     try {
       reply({ id, value: await methods[request.method]?.(call, ...(request.args as never[])) });
     } catch (error) {
-      reply({ id, error: toSentError(error) });
+      reply({ id, error: toSentError(error), isFatal: error instanceof ScriptNotLoaded });
     }
     running.delete(id);
   });
+  reply(STARTED);
 }
 
 type Arguments<Method> = Method extends (call: Call, ...args: infer Own) => unknown ? Own : never;
@@ -65,13 +71,25 @@ export class WorkerClient<Served extends Methods> {
   readonly #waiters = new Map<number, Waiter>();
   #lastId = 0;
   #end: Error | undefined;
+  readonly #startDeadline: ReturnType<typeof setTimeout>;
 
   constructor(worker: Worker) {
     this.#worker = worker;
+    this.#startDeadline = setTimeout(
+      () => this.close(new ScriptNotLoaded(silentFor(DEADLINES_MS.code))),
+      DEADLINES_MS.code,
+    );
     worker.onmessage = ({ data }: MessageEvent<Reply>) => this.#receive(data);
-    worker.onerror = ({ message = "its script could not be loaded" }) => {
-      this.close(new EdgefunnelError("internal", `A worker failed: ${message}. Reload the page`));
+    worker.onerror = ({ message }) => {
+      // A script that could not be fetched gives an event with no message.
+      if (message) this.close(new EdgefunnelError("internal", `A worker failed: ${message}`));
+      else this.close(new ScriptNotLoaded("could not be loaded"));
     };
+  }
+
+  /** It has failed or been closed, and refuses all calls. */
+  get hasEnded(): boolean {
+    return this.#end !== undefined;
   }
 
   async call<Name extends keyof Served & string>(
@@ -100,6 +118,7 @@ export class WorkerClient<Served extends Methods> {
 
   close(reason = new EdgefunnelError("closed", "The dataset has been closed")): void {
     this.#end ??= reason;
+    clearTimeout(this.#startDeadline);
     this.#worker.terminate();
     for (const { reject } of this.#waiters.values()) reject(this.#end);
   }
@@ -109,9 +128,11 @@ export class WorkerClient<Served extends Methods> {
   }
 
   #receive(reply: Reply): void {
+    clearTimeout(this.#startDeadline);
     const waiter = this.#waiters.get(reply.id);
     if ("progress" in reply) waiter?.onProgress?.(reply.progress);
-    else if ("error" in reply) waiter?.reject(fromSentError(reply.error));
-    else waiter?.resolve(reply.value);
+    else if ("value" in reply) waiter?.resolve(reply.value);
+    else if (reply.isFatal) this.close(fromSentError(reply.error));
+    else waiter?.reject(fromSentError(reply.error));
   }
 }

@@ -14,7 +14,7 @@ import { WorkerClient } from "./worker-calls.js";
 
 /** Loads the engine and starts workers. The site fetches their files, and the element has them inlined. */
 export interface Runtime {
-  /** Gives the core. */
+  /** Gives the engine that queries start on. */
   compile(): Promise<WebAssembly.Module>;
   /** Where a worker finds the full engine, if it comes to need it. */
   fullWasmUrl?: string;
@@ -28,7 +28,7 @@ const ROWS_PER_CALL = 2_500_000;
 const CALLS_PER_WORKER = { least: 2, most: 16 };
 
 interface Commit {
-  manifest: string;
+  manifest: Uint8Array;
   info: DatasetInfo;
   /** Cached, since the pickers repeat their questions. */
   values: Map<string, ColumnValues>;
@@ -39,42 +39,57 @@ export function workerSource(config: StoreConfig, runtime: Runtime): Source {
   const start = (): QueryWorker => new WorkerClient(runtime.startWorker());
   // Two start at once. The rest wait for the manifest, which gives the number of shards.
   const workers = Array.from({ length: Math.min(2, navigator.hardwareConcurrency) }, start);
-  const opened = new Set<QueryWorker>();
-  const mergeWorker = workers[0] as QueryWorker;
-  const lookupWorker = workers.at(-1) as QueryWorker;
+  const opened = new WeakSet<QueryWorker>();
+  const mergeWorker = () => workers[0] as QueryWorker;
+  const lookupWorker = () => workers.at(-1) as QueryWorker;
   let commit: Commit;
   /** Settles when every worker is at `commit`. */
   let moving: Promise<unknown> = Promise.resolve();
   let isClosed = false;
 
-  async function moveTo(manifest: Uint8Array, wasm: WebAssembly.Module): Promise<Commit> {
+  /** Also replaces the workers that have failed. */
+  async function moveWorkers(manifest: Uint8Array, wasm: WebAssembly.Module): Promise<Commit> {
     async function move(worker: QueryWorker): Promise<void> {
       if (opened.has(worker)) await worker.call("moveTo", [manifest]);
       else await worker.call("open", [config, wasm, manifest, runtime.fullWasmUrl]);
       opened.add(worker);
     }
+    for (const [index, { hasEnded }] of workers.entries()) if (hasEnded && !isClosed) workers[index] = start();
     await Promise.all(workers.map(move));
-    const info = await mergeWorker.call("info", []);
+    if (isCurrent(manifest)) return commit;
+    const info = await mergeWorker().call("info", []);
     const wanted = isClosed ? 0 : Math.min(navigator.hardwareConcurrency, info.shards);
     const added = Array.from({ length: wanted - workers.length }, start);
     workers.push(...added);
     await Promise.all(added.map(move));
     // A cache that cannot be trimmed still works.
-    lookupWorker.call("trimCache", []).catch(() => {});
-    commit = { manifest: new TextDecoder().decode(manifest), info, values: new Map() };
+    lookupWorker()
+      .call("trimCache", [])
+      .catch(() => {});
+    commit = { manifest, info, values: new Map() };
     return commit;
   }
 
-  async function refresh(): Promise<DatasetInfo> {
-    const [manifest, wasm] = await Promise.all([readManifest(config), runtime.compile()]);
-    if (new TextDecoder().decode(manifest) === commit?.manifest) return commit.info;
-    const moved = moving.then(() => moveTo(manifest, wasm));
+  function isCurrent(manifest: Uint8Array): boolean {
+    const current = commit?.manifest;
+    return manifest.length === current?.length && manifest.every((byte, index) => byte === current[index]);
+  }
+
+  /** With no manifest, the workers stay at the commit that is current by their turn. */
+  function moveTo(manifest?: Uint8Array): Promise<Commit> {
+    const moved = moving.then(async () => moveWorkers(manifest ?? commit.manifest, await runtime.compile()));
     moving = moved.catch(() => {});
-    return (await moved).info;
+    return moved;
+  }
+
+  async function refresh(): Promise<DatasetInfo> {
+    const [manifest] = await Promise.all([readManifest(config), runtime.compile()]);
+    return (isCurrent(manifest) ? commit : await moveTo(manifest)).info;
   }
 
   /** States from two commits do not merge, so work that failed because of a new commit starts over. */
   async function ask<Answer>(work: () => Promise<Answer>): Promise<Answer> {
+    if (workers.some(({ hasEnded }) => hasEnded)) await moveTo();
     const startedAt = moving;
     await startedAt;
     try {
@@ -104,7 +119,7 @@ export function workerSource(config: StoreConfig, runtime: Runtime): Source {
         callsPerWorker,
         scan: (index, own, signal) => (workers[index] as QueryWorker).call("partial", [query, own, now], { signal }),
         merge: (states, isPartial) =>
-          mergeWorker.call("merge", [query, states, isPartial, now], { signal }) as Promise<AnswerOf<Asked>>,
+          mergeWorker().call("merge", [query, states, isPartial, now], { signal }) as Promise<AnswerOf<Asked>>,
         onPartial,
         signal,
       });
@@ -113,7 +128,7 @@ export function workerSource(config: StoreConfig, runtime: Runtime): Source {
 
   return {
     refresh,
-    can: { listUsers: true },
+    can: { listUsers: true, seeAllRows: true },
     analyze: answer as Source["analyze"],
     prefetch(event, signal) {
       // If this fails, the real query fails too and reports it.
@@ -124,17 +139,17 @@ export function workerSource(config: StoreConfig, runtime: Runtime): Source {
       ask(async () => {
         const { values } = commit;
         const key = toJson([column, question]);
-        const answer = values.get(key) ?? (await lookupWorker.call("values", [column, question], { signal }));
+        const answer = values.get(key) ?? (await lookupWorker().call("values", [column, question], { signal }));
         values.set(key, answer);
         return answer;
       }),
-    count: (spec, selection, signal) => ask(() => mergeWorker.call("count", [spec, selection], { signal })),
+    count: (spec, selection, signal) => ask(() => mergeWorker().call("count", [spec, selection], { signal })),
     users: (spec, selection, limit, signal) =>
-      ask(() => lookupWorker.call("users", [spec, selection, limit], { signal })) as Promise<never[]>,
+      ask(() => lookupWorker().call("users", [spec, selection, limit], { signal })) as Promise<never[]>,
     exportUsers: (spec, selection, file, signal, onProgress) =>
-      ask(() => lookupWorker.call("exportUsers", [spec, selection, file], { signal, onProgress })),
+      ask(() => lookupWorker().call("exportUsers", [spec, selection, file], { signal, onProgress })),
     explainUser: (spec, user, question, signal) =>
-      ask(() => lookupWorker.call("explainUser", [spec, user, question], { signal })),
+      ask(() => lookupWorker().call("explainUser", [spec, user, question], { signal })),
     close() {
       isClosed = true;
       for (const worker of workers) worker.close();

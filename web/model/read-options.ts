@@ -38,6 +38,8 @@ export const RARE_FIELDS = {
   jsonColumns: "Columns of JSON",
   decimal: "Decimal mark",
   encoding: "Encoding",
+  expand: "Array to make rows of",
+  eventId: "Event id, to drop copies",
   null: "Texts that mean no value",
 } as const;
 
@@ -45,6 +47,7 @@ export const LABELS = {
   ...USUAL_FIELDS,
   ...RARE_FIELDS,
   from: "Exported from",
+  type: "Types of columns",
   skipBadRows: "Skip rows that cannot be read",
   links: "Links between ids",
   profiles: "Profiles, one row for each user",
@@ -61,6 +64,8 @@ export const FORM_WORDING: Wording = {
     const label = labelOf(option);
     if (label === undefined) return undefined;
     if (option === "skipBadRows") return `tick "${label}"`;
+    if (option === "type") return `choose ${Object.values(value ?? {})[0] ?? "a type"} under "${label}"`;
+    if (option === "eventId" && value === false) return undefined;
     if (option === "from") return `choose a product under "${label}"`;
     const field = `"${label}"${option in RARE_FIELDS ? ' under "More options"' : ""}`;
     return value === undefined ? `fill in ${field}` : `put "${value}" in ${field}`;

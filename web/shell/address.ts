@@ -1,6 +1,8 @@
 // Which dataset the page is about.
 
-import { computed, signal } from "@preact/signals";
+import { batch, computed, signal } from "@preact/signals";
+import type { Drop, DroppedFiles } from "../data/dropped-files.js";
+import { withoutManifest } from "../data/store-config.js";
 import { goTo, route } from "../state/route.js";
 
 const DROPPED = "dropped:";
@@ -9,10 +11,13 @@ const DROPPED = "dropped:";
 const builtIn = document.querySelector<HTMLMetaElement>('meta[name="edgefunnel-dataset"]')?.content ?? "";
 
 /** Only the newest files are kept, and only until the tab is closed or reloaded. */
-export const dropped = signal<{ src: string; files: File[]; number: number } | undefined>(undefined);
+export const dropped = signal<{ src: string; files: Promise<DroppedFiles>; number: number } | undefined>(undefined);
 
 /** A URL, the name of dropped files, or nothing. */
-export const address = computed(() => route.value.src ?? builtIn);
+export const address = computed(() => {
+  const src = route.value.src ?? builtIn;
+  return droppedName(src) === undefined ? withoutManifest(src) : src;
+});
 
 export function droppedName(src: string): string | undefined {
   return src.startsWith(DROPPED) ? src.slice(DROPPED.length) : undefined;
@@ -33,16 +38,21 @@ export function absoluteUrl(src: string): string {
   return URL.canParse(src, document.baseURI) ? new URL(src, document.baseURI).href : src;
 }
 
-/** Keeps the funnel of the current link if that names no dataset, or names this one. */
+/**
+ * Keeps the chart of the current link unless that is about another dataset which is open. A link to a dropped file
+ * takes whatever is offered in its place, since a copy often has another name.
+ */
 export function openDataset(src: string): void {
-  const keepsFunnel = address.value === "" || address.value === src;
-  goTo({ ...(keepsFunnel ? route.value : {}), src });
+  const current = address.value;
+  const isAwaited = current === "" || (droppedName(current) !== undefined && dropped.value?.src !== current);
+  goTo({ ...(isAwaited || current === src ? route.value : {}), src });
 }
 
-export function openFiles(files: File[]): void {
-  const [first] = files;
-  if (!first) return;
-  const src = DROPPED + first.name + (files.length > 1 ? ` and ${files.length - 1} more` : "");
-  dropped.value = { src, files, number: (dropped.value?.number ?? 0) + 1 };
-  openDataset(src);
+export function openFiles({ names: [first, ...others], files }: Drop): void {
+  if (first === undefined) return;
+  const src = DROPPED + first + (others.length > 0 ? ` and ${others.length} more` : "");
+  batch(() => {
+    openDataset(src);
+    dropped.value = { src, files, number: (dropped.value?.number ?? 0) + 1 };
+  });
 }

@@ -1,5 +1,7 @@
 import { useErrorBoundary } from "preact/hooks";
+import { ColourScheme } from "../state/colour-scheme.js";
 import { datasetPart, goTo, linkProblem, route } from "../state/route.js";
+import { isDark } from "../state/theme.js";
 import { Failure } from "../ui/failure.js";
 import { UndoBar } from "../ui/undo-bar.js";
 import { address, dropped, droppedName } from "./address.js";
@@ -30,11 +32,11 @@ export function App() {
     );
   }
   return (
-    <>
+    <ColourScheme.Provider value={isDark.value ? "dark" : "light"}>
       <Screen />
       <DropTarget />
       <UndoBar />
-    </>
+    </ColourScheme.Provider>
   );
 }
 

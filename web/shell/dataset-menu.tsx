@@ -1,5 +1,5 @@
 import { ChevronDown, Database } from "lucide";
-import { isEdgeUrl } from "../data/edge-source.js";
+import { isEdgeUrl } from "../data/edge-client.js";
 import { describeRange } from "../model/dates.js";
 import { formatBytes, formatCompact, formatCount } from "../model/format.js";
 import { useDataset } from "../state/dataset.js";
@@ -11,7 +11,8 @@ import { Popover } from "../ui/popover.js";
 import { absoluteUrl, address, datasetName } from "./address.js";
 
 export function DatasetMenu({ choices }: { choices: Choice[] }) {
-  const { info } = useDataset();
+  const { info, source } = useDataset();
+  const { seeAllRows } = source.can;
   const name = datasetName(address.value);
   const runsAtEdge = route.value.run === "edge";
   const whereToCount = [
@@ -35,14 +36,18 @@ export function DatasetMenu({ choices }: { choices: Choice[] }) {
             <dd>{formatCount(info.rows)}</dd>
             <dt>{info.identity ? "Persons" : "Users"}</dt>
             <dd>{formatCount(info.users)}</dd>
-            <dt>Ids</dt>
-            <dd>{info.identity ? formatCount(info.identity.ids) : "not stitched"}</dd>
             <dt>Days</dt>
             <dd>{describeRange({}, info)}</dd>
-            <dt>Size</dt>
-            <dd>{formatBytes(info.bytes)}</dd>
+            {seeAllRows && (
+              <>
+                <dt>Ids</dt>
+                <dd>{info.identity ? formatCount(info.identity.ids) : "not stitched"}</dd>
+                <dt>Size</dt>
+                <dd>{formatBytes(info.bytes)}</dd>
+              </>
+            )}
           </dl>
-          {isEdgeUrl(absoluteUrl(address.value)) && <Menu choices={whereToCount} close={close} />}
+          {seeAllRows && isEdgeUrl(absoluteUrl(address.value)) && <Menu choices={whereToCount} close={close} />}
           <Menu
             choices={[...choices, { name: "Open another dataset…", choose: () => goTo({ src: "" }) }]}
             close={close}

@@ -1,7 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
+import { droppedFiles } from "../data/dropped-files.js";
 import { openFiles } from "./address.js";
 
-/** Takes files that are dropped anywhere on the page. */
+/** Takes files and folders that are dropped anywhere on the page. */
 export function DropTarget() {
   const [isOver, setOver] = useState(false);
 
@@ -19,10 +20,10 @@ export function DropTarget() {
     onFiles("dragleave", ({ relatedTarget }) => setOver(relatedTarget !== null));
     onFiles("drop", ({ dataTransfer }) => {
       setOver(false);
-      openFiles([...(dataTransfer?.files ?? [])]);
+      if (dataTransfer) openFiles(droppedFiles(dataTransfer));
     });
     return () => listening.abort();
   }, []);
 
-  return isOver && <div class="drop-veil">Drop the file to explore it. It is not uploaded.</div>;
+  return isOver && <div class="drop-veil">Drop a file or a folder to explore it. It is not uploaded.</div>;
 }

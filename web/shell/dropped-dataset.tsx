@@ -1,28 +1,31 @@
 import { EdgefunnelError } from "edgefunnel";
 import type { WriteProgress } from "edgefunnel/write";
-import { Info, X } from "lucide";
-import { useState } from "preact/hooks";
-import { type Packed, pack } from "../data/pack.js";
+import { useRef, useState } from "preact/hooks";
+import type { DroppedFiles } from "../data/dropped-files.js";
+import { NotEventFiles, type Packed, pack, type Reading } from "../data/pack.js";
 import { siteRuntime } from "../data/site-runtime.js";
 import { workerSource } from "../data/worker-source.js";
-import { counted, formatCount } from "../model/format.js";
+import { counted } from "../model/format.js";
 import { type ReadOptions, withAnonymousColumn } from "../model/read-options.js";
 import { useOpening } from "../state/dataset.js";
 import { useTask } from "../state/use-task.js";
 import { Dialog } from "../ui/dialog.js";
 import { Failure } from "../ui/failure.js";
-import { Icon, IconButton } from "../ui/icon.js";
 import { address, datasetName } from "./address.js";
 import { Explorer, Opening, OtherDataset } from "./explorer.js";
 import { OptionsForm } from "./options-form.js";
 import { Page } from "./page.js";
+import { ReadingNote, StitchButton } from "./reading-note.js";
 
-export function DroppedDataset({ files }: { files: File[] }) {
+export function DroppedDataset({ files }: { files: Promise<DroppedFiles> }) {
   // The options hold files, which JSON cannot tell apart, so each submission is numbered.
   const [{ options, number }, setSubmission] = useState({ options: {} as ReadOptions, number: 0 });
   const [progress, setProgress] = useState<WriteProgress>();
-  const packing = useTask(String(number), (signal) => pack(files, options, signal, setProgress));
+  const packing = useTask(String(number), async (signal) => pack(await files, options, signal, setProgress));
   const name = datasetName(address.value);
+  // After a choice that fails, the form still offers the columns that were found before.
+  const lastReading = useRef<Reading | undefined>(undefined);
+  lastReading.current = packing.value?.reading ?? lastReading.current;
 
   function readAgain(next: ReadOptions): void {
     setProgress(undefined);
@@ -37,7 +40,9 @@ export function DroppedDataset({ files }: { files: File[] }) {
           {stitched && <StitchButton onClick={() => readAgain(stitched)} />}
           <OtherDataset />
         </Failure>
-        <OptionsForm options={options} onSubmit={readAgain} />
+        {!(packing.error instanceof NotEventFiles) && (
+          <OptionsForm options={options} reading={lastReading.current} onSubmit={readAgain} />
+        )}
       </Page>
     );
   }
@@ -59,65 +64,29 @@ interface PackedProps {
   readAgain(options: ReadOptions): void;
 }
 
-function PackedDataset({ packed, options, readAgain }: PackedProps) {
-  const { objects, stitchingAdvice } = packed;
+function PackedDataset({ packed: { objects, reading }, options, readAgain }: PackedProps) {
   const { dataset, error, retry } = useOpening("", () => workerSource({ objects }, siteRuntime));
   const [isFormOpen, setFormOpen] = useState(false);
-  const [isDismissed, setDismissed] = useState(false);
-  const notices = [...describeStitching(packed, options), ...packed.notices];
   const openForm = () => setFormOpen(true);
-
-  /** Where the advice names no column, the product must be chosen in the form. */
-  function stitch(): void {
-    const stitched = withAnonymousColumn(options, stitchingAdvice);
-    if (stitched) readAgain(stitched);
-    else openForm();
-  }
 
   if (error) {
     return (
-      <Page title="The file was read, but cannot be shown">
-        <Failure error={error} retry={retry} />
+      <Page title="The dataset cannot be shown">
+        <Failure error={error} retry={retry}>
+          <OtherDataset />
+        </Failure>
       </Page>
     );
   }
   if (!dataset) return <Opening />;
   return (
-    <Explorer dataset={dataset} menuChoices={[{ name: "File options…", choose: openForm }]}>
-      {notices.length > 0 && !isDismissed && (
-        <section class="notice banner" aria-label="About the file">
-          <Icon of={Info} />
-          <p class="message">{notices.join("\n")}</p>
-          {stitchingAdvice.length > 0 && <StitchButton onClick={stitch} />}
-          <button type="button" class="button" onClick={openForm}>
-            File options
-          </button>
-          <IconButton of={X} label="Dismiss" onClick={() => setDismissed(true)} />
-        </section>
-      )}
+    <Explorer dataset={dataset} menuChoices={reading && [{ name: "File options…", choose: openForm }]}>
+      {reading && <ReadingNote reading={reading} options={options} readAgain={readAgain} openForm={openForm} />}
       {isFormOpen && (
         <Dialog kind="modal" title="File options" onClose={() => setFormOpen(false)}>
-          <OptionsForm options={options} onSubmit={readAgain} />
+          <OptionsForm options={options} reading={reading} onSubmit={readAgain} />
         </Dialog>
       )}
     </Explorer>
   );
-}
-
-function StitchButton({ onClick }: { onClick(): void }) {
-  return (
-    <button type="button" class="button primary" onClick={onClick}>
-      Stitch ids
-    </button>
-  );
-}
-
-function describeStitching({ stitching }: Packed, { from }: ReadOptions): string[] {
-  if (!stitching) return [];
-  const links = `${counted(stitching.links, "link")} made, ${formatCount(stitching.passedOverLinks)} passed over`;
-  const report = `Ids are stitched into persons: ${links}.`;
-  // Events such as Segment's alias link ids too, and only a preset reads them.
-  return from
-    ? [report]
-    : [`${report} If a product exported the file, choose it in the options: its events may link more.`];
 }

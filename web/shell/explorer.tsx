@@ -4,7 +4,7 @@ import { Builder } from "../builder/builder.js";
 import { chartIn, chartTitle } from "../model/chart.js";
 import { DatasetContext, type OpenDataset } from "../state/dataset.js";
 import { firstFunnel } from "../state/first-funnel.js";
-import { goTo, route } from "../state/route.js";
+import { change, route } from "../state/route.js";
 import { useTask } from "../state/use-task.js";
 import { Failure } from "../ui/failure.js";
 import { Skeleton } from "../ui/loaded.js";
@@ -26,8 +26,10 @@ interface Props {
 export function Explorer({ dataset, menuChoices = [], children }: Props) {
   const needsGuess = !chartIn(route.value);
   // The guess is not repeated for a new commit, since the steps would change while someone reads them.
-  const guess = useTask(`${needsGuess} ${dataset.info.rows > 0}`, async (signal) =>
-    needsGuess ? firstFunnel(dataset, signal) : undefined,
+  const guess = useTask(
+    `${needsGuess} ${dataset.info.rows > 0}`,
+    async (signal) => (needsGuess ? firstFunnel(dataset, signal) : undefined),
+    { recovers: true },
   );
   const chart = chartIn({ funnel: guess.value, ...route.value });
   const title = chart && chartTitle(chart);
@@ -77,9 +79,10 @@ export function Opening() {
   );
 }
 
+/** For a dataset that did not open. The link's chart is kept for the one that does. */
 export function OtherDataset() {
   return (
-    <button type="button" class="button" onClick={() => goTo({ src: "" })}>
+    <button type="button" class="button" onClick={() => change({ src: "" })}>
       Open another dataset
     </button>
   );

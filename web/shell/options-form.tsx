@@ -1,15 +1,26 @@
 import { X } from "lucide";
-import { useState } from "preact/hooks";
+import { useId, useState } from "preact/hooks";
+import type { Reading } from "../data/pack.js";
 import { LABELS, PRESETS, RARE_FIELDS, type ReadOptions, USUAL_FIELDS } from "../model/read-options.js";
 import { IconButton } from "../ui/icon.js";
 
 interface Props {
   options: ReadOptions;
+  /** The last one that succeeded. */
+  reading: Reading | undefined;
   onSubmit(options: ReadOptions): void;
 }
 
+type Types = NonNullable<ReadOptions["type"]>;
+
+const COLUMN_FIELDS = ["user", "anonymous", "time", "event", "eventId"];
+const OPTIONAL_FIELDS = ["anonymous", "null", "expand"];
+const TYPE_NAMES = { text: "Text", integer: "Whole number", float: "Decimal number", boolean: "True or false" };
+
 /** Asks how to read a dropped file. */
-export function OptionsForm({ options, onSubmit }: Props) {
+export function OptionsForm({ options, reading, onSubmit }: Props) {
+  const columnList = useId();
+  const [types, setTypes] = useState(options.type ?? {});
   const [links, setLinks] = useState(options.links);
   const [profiles, setProfiles] = useState(options.profiles);
 
@@ -18,7 +29,13 @@ export function OptionsForm({ options, onSubmit }: Props) {
     const form = new FormData(event.currentTarget as HTMLFormElement);
     const names = ["from", "key", ...Object.keys(USUAL_FIELDS), ...Object.keys(RARE_FIELDS)];
     const texts = Object.fromEntries(names.map((name) => [name, form.get(name) || undefined]));
-    onSubmit({ ...texts, skipBadRows: form.has("skipBadRows"), links, profiles });
+    onSubmit({ ...texts, skipBadRows: form.has("skipBadRows"), type: types, links, profiles });
+  }
+
+  function placeholderOf(name: string): string {
+    if (OPTIONAL_FIELDS.includes(name)) return "Optional";
+    const guess = options[name as keyof ReadOptions] ? undefined : reading?.roles[name as keyof Reading["roles"]];
+    return guess ? `Automatic: ${guess}` : "Automatic";
   }
 
   const textFields = (labels: Record<string, string>) =>
@@ -27,7 +44,9 @@ export function OptionsForm({ options, onSubmit }: Props) {
         {label}
         <input
           name={name}
-          placeholder={name === "anonymous" || name === "null" ? "Optional" : "Automatic"}
+          placeholder={placeholderOf(name)}
+          list={COLUMN_FIELDS.includes(name) ? columnList : undefined}
+          autocomplete="off"
           spellcheck={false}
           defaultValue={String(options[name as keyof ReadOptions] ?? "")}
         />
@@ -49,6 +68,9 @@ export function OptionsForm({ options, onSubmit }: Props) {
           </select>
         </label>
         {textFields(USUAL_FIELDS)}
+        <datalist id={columnList}>
+          {reading && columnNames(reading).map((name) => <option key={name} value={name} />)}
+        </datalist>
       </div>
       <p class="hint">With a product or an anonymous id column, a visitor who signs in counts as one person.</p>
       <div class="fields">
@@ -60,6 +82,7 @@ export function OptionsForm({ options, onSubmit }: Props) {
           </label>
         ) : null}
       </div>
+      <TypeFields reading={reading} types={types} onChange={setTypes} />
       <details class="more-rules">
         <summary>More options</summary>
         <div class="fields">
@@ -77,6 +100,54 @@ export function OptionsForm({ options, onSubmit }: Props) {
         </button>
       </div>
     </form>
+  );
+}
+
+function columnNames({ roles, columns }: Reading): string[] {
+  return [...new Set([roles.user, ...columns.map(({ name }) => name)])];
+}
+
+interface TypeFieldsProps {
+  reading: Reading | undefined;
+  types: Types;
+  onChange(types: Types): void;
+}
+
+function TypeFields({ reading, types, onChange }: TypeFieldsProps) {
+  const found = new Map(reading?.columns.map(({ name, type }) => [name, type]));
+  // A column that has been given a type stays listed, so that a choice which fails can be undone.
+  const [first] = useState(types);
+  const names = [...new Set([...found.keys(), ...Object.keys(first)])].filter((name) => name !== reading?.roles.time);
+  if (names.length === 0) return null;
+
+  function choose(column: string, type: string): void {
+    const others = Object.entries(types).filter(([name]) => name !== column);
+    onChange(Object.fromEntries(type ? [...others, [column, type]] : others) as Types);
+  }
+
+  return (
+    <details class="more-rules" open={Object.keys(first).length > 0 || undefined}>
+      <summary>{LABELS.type}</summary>
+      <div class="fields">
+        {names.map((name) => {
+          const chosen = Object.hasOwn(types, name) ? types[name] : "";
+          const guess = chosen ? undefined : TYPE_NAMES[found.get(name) as keyof typeof TYPE_NAMES];
+          return (
+            <label key={name} class="field">
+              <bdi class="clipped">{name}</bdi>
+              <select value={chosen} onChange={(event) => choose(name, event.currentTarget.value)}>
+                <option value="">{guess ? `Automatic: ${guess.toLowerCase()}` : "Automatic"}</option>
+                {Object.entries(TYPE_NAMES).map(([value, text]) => (
+                  <option key={value} value={value}>
+                    {text}
+                  </option>
+                ))}
+              </select>
+            </label>
+          );
+        })}
+      </div>
+    </details>
   );
 }
 

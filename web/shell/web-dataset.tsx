@@ -1,69 +1,67 @@
-import { edgeSource, isEdgeUrl } from "../data/edge-source.js";
+import { Info } from "lucide";
+import { hostSource } from "../data/host-source.js";
 import { siteRuntime } from "../data/site-runtime.js";
-import { AccessDenied } from "../data/source.js";
+import { AccessDenied, type Source } from "../data/source.js";
 import { workerSource } from "../data/worker-source.js";
 import { useOpening } from "../state/dataset.js";
-import { forgetToken, keepToken, tokenFor } from "../state/tokens.js";
+import { keepToken, tokenFor } from "../state/tokens.js";
 import { Failure } from "../ui/failure.js";
-import { TextForm } from "../ui/text-form.js";
+import { Icon } from "../ui/icon.js";
 import { absoluteUrl } from "./address.js";
 import { Explorer, Opening, OtherDataset } from "./explorer.js";
 import { Page } from "./page.js";
+import { TokenPage } from "./token-page.js";
+
+const ONLY_TOTALS =
+  "This is a totals token. It can show a funnel in an embedded chart, but the dashboard needs a read token or a signed one.";
 
 export function WebDataset({ src, runsAtEdge }: { src: string; runsAtEdge: boolean }) {
   const url = absoluteUrl(src);
-  const { dataset, error, retry } = useOpening(url, () => {
-    const config = { url, token: tokenFor(url) };
-    const inThisTab = () => workerSource(config, siteRuntime);
-    return runsAtEdge && isEdgeUrl(url) ? edgeSource(config, inThisTab) : inThisTab();
+  const token = tokenFor(url);
+  const { dataset, isStale, error, retry } = useOpening(url, async (signal): Promise<Source> => {
+    const config = { url, token };
+    const openLocal = () => workerSource(config, siteRuntime);
+    const source = await hostSource(config, { openLocal, prefersEdge: runsAtEdge, signal });
+    if (source.totals) throw new AccessDenied(ONLY_TOTALS, { isValidToken: true });
+    return source;
   });
 
-  function tryWithoutToken(): void {
-    forgetToken(url);
+  function openWith(next: string | undefined): void {
+    keepToken(url, next);
     retry();
   }
+  const forget = token === undefined ? undefined : () => openWith(undefined);
 
-  const problem = error ?? dataset?.watchError;
-  if (problem instanceof AccessDenied) return <TokenPage url={url} denial={problem} retry={retry} />;
-  if (dataset) return <Explorer dataset={dataset} />;
-  if (!error) return <Opening />;
-  return (
-    <Page title="The dataset could not be opened">
-      <Failure error={error} retry={retry}>
-        {tokenFor(url) !== undefined && (
-          <button type="button" class="button" onClick={tryWithoutToken}>
-            Forget the token
-          </button>
-        )}
-        <OtherDataset />
-      </Failure>
-    </Page>
-  );
-}
-
-interface TokenPageProps {
-  url: string;
-  denial: AccessDenied;
-  retry(): void;
-}
-
-function TokenPage({ url, denial, retry }: TokenPageProps) {
-  const wasTried = tokenFor(url) !== undefined;
-  function submit(token: string): void {
-    keepToken(url, token);
-    retry();
+  const problem = error ?? (isStale ? undefined : dataset?.outage?.error);
+  if (problem instanceof AccessDenied) {
+    return <TokenPage url={url} denial={problem} onToken={openWith} forget={forget} />;
   }
+  if (error) {
+    return (
+      <Page title="The dataset could not be opened">
+        <Failure error={error} retry={retry}>
+          {forget && (
+            <button type="button" class="button" onClick={forget}>
+              Forget the token
+            </button>
+          )}
+          <OtherDataset />
+        </Failure>
+      </Page>
+    );
+  }
+  if (!dataset || isStale) return <Opening />;
   return (
-    <Page title={wasTried ? "That token was refused" : "This dataset needs a token"}>
-      <p class="lead">
-        The token is sent only to <strong>{url.split("?")[0]}</strong>. It is forgotten when this tab closes, and is
-        never part of a link.
-      </p>
-      <div class="card">
-        <TextForm label="Access token" action="Open" type="password" takesFocus onSubmit={submit} />
-        <p class="hint">{denial.message}</p>
-      </div>
-      <OtherDataset />
-    </Page>
+    <Explorer dataset={dataset} menuChoices={forget && [{ name: "Forget the token", choose: forget }]}>
+      {!dataset.source.can.seeAllRows && (
+        <section class="notice banner" aria-label="About the token">
+          <Icon of={Info} />
+          <p class="message">
+            Only the events that your token allows are counted. Lists of users, timelines, saved cohorts and shared
+            boards need a read token.
+          </p>
+        </section>
+      )}
+    </Explorer>
   );
 }

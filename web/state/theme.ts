@@ -1,4 +1,5 @@
 import { computed, effect, signal } from "@preact/signals";
+import { forThisBrowser } from "./storage.js";
 
 const KEY = "edgefunnel:theme";
 
@@ -8,13 +9,13 @@ darkMode.addEventListener("change", () => {
   systemIsDark.value = darkMode.matches;
 });
 
-const chosen = signal(localStorage.getItem(KEY));
+const chosen = signal(forThisBrowser.get(KEY));
 
 export const isDark = computed(() => (chosen.value ? chosen.value === "dark" : systemIsDark.value));
 
 export function toggleTheme(): void {
   chosen.value = isDark.value ? "light" : "dark";
-  localStorage.setItem(KEY, chosen.value);
+  forThisBrowser.set(KEY, chosen.value);
 }
 
 effect(() => {

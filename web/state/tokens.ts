@@ -1,15 +1,14 @@
 // A token lasts as long as the tab, and is stored by dataset URL, so a link cannot send it to another host.
 
+import { forThisTab } from "./storage.js";
+
 export function tokenFor(url: string): string | undefined {
-  return sessionStorage.getItem(keyOf(url)) ?? undefined;
+  return forThisTab.get(keyOf(url));
 }
 
-export function keepToken(url: string, token: string): void {
-  sessionStorage.setItem(keyOf(url), token);
-}
-
-export function forgetToken(url: string): void {
-  sessionStorage.removeItem(keyOf(url));
+/** Undefined forgets it. */
+export function keepToken(url: string, token: string | undefined): void {
+  forThisTab.set(keyOf(url), token);
 }
 
 function keyOf(url: string): string {

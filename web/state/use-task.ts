@@ -1,4 +1,6 @@
-import { useLayoutEffect, useState } from "preact/hooks";
+import { EdgefunnelError } from "edgefunnel";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { POLL_MS } from "./watch.js";
 
 export interface Task<Value> {
   /** The newest value, which while `isRunning` may be an earlier task's or a partial one. */
@@ -21,9 +23,16 @@ interface Result<Value> {
   elapsedMs: number;
 }
 
+interface TaskOptions {
+  /** After a failure of the host it tries again now and then, so the work must be safe to repeat. */
+  recovers?: boolean;
+}
+
 /** Does the work whenever `inputs` changes, and cancels the previous work. `inputs` must name all that it uses. */
-export function useTask<Value>(inputs: string, work: Work<Value>): Task<Value> {
+export function useTask<Value>(inputs: string, work: Work<Value>, { recovers }: TaskOptions = {}): Task<Value> {
   const [tries, setTries] = useState(0);
+  // These are not part of the key, so the error stays on screen until one of them succeeds.
+  const [quietTries, setQuietTries] = useState(0);
   const [result, setResult] = useState<Result<Value>>({ key: "", isFinal: false, elapsedMs: 0 });
   const key = `${tries} ${inputs}`;
 
@@ -38,9 +47,19 @@ export function useTask<Value>(inputs: string, work: Work<Value>): Task<Value> {
       (error) => show({ error }, true),
     );
     return () => cancel.abort();
-  }, [key]);
+  }, [key, quietTries]);
 
   const isStale = result.key !== key;
+  useEffect(() => {
+    if (!recovers || isStale || !isOfHost(result.error)) return;
+    const timer = setInterval(() => {
+      if (document.hidden) return;
+      clearInterval(timer);
+      setQuietTries((count) => count + 1);
+    }, POLL_MS);
+    return () => clearInterval(timer);
+  }, [result, isStale]);
+
   return {
     value: result.value,
     isRunning: isStale || !result.isFinal,
@@ -49,4 +68,8 @@ export function useTask<Value>(inputs: string, work: Work<Value>): Task<Value> {
     elapsedMs: result.elapsedMs,
     retry: () => setTries(tries + 1),
   };
+}
+
+function isOfHost(error: Error | undefined): boolean {
+  return error instanceof EdgefunnelError && (error.code === "store" || error.code === "not_found");
 }

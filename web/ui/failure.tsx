@@ -1,6 +1,7 @@
 import { EdgefunnelError, type ErrorCode } from "edgefunnel";
 import { RotateCw, TriangleAlert } from "lucide";
 import type { ComponentChildren } from "preact";
+import { AccessDenied } from "../data/source.js";
 import { describeError } from "../model/problems.js";
 import { Icon } from "./icon.js";
 
@@ -30,14 +31,17 @@ interface Props {
 
 export function Failure({ error, retry, children }: Props) {
   const code = error instanceof EdgefunnelError ? error.code : "internal";
+  const denial =
+    error instanceof AccessDenied && (error.isValidToken ? "This token cannot show that" : "A valid token is needed");
+  const permanent = denial || PERMANENT[code];
   return (
     <div class="notice failure" role="alert">
       <Icon of={TriangleAlert} />
       <div>
-        <strong>{PERMANENT[code] ?? TRANSIENT[code] ?? "Something went wrong"}</strong>
+        <strong>{permanent ?? TRANSIENT[code] ?? "Something went wrong"}</strong>
         <p class={code === "sql" ? "message code" : "message"}>{describeError(error)}</p>
         <div class="actions">
-          {retry && !PERMANENT[code] && (
+          {retry && !permanent && (
             <button type="button" class="button" onClick={retry}>
               <Icon of={RotateCw} /> Try again
             </button>

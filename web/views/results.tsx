@@ -12,7 +12,7 @@ import { ChartView } from "./chart-view.js";
 import { OpenUsers } from "./count.js";
 
 export function Results({ chart }: { chart: Chart }) {
-  const { info } = useDataset();
+  const { info, source } = useDataset();
   const { people, user } = route.value;
   const openUsers = (side: Side | null, selection: Selection) =>
     change({ ...chart, people: peopleOf(selection, side?.letter), user: undefined });
@@ -20,7 +20,7 @@ export function Results({ chart }: { chart: Chart }) {
     <main class="results" tabIndex={-1}>
       {"funnel" in chart && <Tabs current={chart.view ?? "steps"} />}
       <ChangeChart.Provider value={change}>
-        <OpenUsers.Provider value={openUsers}>
+        <OpenUsers.Provider value={source.can.listUsers ? openUsers : null}>
           <ChartView chart={chart} />
         </OpenUsers.Provider>
       </ChangeChart.Provider>
