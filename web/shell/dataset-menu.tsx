@@ -36,12 +36,16 @@ export function DatasetMenu({ choices }: { choices: Choice[] }) {
             <dd>{formatCount(info.rows)}</dd>
             <dt>{info.identity ? "Persons" : "Users"}</dt>
             <dd>{formatCount(info.users)}</dd>
-            <dt>Days</dt>
-            <dd>{describeRange({}, info)}</dd>
             {seeAllRows && (
               <>
                 <dt>Ids</dt>
                 <dd>{info.identity ? formatCount(info.identity.ids) : "not stitched"}</dd>
+              </>
+            )}
+            <dt>Days</dt>
+            <dd>{describeRange({}, info)}</dd>
+            {seeAllRows && (
+              <>
                 <dt>Size</dt>
                 <dd>{formatBytes(info.bytes)}</dd>
               </>
