@@ -229,6 +229,29 @@ test("deleting a person leaves none of their ids in any object", async () => {
   assert.deepEqual([users, identity.ids], [31, 31]);
 });
 
+test("deleting a person erases the device id that PostHog repeats in the rows of the device's next user", async () => {
+  const event = (n, name, distinct_id, properties) => ({
+    uuid: `${n}`,
+    timestamp: new Date(START + n).toISOString(),
+    event: name,
+    distinct_id,
+    properties: { $device_id: "phone", ...properties },
+  });
+  const events = [
+    event(1, "e", "phone"),
+    event(2, "$identify", "alice", { $anon_distinct_id: "phone" }),
+    event(3, "e", "bob"),
+    event(4, "e", "bob", { $device_id: "laptop" }),
+  ];
+  const store = memoryStore();
+  await build([events], store, { from: "posthog" });
+  assert.equal((await deleteUser(store, "alice")).removedRows, 2);
+  assert.deepEqual(await ask(store, 'SELECT distinct_id, "properties.$device_id" FROM events ORDER BY timestamp'), [
+    ["bob", null],
+    ["bob", "laptop"],
+  ]);
+});
+
 describe("very many links", () => {
   const COUNT = 20_000;
 

@@ -23,6 +23,8 @@ export interface VendorLayout {
   userId: string;
   anonymousId?: string;
   links?: LinkRule[];
+  /** Columns in which the SDK repeats an id. They link nothing, but must be erased with the person. */
+  idCopies?: string[];
   traits?: TraitRule;
   /** An event that merges any two users. The rules of links cannot follow it. */
   forcedMerge?: string;
@@ -103,6 +105,7 @@ const VENDOR_LAYOUTS: Record<Vendor, VendorLayout> = {
       { from: "properties.$anon_distinct_id", to: "distinct_id", when: { column: "event", is: "$identify" } },
       { from: "properties.alias", to: "distinct_id", when: { column: "event", is: "$create_alias" } },
     ],
+    idCopies: ["properties.distinct_id", "properties.$device_id", "properties.$user_id"],
     traits: { prefix: "properties.$set." },
     user: ["person_id", "distinct_id"],
     time: ["timestamp"],
@@ -173,4 +176,10 @@ export function idColumnsOf(identity: IdColumns, columns: readonly string[]): { 
     const prefix = isOwn ? "" : prefixes.get(looseName(column));
     return prefix === undefined ? [] : [{ column, prefix }];
   });
+}
+
+/** Whether some preset's SDK repeats ids in the column. */
+export function holdsIdCopies(column: string): boolean {
+  const copies = VENDORS.flatMap((vendor) => VENDOR_LAYOUTS[vendor].idCopies ?? []);
+  return copies.some((name) => looseName(name) === looseName(column));
 }

@@ -1,7 +1,7 @@
 import { EdgefunnelError } from "../base/errors.js";
 import { Field } from "../base/field.js";
 import { groupBy, rowsOf } from "../base/lists.js";
-import { idColumnsOf } from "../input/vendors.js";
+import { holdsIdCopies, idColumnsOf } from "../input/vendors.js";
 import type { Change } from "../manifest/change.js";
 import type { ChunkEntry, Layout, LinkChunkEntry, SegmentEntry } from "../manifest/entries.js";
 import { noDataset, readSnapshot, type Snapshot } from "../manifest/snapshot.js";
@@ -176,9 +176,12 @@ class Eraser {
   #idsByColumn({ identity, columns, roles }: Layout): IdsByColumn {
     if (!identity) return [];
     const names = columns.map(({ name }) => name).filter((name) => name !== roles.user);
-    return idColumnsOf(identity, names).map(({ column, prefix }) => {
-      return [column, this.#ids.filter((id) => id.startsWith(prefix)).map((id) => id.slice(prefix.length))];
-    });
+    const cells = new Map(names.filter(holdsIdCopies).map((column) => [column, this.#ids]));
+    for (const { column, prefix } of idColumnsOf(identity, names)) {
+      const texts = this.#ids.filter((id) => id.startsWith(prefix)).map((id) => id.slice(prefix.length));
+      cells.set(column, [...new Set([...(cells.get(column) ?? []), ...texts])]);
+    }
+    return [...cells];
   }
 
   async #layoutAfter(layout: Layout, chunkChanges: Replacement<ChunkEntry>[]): Promise<Layout> {
