@@ -101,11 +101,12 @@ test("a column of numbers never turns to text unexplained", async () => {
       `"price" is text and not a number, because of "${odd}". If that means no value, set null: "${odd}".`,
     ]);
   }
-  for (const amount of ["01067", "$19.99", "19.99 €", "19.99 kg", "12%"]) {
+  for (const amount of ["01067", "$19.99", "19.99 €", "19.99 kg", "12%", "1.234.567"]) {
     assert.deepEqual(await noticesOf(csvOf("size", [amount])), [
       `"size" is text and not a number, because of "${amount}".`,
     ]);
   }
+  for (const name of ["10.28.181.145", "2.14.0"]) assert.deepEqual(await noticesOf(csvOf("client", [name])), []);
   assert.deepEqual(await noticesOf(objectsOf(["1.5", 2])), [
     '"value" is text, as the input has it. To make it a number, set type: {"value":"float"}.',
   ]);

@@ -26,6 +26,8 @@ const WIDER_TYPES: Record<ColumnType, readonly ValueType[]> = {
 
 /** What a person would take for a number, with or without a currency or unit. */
 const AMOUNT = /^[+-]?\p{Sc}?\s?-?\d+([.,]\d+)*(e[+-]?\d+)?(\s?[\p{Sc}%]|\s\p{L}{1,3})?$/iu;
+/** An IP address or a version: it has several dots, and they do not divide thousands. */
+const DOTTED_NAME = /^(?!\d{1,3}(\.\d{3})+$)\d+(\.\d+){2,}$/;
 
 /** How all of a column's cells take to one type. */
 export interface Fit {
@@ -136,7 +138,7 @@ export function mayRefuseValues(stored: StoredColumn | undefined): boolean {
 export function explainText(incoming: IncomingColumn, roles: Roles, wording: Wording | undefined): string[] {
   const { name, fits, sample = [] } = incoming;
   const isAsked = incoming.forced !== undefined || incoming.preferred === "text";
-  const numbers = sample.filter((cell) => AMOUNT.test(cell));
+  const numbers = sample.filter((cell) => AMOUNT.test(cell) && !DOTTED_NAME.test(cell));
   if (fits === null || isAsked || incoming.holdsIds || isLabel(name, roles) || 2 * numbers.length < sample.length)
     return [];
   const type = (["integer", "float"] as const).find((candidate) => fits[candidate].fits);
