@@ -1,7 +1,7 @@
 # Every target installs the tools it needs and the machine lacks.
 #
 #   make          the package, in dist/
-#   make demo     build a sample dataset and print a funnel
+#   make demo     build a sample dataset, print a funnel, and write a sample of Segment's export
 #   make edge     run the Cloudflare Worker on loopback, at PORT, with the sample dataset
 #   make test     the C tests under ASan and UBSan (test-c), the fuzzers briefly (test-fuzz), then the
 #                 JavaScript tests (test-js)
@@ -230,7 +230,9 @@ demo-dataset: all
 
 demo: demo-dataset
 	node $(CLI) funnel build/demo --step view_product add_to_cart begin_checkout purchase --window 1h --by device
+	node tests/bench/product-workload.mjs 100000 > build/segment.ndjson
 	@printf '\nTo explore it in a browser, run: node $(CLI) serve build/demo\n'
+	@printf "The README's first example reads the sample export build/segment.ndjson.\n"
 
 # Tests
 
