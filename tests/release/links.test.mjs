@@ -7,7 +7,8 @@ import { open } from "edgefunnel";
 import { loadPage } from "../support/page-modules.mjs";
 import { copyOf, FIXTURES } from "./fixtures.mjs";
 
-const page = await loadPage(["drill", "funnel", "link", "sides", "snippets"].map((name) => `model/${name}`));
+const MODELS = ["drill", "funnel", "funnel-sql", "link", "sides", "snippets"];
+const page = await loadPage(MODELS.map((name) => `model/${name}`));
 const dataset = await open(await copyOf("shop"));
 const info = await dataset.info();
 after(() => dataset.close());

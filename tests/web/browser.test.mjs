@@ -2,6 +2,7 @@
 
 import "./building.suite.mjs";
 import "./views.suite.mjs";
+import "./funnel-options.suite.mjs";
 import "./sharing.suite.mjs";
 import "./files.suite.mjs";
 import "./people.suite.mjs";

@@ -14,15 +14,15 @@ async function usersOn(page) {
 }
 
 test("the breakdown sorts, exports and drills down, and the breadcrumb leads back", async (t) => {
-  const spec = { ...SPEC, breakdown: "device" };
-  const page = await visit(t, { spec });
+  const spec = { ...SPEC, breakdown: { column: "device", attribution: "each" } };
+  const page = await visit(t, { spec: { ...SPEC, breakdown: "device" } });
   const { breakdown } = await cliJson("funnel", spec);
   const rows = breakdown.map(({ value, counts }) => [value, ...counts]);
   await settled(page);
   assert.deepEqual(await tableIn(page), rows);
   await page.locator("thead").getByText("device").click();
   assert.deepEqual(await tableIn(page), rows.toSorted());
-  const table = await cliText("funnel", spec, { args: ["--format", "csv"] });
+  const table = await cliText("funnel", spec, { args: ["--format", "csv", "--readable"] });
   assert.equal(await downloadedBy(page, button(page, "CSV")), table);
 
   await page.locator("tbody").getByText("tablet").click();
@@ -37,12 +37,12 @@ test("the breakdown sorts, exports and drills down, and the breadcrumb leads bac
 
   await button(page, "Everyone").click();
   await settled(page);
-  assert.deepEqual(await tableIn(page), rows);
+  assert.deepEqual(await tableIn(page), rows.toSorted());
 });
 
 test("a number opens its users, who export as in the CLI, and a user opens their timeline", async (t) => {
-  const spec = { ...SPEC, breakdown: "device" };
-  const page = await visit(t, { spec });
+  const spec = { ...SPEC, breakdown: { column: "device", attribution: "each" } };
+  const page = await visit(t, { spec: { ...SPEC, breakdown: "device" } });
   const args = ["--at", "2", "--outcome", "dropped"];
   const exported = await cliText("users", spec, { args });
   const everyKey = exported.match(/(?<=\n)[^,\n]+/g);
@@ -76,7 +76,7 @@ test("the trend, the times, the next events and SQL show the CLI's numbers", asy
   await button(page, "Trend").click();
   await button(page, "Week").click();
   await settled(page);
-  const { trend, steps } = await cliJson("funnel", { ...SPEC, trend: { interval: "week" } });
+  const { trend, steps } = await cliJson("funnel", { ...SPEC, trend: { interval: "week", attribution: "each" } });
   assert.deepEqual(
     (await tableIn(page)).map(([, ...counts]) => counts),
     trend.map(({ counts }) => counts),
@@ -95,7 +95,7 @@ test("the trend, the times, the next events and SQL show the CLI's numbers", asy
     bars,
   );
   await isDrawn();
-  await page.locator("tr", { hasText: "1 min to 2 min" }).getByRole("button").click();
+  await page.locator("tr", { hasText: "1 min to 2 min" }).locator(".count").click();
   const took = ["--at", "3", "--since-step", "2", "--took-at-least", "1m", "--took-under", "2m"];
   const quick = (await cliText("users", SPEC, { args: took })).match(/(?<=\n)[^,\n]+/g);
   assert.deepEqual(await usersOn(page), { total: quick.length, keys: quick.slice(0, 50) });
@@ -145,7 +145,7 @@ test("two segments or two periods stand side by side", async (t) => {
   await page.getByRole("option", { name: /^desktop/ }).click();
   const expected = await sideBySide({ where: "device = 'mobile'" }, { where: "device = 'desktop'" });
   assert.deepEqual(await countsOn(page), expected);
-  await page.locator(".side-b .reached-count button").last().click();
+  await page.locator(".side-b .reached-count .count").last().click();
   assert.equal((await usersOn(page)).total, expected.at(-1));
 
   await follow(page, { spec: SPEC });

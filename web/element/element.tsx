@@ -9,6 +9,7 @@ import { useTask } from "../state/use-task.js";
 import { Failure } from "../ui/failure.js";
 import { Loaded, Skeleton } from "../ui/loaded.js";
 import { Headline } from "../views/headline.js";
+import { Legend } from "../views/legend.js";
 import { PartialNote } from "../views/partial-note.js";
 import { StepsChart } from "../views/steps-chart.js";
 import { sharedSource } from "./shared-source.js";
@@ -63,6 +64,7 @@ function Chart({ funnel }: { funnel: Funnel }) {
           <PartialNote results={results} />
           <Headline results={results} />
           <StepsChart results={results} />
+          <Legend />
         </>
       )}
     </Loaded>

@@ -6,6 +6,8 @@ const PERCENT = new Intl.NumberFormat(undefined, { style: "percent", minimumFrac
 const ROUND_PERCENT = new Intl.NumberFormat(undefined, { style: "percent", maximumFractionDigits: 3 });
 const POINTS = new Intl.NumberFormat(undefined, { maximumFractionDigits: 1, signDisplay: "exceptZero" });
 const DECIMAL = new Intl.NumberFormat(undefined, { maximumFractionDigits: 1 });
+const CENTS = new Intl.NumberFormat(undefined, { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const SMALL = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 3 });
 const BYTE_UNITS = ["B", "kB", "MB", "GB", "TB"];
 const MIN_RATE_SHOWN = 0.001;
 
@@ -17,6 +19,18 @@ export function formatCount(count: number | bigint): string {
 
 export function formatCompact(count: number): string {
   return COMPACT.format(count);
+}
+
+/** A sum is mostly of money, so a fraction has two digits. */
+export function formatSum(sum: number | bigint | null | undefined): string {
+  if (sum === null || sum === undefined) return NOTHING;
+  if (typeof sum === "bigint" || Number.isInteger(sum)) return COUNT.format(sum);
+  return (Math.abs(sum) < 0.1 ? SMALL : CENTS).format(sum);
+}
+
+/** In English, as the sentences round it are. */
+export function listed(items: readonly string[], type: Intl.ListFormatType = "conjunction"): string {
+  return new Intl.ListFormat("en-GB", { type }).format(items);
 }
 
 /** The noun's plural must end in a plain "s". */

@@ -13,7 +13,7 @@ export interface FunnelChart {
   view?: View;
   compare?: Compare;
   drill?: Drill[];
-  /** The step that the time and next-event views are about. */
+  /** The step that the time and next-event views are about, or whose sum the trend plots. */
   step?: number;
   /** The query of the SQL view. */
   sql?: string;
@@ -22,5 +22,18 @@ export interface FunnelChart {
 /** The funnels that are counted for a chart. Lists of users and snippets take these, so that they agree with it. */
 export function sidesShown({ funnel, view, compare, drill = [] }: FunnelChart, info: DatasetInfo): Side[] {
   const trend = view === "trend" ? trendOf(funnel, info) : undefined;
-  return sidesOf({ ...funnel, trend }, compare, drill, info);
+  return sidesOf(withAttributions({ ...funnel, trend }), compare, drill, info);
+}
+
+/** Unless the spec says otherwise, each value and period is a funnel of its own. Any order has no such breakdown. */
+function withAttributions(funnel: Funnel): Funnel {
+  const { breakdown, trend, order } = funnel;
+  return {
+    ...funnel,
+    breakdown: breakdown && {
+      ...breakdown,
+      attribution: breakdown.attribution ?? (order === "any" ? "chain" : "each"),
+    },
+    trend: trend && { ...trend, attribution: trend.attribution ?? "each" },
+  };
 }

@@ -34,7 +34,15 @@ export function parseFragment(fragment: string): { route: Route; problem?: Error
       problem ??= error as Error;
     }
   }
-  return { route, problem };
+  return { route: withRowOpened(route), problem };
+}
+
+/** Version 0.1 broke down by "chain" without naming it, and its links may open a row that "each" does not have. */
+function withRowOpened(route: Route): Route {
+  const { funnel, people } = route;
+  const isOfChain = people?.bucket !== undefined && people.bucket.kind !== "value";
+  if (!isOfChain || !funnel?.breakdown || funnel.breakdown.attribution || funnel.order === "any") return route;
+  return { ...route, funnel: { ...funnel, breakdown: { ...funnel.breakdown, attribution: "chain" } } };
 }
 
 export function fragmentOf(route: Route): string {

@@ -3,6 +3,7 @@
 import {
   type AnyUserSelection,
   type BucketKey,
+  type BucketValue,
   type FunnelReport,
   formatDuration,
   type NextKey,
@@ -21,10 +22,29 @@ export function stepTitle({ steps, order }: Funnel, number: number): string {
   return step ? stepName(step) : `Step ${number}`;
 }
 
-export function bucketName({ kind, value }: BucketKey): string {
+/** The number of the last step before this one that is not optional, or 0 before the first. */
+export function requiredBefore({ steps }: Funnel, number: number): number {
+  return steps.slice(0, number - 1).findLastIndex(({ optional }) => !optional) + 1;
+}
+
+/** The number of the next step that is not optional. After the last step it is the last's. */
+export function requiredAfter({ steps }: Funnel, number: number): number {
+  return steps.findIndex(({ optional }, index) => index >= number && !optional) + 1 || steps.length;
+}
+
+export function summedSteps({ steps }: Funnel): number[] {
+  return steps.flatMap(({ sum }, index) => (sum === undefined ? [] : [index + 1]));
+}
+
+export function sumName(funnel: Funnel, number: number): string {
+  const name = `Sum of ${funnel.steps[number - 1]?.sum}`;
+  return summedSteps(funnel).length > 1 ? `${name} at step ${number}` : name;
+}
+
+export function bucketName({ kind, value }: BucketKey<BucketValue>): string {
   if (kind !== "value") return kind === "other" ? "All other values" : "Stopped before that step";
-  if (value === null) return "(not set)";
-  return value === "" ? "(empty)" : String(value);
+  const parts = [value].flat().map((part) => (part === "" ? "(empty)" : String(part ?? "(not set)")));
+  return parts.join(" · ");
 }
 
 export function nextName({ kind, event }: NextKey): string {
@@ -39,7 +59,7 @@ export function timeRangeName({ from = 0, to = null }: TimeRange, unit: TimeUnit
 
 /** Completes the phrase "users who". */
 export function describeSelection(funnel: Funnel, { step, outcome = "converted" }: AnyUserSelection): string {
-  const [here, next] = [step, step + 1].map((number) => stepTitle(funnel, number));
+  const [here, next] = [step, requiredAfter(funnel, step)].map((number) => stepTitle(funnel, number));
   if (outcome === "converted") return `reached ${here}`;
   return outcome === "dropped" ? `dropped between ${here} and ${next}` : `reached ${here} and may yet reach ${next}`;
 }

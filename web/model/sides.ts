@@ -1,6 +1,6 @@
 // What is on screen is one funnel, or two that differ in their filter or their period.
 
-import type { AnyFunnelSpec, DatasetInfo, FunnelReport } from "edgefunnel";
+import type { AnyFunnelSpec, BucketKey, BucketValue, DatasetInfo, FunnelReport } from "edgefunnel";
 import { describeFilter, type Filter } from "./conditions.js";
 import { type DateRange, describeRange } from "./dates.js";
 import { type Drill, drillInto } from "./drill.js";
@@ -16,8 +16,21 @@ export interface Side {
   funnel: Funnel;
 }
 
-export interface SideResult extends Side {
-  report: FunnelReport;
+export type Report = FunnelReport<BucketValue>;
+
+export interface Counted {
+  funnel: Funnel;
+  report: Report;
+}
+
+/** The drill into one value of a breakdown. */
+export interface ValueResult extends Counted {
+  bucket: BucketKey<BucketValue>;
+}
+
+export interface SideResult extends Side, Counted {
+  /** The breakdown's largest values, in the views that count each apart. */
+  values?: ValueResult[];
 }
 
 /** Drills are applied last: with the order "any" they add to `where`, which side B's filter replaces. */

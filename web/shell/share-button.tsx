@@ -1,9 +1,11 @@
 import { Check, Copy, Share2 } from "lucide";
 import { useRef, useState } from "preact/hooks";
 import { drillInto } from "../model/drill.js";
+import { listed } from "../model/format.js";
 import type { Funnel } from "../model/funnel.js";
+import { funnelSql, rulesWithoutSql } from "../model/funnel-sql.js";
 import { fragmentOf } from "../model/link.js";
-import { cliCommand, embedCode, funnelSql, specJson } from "../model/snippets.js";
+import { cliCommand, embedCode, specJson } from "../model/snippets.js";
 import { useDataset } from "../state/dataset.js";
 import { route } from "../state/route.js";
 import { Dialog } from "../ui/dialog.js";
@@ -54,9 +56,7 @@ function Snippets({ funnel }: { funnel: Funnel }) {
     <>
       <Segmented label="Copy as" options={FORMS} value={form} onChange={setForm} />
       {text === undefined ? (
-        <p class="empty">
-          SQL has no form for dates, exclusions, the same value at every step, cohorts, attempts or any order.
-        </p>
+        <p class="empty">SQL has no form for {listed(rulesWithoutSql(drilled), "disjunction")}.</p>
       ) : (
         <Snippet key={form} label={form} text={text} hint={HINTS[form]} />
       )}

@@ -1,24 +1,48 @@
-import type { FunnelReport } from "edgefunnel";
+import { canFilterBy, drillInto, drillOf, whyNoDrill } from "../model/drill.js";
 import { toSpec } from "../model/funnel.js";
-import type { Side, SideResult } from "../model/sides.js";
+import type { Report, Side, SideResult, ValueResult } from "../model/sides.js";
 import { useAnswer, useDataset } from "./dataset.js";
 import type { Task } from "./use-task.js";
 
-/** Runs each side's funnel. Each report is kept with its funnel, so old counts never appear under new names. */
-export function useResults(sides: Side[]): Task<SideResult[]> {
-  const { source } = useDataset();
-  return useAnswer(sides, async (signal, showPartial) => {
-    const reports = new Map<Side, FunnelReport>();
-    const results = () => sides.map((side) => ({ ...side, report: reports.get(side) as FunnelReport }));
+/** Each takes a query of its own, and more lines than this cannot be told apart. */
+const MAX_VALUES = 5;
 
-    async function run(side: Side): Promise<void> {
-      const whole = await source.analyze(toSpec(side.funnel), signal, (partial) => {
-        if (reports.set(side, partial).size === sides.length) showPartial(results());
+/**
+ * Runs each side's funnel. Each report is kept with its funnel, so old counts never appear under new names. A report's
+ * buckets have neither periods nor times, so `byValue` also runs the drills into the largest of them.
+ */
+export function useResults(sides: Side[], byValue = false): Task<SideResult[]> {
+  const { source, info } = useDataset();
+  const splits = byValue && sides.every(({ funnel }) => funnel.breakdown && !whyNoDrill(funnel, info));
+  return useAnswer([sides, splits], async (signal, showPartial) => {
+    const reports = new Map<Side, Report>();
+    const partials = () => sides.map((side) => ({ ...side, report: reports.get(side) as Report }));
+
+    async function run(side: Side): Promise<SideResult> {
+      const report = await source.analyze(toSpec(side.funnel), signal, (partial) => {
+        if (reports.set(side, partial).size === sides.length) showPartial(partials());
       });
-      reports.set(side, whole);
+      reports.set(side, report);
+      return { ...side, report, values: splits ? await runValues(side, report) : undefined };
     }
 
-    await Promise.all(sides.map(run));
-    return results();
+    async function runValues({ funnel: { breakdown = {}, ...whole } }: Side, report: Report): Promise<ValueResult[]> {
+      const values: ValueResult[] = [];
+      for (const { kind, value } of largestValues(report, breakdown.step ?? 1)) {
+        const funnel = drillInto(whole, [drillOf(breakdown, value)]);
+        values.push({ bucket: { kind, value }, funnel, report: await source.analyze(toSpec(funnel), signal) });
+      }
+      return values;
+    }
+
+    return Promise.all(sides.map(run));
   });
+}
+
+/** A report lists NULL last, whatever its size. */
+function largestValues({ breakdown = [] }: Report, step: number) {
+  return breakdown
+    .filter(({ kind, value }) => kind === "value" && canFilterBy(value))
+    .sort((a, b) => (b.counts[step - 1] ?? 0) - (a.counts[step - 1] ?? 0))
+    .slice(0, MAX_VALUES);
 }

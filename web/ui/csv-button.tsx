@@ -11,12 +11,13 @@ interface Props {
   /** The words of the file's name. They must tell it from the page's other exports. */
   name: readonly (string | null | undefined)[];
   table(): Table;
+  label?: string;
   /** The question has been changed, but not yet asked. */
   isOutdated?: boolean;
 }
 
 /** Saves a result, but never an old or partial one. A chart that is only shown has no such button. */
-export function CsvButton({ name, table, isOutdated }: Props) {
+export function CsvButton({ name, table, label = "CSV", isOutdated }: Props) {
   const canSave = useContext(IsFinal) && !isOutdated;
   const save = () => download(fileName(name, "csv"), new Blob([toCsv(table())], { type: "text/csv" }));
   return (
@@ -29,7 +30,7 @@ export function CsvButton({ name, table, isOutdated }: Props) {
         title={canSave ? undefined : "It can be saved when the count is done"}
         onClick={canSave ? save : undefined}
       >
-        <Icon of={Download} /> CSV
+        <Icon of={Download} /> {label}
       </button>
     )
   );

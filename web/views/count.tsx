@@ -39,3 +39,20 @@ export function Count(props: OfFunnel | OfAnyAnalysis) {
     </button>
   );
 }
+
+interface FigureProps extends OfFunnel {
+  /** Begins the tooltip. */
+  about?: string;
+}
+
+/** A rate, sum or time of `count` users. The count is beside it, so the keyboard stops only there. */
+export function Figure({ side, selection, count, about, children }: FigureProps) {
+  const openUsers = useContext(OpenUsers);
+  if (!openUsers || count === 0) return <span title={about}>{children}</span>;
+  const title = about ? `${about}. Show the users` : "Show the users";
+  return (
+    <button type="button" class="of-count" tabIndex={-1} title={title} onClick={() => openUsers(side, selection)}>
+      {children}
+    </button>
+  );
+}

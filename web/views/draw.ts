@@ -23,6 +23,8 @@ Chart.register(
 );
 
 const MAX_MARKED_POINTS = 100;
+/** So that colour is not the only difference between lines. */
+const POINT_STYLES = ["circle", "rectRot", "triangle", "rect"] as const;
 
 export interface Series {
   name: string;
@@ -30,7 +32,7 @@ export interface Series {
   color: string;
   /** Null leaves a gap. */
   values: (number | null)[];
-  /** Points that may still change are hollow, on a dashed line. */
+  /** Points that are incomplete are hollow, on a dashed line. */
   isOpen?: boolean[];
   /** The lines of each point's tooltip. */
   notes: string[][];
@@ -105,7 +107,7 @@ function datasetOf(series: Series, index: number, kind: Drawing["kind"], color: 
     ...common,
     borderColor: own,
     borderWidth: 2,
-    pointStyle: index === 0 ? "circle" : "rectRot",
+    pointStyle: POINT_STYLES[index % POINT_STYLES.length],
     pointRadius: values.length > MAX_MARKED_POINTS ? 1 : 3.5,
     pointHoverRadius: 6,
     pointBackgroundColor: values.map((_, point) => (isOpen[point] ? surface : own)),

@@ -1,8 +1,9 @@
 import { formatDuration, type TimeToConvert, type TimeUnit } from "edgefunnel";
-import { counted, formatPoints, formatRate, NOTHING, ratio } from "../model/format.js";
-import { stepTitle } from "../model/selection.js";
+import { counted, formatPoints, formatRate, formatSum, NOTHING, ratio } from "../model/format.js";
+import { requiredAfter, stepTitle, summedSteps } from "../model/selection.js";
 import { nounOf, type SideResult } from "../model/sides.js";
-import { Count } from "./count.js";
+import { Name } from "../ui/name.js";
+import { Count, Figure } from "./count.js";
 import { SideName } from "./side-mark.js";
 
 export function Headline({ results }: { results: SideResult[] }) {
@@ -15,11 +16,8 @@ export function Headline({ results }: { results: SideResult[] }) {
           <dl class="figures">
             <Conversion result={result} base={index > 0 ? base : null} />
             <LargestLoss result={result} />
-            <div>
-              <dt>Median time</dt>
-              <dd class="figure">{quantile(result.report.timeToConvert, "median", result.report.timeUnit)}</dd>
-              <dd>from first step to last</dd>
-            </div>
+            <Sum result={result} />
+            <MedianTime result={result} />
           </dl>
         </div>
       ))}
@@ -32,6 +30,11 @@ export function quantile(time: TimeToConvert | null, name: "median" | "p90", uni
   return (time.relativeError > 0 ? "≈ " : "") + formatDuration(time[name], unit);
 }
 
+/** The props of a number that opens those who reached a step, by default the last. */
+function converted(side: SideResult, step = side.report.steps.length) {
+  return { side, selection: { step }, count: side.report.steps[step - 1]?.count ?? 0 };
+}
+
 function Conversion({ result, base }: { result: SideResult; base: number | null }) {
   const { conversion, steps } = result.report;
   const entered = steps[0]?.count ?? 0;
@@ -39,11 +42,11 @@ function Conversion({ result, base }: { result: SideResult; base: number | null 
     <div>
       <dt>Total conversion</dt>
       <dd class="figure">
-        {formatRate(conversion)}
+        <Figure {...converted(result)}>{formatRate(conversion)}</Figure>
         {base !== null && conversion !== null && <span class="badge">{formatPoints(conversion - base)}</span>}
       </dd>
       <dd>
-        <Count side={result} selection={{ step: steps.length }} count={steps.at(-1)?.count ?? 0} /> of{" "}
+        <Count {...converted(result)} /> of{" "}
         <Count side={result} selection={{ step: 1 }} count={entered}>
           {counted(entered, nounOf(result.funnel))}
         </Count>
@@ -57,18 +60,53 @@ function LargestLoss({ result }: { result: SideResult }) {
   const dropped = Math.max(...report.steps.map((step) => step.dropped));
   const step = report.steps.findIndex((other) => other.dropped === dropped) + 1;
   const rate = ratio(dropped, report.steps[step - 1]?.count ?? 0);
+  const lost = { side: result, selection: { step, outcome: "dropped" as const }, count: dropped };
   return (
     <div>
       <dt>Largest loss</dt>
-      <dd class="figure">{dropped > 0 ? formatRate(rate) : NOTHING}</dd>
+      <dd class="figure">
+        <Figure {...lost}>{dropped > 0 ? formatRate(rate) : NOTHING}</Figure>
+      </dd>
       {dropped > 0 ? (
         <dd>
-          <Count side={result} selection={{ step, outcome: "dropped" }} count={dropped} /> dropped before{" "}
-          <bdi>{stepTitle(funnel, step + 1)}</bdi>
+          <Count {...lost} /> dropped before <Name>{stepTitle(funnel, requiredAfter(funnel, step))}</Name>
         </dd>
       ) : (
-        <dd>nobody dropped</dd>
+        <dd>none dropped</dd>
       )}
+    </div>
+  );
+}
+
+/** Of the last step that has one. */
+function Sum({ result }: { result: SideResult }) {
+  const { funnel, report } = result;
+  const step = summedSteps(funnel).at(-1);
+  if (!step) return null;
+  return (
+    <div>
+      <dt>
+        Sum of <bdi>{funnel.steps[step - 1]?.sum}</bdi>
+      </dt>
+      <dd class="figure">
+        <Figure {...converted(result, step)}>{formatSum(report.steps[step - 1]?.sum)}</Figure>
+      </dd>
+      <dd>
+        at step {step}, one event for each {nounOf(funnel)}
+      </dd>
+    </div>
+  );
+}
+
+function MedianTime({ result }: { result: SideResult }) {
+  const { timeToConvert, timeUnit } = result.report;
+  return (
+    <div>
+      <dt>Median time</dt>
+      <dd class="figure">
+        <Figure {...converted(result)}>{quantile(timeToConvert, "median", timeUnit)}</Figure>
+      </dd>
+      <dd>from first step to last</dd>
     </div>
   );
 }

@@ -1,29 +1,39 @@
-import type { NextEvent, Scalar, UserSelection } from "edgefunnel";
+import { answerTable, type NextEvent, type Scalar, toJson, type UserSelection } from "edgefunnel";
 import { ListPlus } from "lucide";
-import { useState } from "preact/hooks";
+import { breakdownName } from "../model/breakdown.js";
+import { nextQuery, stepOfNext } from "../model/chart-queries.js";
 import { insertStep } from "../model/edits.js";
 import { formatCount, formatRate } from "../model/format.js";
-import { MAX_STEPS, toSpec } from "../model/funnel.js";
+import { MAX_STEPS } from "../model/funnel.js";
 import type { FunnelChart } from "../model/funnel-chart.js";
-import { nextName, stepTitle } from "../model/selection.js";
-import type { Side } from "../model/sides.js";
+import { exportName } from "../model/funnel-tables.js";
+import { nextName, requiredAfter, stepTitle } from "../model/selection.js";
+import { nounOf, type Side, type SideResult } from "../model/sides.js";
 import { useChangeChart } from "../state/change-chart.js";
+import { useRemembered } from "../state/coming-back.js";
 import { useAnswer, useDataset } from "../state/dataset.js";
+import { CsvButton } from "../ui/csv-button.js";
 import { IconButton } from "../ui/icon.js";
 import { Loaded } from "../ui/loaded.js";
+import { Name } from "../ui/name.js";
 import { Scroller } from "../ui/scroller.js";
 import { Select } from "../ui/select.js";
-import { Count } from "./count.js";
+import { Count, Figure } from "./count.js";
 import { Legend } from "./legend.js";
 import { SideName, sideClass } from "./side-mark.js";
+import { useDrill } from "./use-drill.js";
+import { ValueName } from "./value-name.js";
 
 const FIRST_ROWS = 12;
+const MAX_OFFERED = 5;
 
-export function NextView({ chart, sides }: { chart: FunnelChart; sides: Side[] }) {
+export function NextView({ chart, sides, results }: { chart: FunnelChart; sides: Side[]; results: SideResult[] }) {
   const change = useChangeChart();
   const { funnel } = chart;
-  const step = Math.min(chart.step ?? 1, funnel.steps.length);
-  const options = funnel.steps.map((_, index) => [index + 1, `${index + 1}. ${stepTitle(funnel, index + 1)}`] as const);
+  const step = stepOfNext(chart);
+  const options = funnel.steps.flatMap(({ optional }, index) => {
+    return optional ? [] : [[index + 1, `${index + 1}. ${stepTitle(funnel, index + 1)}`] as const];
+  });
   const addStep = (event: Scalar) => change?.({ funnel: insertStep(funnel, step, { event: [event] }), step: step + 1 });
   return (
     <>
@@ -35,11 +45,29 @@ export function NextView({ chart, sides }: { chart: FunnelChart; sides: Side[] }
           <bdi>{stepTitle(funnel, step)}</bdi>
         )}
       </div>
+      {results[0]?.funnel.breakdown && <NotSplit chart={chart} result={results[0]} />}
       {sides.map((side) => (
-        <NextTable key={side.letter} side={side} step={step} addStep={addStep} />
+        <NextTable key={side.letter} chart={chart} side={side} step={step} addStep={addStep} />
       ))}
       <Legend reached="Went on in the funnel" />
     </>
+  );
+}
+
+/** The table is of the whole funnel, though the sentence names a breakdown. */
+function NotSplit({ chart, result }: { chart: FunnelChart; result: SideResult }) {
+  const { root, drillProps } = useDrill(chart, result);
+  const offered = (result.report.breakdown ?? []).filter(drillProps).slice(0, MAX_OFFERED);
+  return (
+    <div ref={root} class="hint set-off values-offered">
+      <p>
+        This view is of the whole funnel, and is not split by <bdi>{breakdownName(result.funnel.breakdown ?? {})}</bdi>.
+        {offered.length > 0 && " See it for one value:"}
+      </p>
+      {offered.map((bucket) => (
+        <ValueName key={toJson(bucket.value)} bucket={bucket} drill={drillProps(bucket)} />
+      ))}
+    </div>
   );
 }
 
@@ -49,33 +77,33 @@ interface Props {
   addStep(event: Scalar): void;
 }
 
-function NextTable({ side, step, addStep }: Props) {
+function NextTable({ chart, side, step, addStep }: Props & { chart: FunnelChart }) {
   const { source } = useDataset();
-  const [rows, setRows] = useState(FIRST_ROWS);
-  const spec = toSpec({ ...side.funnel, breakdown: undefined });
-  const task = useAnswer([spec, step], async (signal) => ({
-    ...(await source.analyze({ analysis: "next", spec, step }, signal)),
-    step,
-  }));
+  const [rows, setRows] = useRemembered(`next events ${side.letter}`, FIRST_ROWS);
+  const query = nextQuery(side, step);
+  const task = useAnswer(query, async (signal) => ({ side, query, answer: await source.analyze(query, signal) }));
   return (
     <div class={`next-events ${sideClass(side)}`}>
       <SideName side={side} />
       <Loaded task={task}>
-        {({ events, step }) => {
+        {({ side, query, answer }) => {
+          const [{ events }, { step }] = [answer, query];
           const totals = events.map(({ converted, dropped, pending }) => converted + dropped + pending);
           const everyone = totals.reduce((sum, total) => sum + total, 0);
           if (everyone === 0) return <p class="empty">Nobody reached this step, so nothing came after it.</p>;
           return (
             <>
               <Scroller label={`Next events ${side.letter ?? ""}`}>
-                <table class="numbers">
+                <table class="numbers slices">
                   <thead>
                     <tr>
-                      {["Next event", "Share", "Total", "Went on", "Pending", "Dropped"].map((name) => (
-                        <th key={name} scope="col">
-                          {name}
-                        </th>
-                      ))}
+                      {["Next event", "Share", `All ${nounOf(side.funnel)}s`, "Went on", "Pending", "Dropped"].map(
+                        (name) => (
+                          <th key={name} scope="col">
+                            {name}
+                          </th>
+                        ),
+                      )}
                     </tr>
                   </thead>
                   <tbody>
@@ -85,11 +113,17 @@ function NextTable({ side, step, addStep }: Props) {
                   </tbody>
                 </table>
               </Scroller>
-              {events.length > rows && (
-                <button type="button" class="button quiet" onClick={() => setRows(rows * 5)}>
-                  Show more of the {formatCount(events.length)}
-                </button>
-              )}
+              <div class="card-head at-end">
+                {events.length > rows && (
+                  <button type="button" class="button quiet" onClick={() => setRows(rows * 5)}>
+                    Show more of the {formatCount(events.length)}
+                  </button>
+                )}
+                <CsvButton
+                  name={exportName(`after step ${step}`, side, chart)}
+                  table={() => answerTable(query, answer, { readable: true })}
+                />
+              </div>
             </>
           );
         }}
@@ -108,18 +142,20 @@ function NextRow({
 }: Props & { next: NextEvent; everyone: number; most: number }) {
   const { kind, event, converted, pending, dropped } = next;
   const total = converted + pending + dropped;
-  const steps = side.funnel.steps.length;
-  const canAdd = useChangeChart() && steps < MAX_STEPS;
+  const canAdd = useChangeChart() && side.funnel.steps.length < MAX_STEPS;
+  const having = (count: number, selection: UserSelection) => {
+    return { side, selection: { ...selection, next: { kind, event, after: step } }, count };
+  };
   const cell = (count: number, selection: UserSelection) => (
     <td>
-      <Count side={side} selection={{ ...selection, next: { kind, event, after: step } }} count={count} />
+      <Count {...having(count, selection)} />
     </td>
   );
   return (
     <tr>
-      <th scope="row">
+      <th scope="row" class={event === null ? "muted" : undefined}>
         <div class="row">
-          <bdi class={event === null ? "muted" : "clipped"}>{nextName(next)}</bdi>
+          <Name>{nextName(next)}</Name>
           {event !== null && canAdd && (
             <IconButton of={ListPlus} label={`Add ${event} as step ${step + 1}`} onClick={() => addStep(event)} />
           )}
@@ -132,10 +168,12 @@ function NextRow({
               count > 0 && <i key={fill} class={`fill ${fill}`} style={{ flexBasis: `${(100 * count) / most}%` }} />,
           )}
         </span>
-        <strong>{formatRate(total / everyone)}</strong>
+        <strong>
+          <Figure {...having(total, { step })}>{formatRate(total / everyone)}</Figure>
+        </strong>
       </td>
       {cell(total, { step })}
-      {cell(converted, { step: Math.min(step + 1, steps) })}
+      {cell(converted, { step: requiredAfter(side.funnel, step) })}
       {cell(pending, { step, outcome: "pending" })}
       {cell(dropped, { step, outcome: "dropped" })}
     </tr>

@@ -1,24 +1,31 @@
-import { type DatasetInfo, type QueryResult, toJson, type Value } from "edgefunnel";
-import { useEffect, useState } from "preact/hooks";
-import { quoteName } from "../model/conditions.js";
-import { counted, formatCount } from "../model/format.js";
-import type { Funnel } from "../model/funnel.js";
-import { funnelSql } from "../model/snippets.js";
+import { type QueryResult, toJson, type Value } from "edgefunnel";
+import { Info } from "lucide";
+import { useLayoutEffect, useState } from "preact/hooks";
+import { counted, formatCount, listed } from "../model/format.js";
+import { type FunnelChart, sidesShown } from "../model/funnel-chart.js";
+import { rulesWithoutSql, sqlOf } from "../model/funnel-sql.js";
+import { summedSteps } from "../model/selection.js";
+import type { Side } from "../model/sides.js";
 import { Footer } from "../shell/footer.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { useAnswer, useDataset } from "../state/dataset.js";
 import { CsvButton } from "../ui/csv-button.js";
+import { Icon } from "../ui/icon.js";
 import { Loaded } from "../ui/loaded.js";
 import { Scroller } from "../ui/scroller.js";
+import { Breadcrumb } from "./breadcrumb.js";
 
 /** The query runs once the typing has paused for this long. */
 const PAUSE_MS = 600;
 const MAX_ROWS = 500;
 
-export function SqlView({ funnel, given }: { funnel: Funnel; given?: string }) {
+export function SqlView({ chart }: { chart: FunnelChart }) {
   const change = useChangeChart();
   const { source, info } = useDataset();
-  const sql = given ?? funnelSql(funnel, info) ?? sampleSql(info);
+  const side = sidesShown(chart, info)[0] as Side;
+  const given = chart.sql;
+  const sql = sqlOf(given, side.funnel, info);
+  const isOfFunnel = given === undefined && rulesWithoutSql(side.funnel).length === 0;
   const [typed, setTyped] = useState<string>();
   const task = useAnswer(sql, (signal) => source.query(sql, signal));
 
@@ -27,13 +34,16 @@ export function SqlView({ funnel, given }: { funnel: Funnel; given?: string }) {
     setTyped(undefined);
   }
 
-  useEffect(() => {
+  // A timer that outlived a key's press would run the text from before it, and so undo the key.
+  useLayoutEffect(() => {
+    if (typed === undefined) return;
     const timer = setTimeout(run, PAUSE_MS);
     return () => clearTimeout(timer);
   }, [typed]);
 
   return (
     <>
+      {isOfFunnel && <Breadcrumb chart={chart} />}
       <section class="card">
         <div class="card-head">
           <h2>SQL</h2>
@@ -55,25 +65,52 @@ export function SqlView({ funnel, given }: { funnel: Funnel; given?: string }) {
           onBlur={run}
           onKeyDown={({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && run()}
         />
+        {given === undefined ? (
+          <LeftOut side={side} />
+        ) : (
+          change && (
+            <p class="hint set-off">
+              This is your own query. The funnel's steps, filters and drill-down do not apply to it.
+            </p>
+          )
+        )}
         <p class="hint">
           It runs when you pause. The table <code>events</code> has{" "}
           {[...info.columns, ...info.profileColumns].map(({ name }) => name).join(", ")}.
         </p>
       </section>
       <section class="card">
-        <Loaded task={task}>{(result) => <ResultTable result={result} />}</Loaded>
+        <Loaded task={task}>{(result) => <ResultTable result={result} isOutdated={typed !== undefined} />}</Loaded>
       </section>
       <Footer task={task} reports={task.value ? [task.value] : []} />
     </>
   );
 }
 
-function sampleSql({ roles }: DatasetInfo): string {
-  const totals = `COUNT(*) AS events, COUNT(DISTINCT ${quoteName(roles.user)}) AS users\nFROM events`;
-  return roles.event ? `SELECT ${quoteName(roles.event)}, ${totals}\nGROUP BY 1\nORDER BY 2 DESC` : `SELECT ${totals}`;
+/** Says what of the funnel the query does not count. */
+function LeftOut({ side: { funnel, letter } }: { side: Side }) {
+  const lacking = rulesWithoutSql(funnel);
+  if (lacking.length > 0) {
+    return (
+      <div class="notice" role="status">
+        <Icon of={Info} />
+        <div>
+          <strong>This query is not the funnel</strong>
+          <p>
+            SQL has no form for {listed(lacking, "disjunction")}. The query is an example to start from, which counts
+            all events.
+          </p>
+        </div>
+      </div>
+    );
+  }
+  const parts = { "the breakdown": funnel.breakdown, "the sums": summedSteps(funnel).length, "side B": letter };
+  const leftOut = Object.entries(parts).flatMap(([name, isUsed]) => (isUsed ? [name] : []));
+  if (leftOut.length === 0) return null;
+  return <p class="hint set-off">This query gives the count of each step. It leaves out {listed(leftOut)}.</p>;
 }
 
-function ResultTable({ result }: { result: QueryResult }) {
+function ResultTable({ result, isOutdated }: { result: QueryResult; isOutdated: boolean }) {
   const { columns, rows } = result;
   const shown = rows.slice(0, MAX_ROWS);
   const classes = columns.map((_, index) => (shown.some((row) => typeof row[index] === "string") ? "text" : "number"));
@@ -82,7 +119,7 @@ function ResultTable({ result }: { result: QueryResult }) {
       <div class="card-head">
         <h2>{counted(rows.length, "row")}</h2>
         {rows.length > MAX_ROWS && <p class="hint">The first {formatCount(MAX_ROWS)} are shown. The CSV has all.</p>}
-        <CsvButton name={["query", ...columns]} table={() => result} />
+        <CsvButton name={["query", ...columns]} table={() => result} isOutdated={isOutdated} />
       </div>
       <Scroller label="Result">
         <table class="numbers result">

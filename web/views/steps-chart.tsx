@@ -4,13 +4,15 @@ import type { StepReport, UserSelection } from "edgefunnel";
 import type { ComponentChildren } from "preact";
 import { useContext } from "preact/hooks";
 import { describeFilter } from "../model/conditions.js";
-import { counted, formatRate } from "../model/format.js";
-import { describeSelection, stepTitle } from "../model/selection.js";
+import { describeDuration } from "../model/duration.js";
+import { counted, formatRate, formatSum } from "../model/format.js";
+import type { Step } from "../model/funnel.js";
+import { describeSelection, requiredBefore, stepTitle } from "../model/selection.js";
 import { nounOf, type SideResult } from "../model/sides.js";
+import { Name } from "../ui/name.js";
 import { Scroller } from "../ui/scroller.js";
-import { Count, OpenUsers } from "./count.js";
+import { Count, Figure, OpenUsers } from "./count.js";
 import { quantile } from "./headline.js";
-import { Legend } from "./legend.js";
 import { SideMark, sideClass } from "./side-mark.js";
 
 interface StepProps {
@@ -20,82 +22,120 @@ interface StepProps {
 }
 
 export function StepsChart({ results }: { results: SideResult[] }) {
-  const { funnel } = results[0] as SideResult;
+  const first = results[0] as SideResult;
   return (
-    <>
-      <Scroller label="Steps of the funnel">
-        <ol class={results.length > 1 ? "steps-chart paired" : "steps-chart"}>
-          {funnel.steps.map(({ where }, index) => (
-            <li key={index}>
-              <div class="step-title" title={stepTitle(funnel, index + 1)}>
-                <span class="step-number">{index + 1}</span>
-                <bdi class="clipped">{stepTitle(funnel, index + 1)}</bdi>
-                {where && funnel.order !== "any" && <small class="clipped">{describeFilter(where)}</small>}
+    <Scroller label="Steps of the funnel">
+      <ol class={results.length > 1 ? "steps-chart paired" : "steps-chart"}>
+        {first.funnel.steps.map(({ optional }, index) => (
+          <li key={index} class={optional ? "optional" : undefined}>
+            <StepTitle result={first} step={index + 1} />
+            {results.map((result) => (
+              <div key={result.letter} class={`step-side ${sideClass(result)}`}>
+                <Bar result={result} step={index + 1} />
+                <Reached result={result} step={index + 1} />
               </div>
-              {results.map((result) => (
-                <div key={result.letter} class={`step-side ${sideClass(result)}`}>
-                  <Bar result={result} step={index + 1} />
-                  <Reached result={result} step={index + 1} />
-                </div>
-              ))}
-              {index > 0 ? (
-                <StepFacts results={results} step={index + 1} />
-              ) : (
-                <p class="facts hint">{nounOf(funnel)}s entered</p>
-              )}
-            </li>
-          ))}
-        </ol>
-      </Scroller>
-      <Legend />
-    </>
+            ))}
+            {index > 0 ? (
+              <StepFacts results={results} step={index + 1} />
+            ) : (
+              <p class="facts hint">{nounOf(first.funnel)}s entered</p>
+            )}
+          </li>
+        ))}
+      </ol>
+    </Scroller>
   );
 }
 
-/** Its parts add up to the step before. It repeats the numbers under it, so the keyboard and screen readers skip it. */
+function StepTitle({ result: { funnel, report }, step }: StepProps) {
+  const { where, optional, firstTime, within } = funnel.steps[step - 1] as Step;
+  const rules = [
+    optional && "optional",
+    firstTime && "first time only",
+    within !== undefined && `within ${describeDuration(within, report.timeUnit)}`,
+    funnel.order !== "any" && describeFilter(where),
+  ].filter(Boolean);
+  return (
+    <div class="step-title">
+      <span class="step-number">{step}</span>
+      <Name>{stepTitle(funnel, step)}</Name>
+      {rules.length > 0 && (
+        <small>
+          <Name>{rules.join(" · ")}</Name>
+        </small>
+      )}
+    </div>
+  );
+}
+
+/**
+ * Its parts add up to the required step before, unless nobody need take it. It repeats the numbers under it, so the
+ * keyboard and screen readers skip it.
+ */
 function Bar({ result, step }: StepProps) {
   const openUsers = useContext(OpenUsers);
   const { steps } = result.report;
-  const { pending = 0, dropped = 0 } = steps[step - 2] ?? {};
+  const { count: reached, optional } = steps[step - 1] as StepReport;
+  const before = requiredBefore(result.funnel, step);
+  const { pending = 0, dropped = 0 } = (!optional && steps[before - 1]) || {};
   const entered = steps[0]?.count || 1;
   const parts: [kind: string, count: number, selection: UserSelection][] = [
-    ["reached", steps[step - 1]?.count ?? 0, { step }],
-    ["pending", pending, { step: step - 1, outcome: "pending" }],
-    ["dropped", dropped, { step: step - 1, outcome: "dropped" }],
+    ["reached", reached, { step }],
+    ["pending", pending, { step: before, outcome: "pending" }],
+    ["dropped", dropped, { step: before, outcome: "dropped" }],
   ];
   return (
     <div class={openUsers ? "bar opens" : "bar"} aria-hidden="true">
-      {parts.map(([kind, count, selection]) => (
-        <i
-          key={kind}
-          class={count > 0 ? `fill ${kind}` : undefined}
-          aria-hidden="true"
-          style={{ flexBasis: `${(100 * count) / entered}%` }}
-          title={`${counted(count, nounOf(result.funnel))} ${describeSelection(result.funnel, selection)}`}
-          onClick={() => openUsers?.(result, selection)}
-        />
-      ))}
+      {parts.map(
+        ([kind, count, selection]) =>
+          count > 0 && (
+            <i
+              key={kind}
+              class={`fill ${kind}`}
+              aria-hidden="true"
+              style={{ flexBasis: `${(100 * count) / entered}%` }}
+              title={`${counted(count, nounOf(result.funnel))} ${describeSelection(result.funnel, selection)}`}
+              onClick={() => openUsers?.(result, selection)}
+            />
+          ),
+      )}
     </div>
   );
 }
 
 function Reached({ result, step }: StepProps) {
-  const { count, rateFromFirst } = result.report.steps[step - 1] as StepReport;
+  const { count, rateFromFirst, sum } = result.report.steps[step - 1] as StepReport;
+  const reaching = { side: result, selection: { step }, count };
   return (
-    <p class="reached-count">
-      <SideMark letter={result.letter} />
-      <Count side={result} selection={{ step }} count={count} />
-      {!result.letter && (
-        <span class="rate" title="Of those who entered">
-          {formatRate(rateFromFirst)}
-        </span>
+    <>
+      <p class="reached-count">
+        <SideMark letter={result.letter} />
+        <Count {...reaching} />
+        {!result.letter && (
+          <span class="rate">
+            <Figure {...reaching} about="Of those who entered">
+              {formatRate(rateFromFirst)}
+            </Figure>
+          </span>
+        )}
+      </p>
+      {sum !== undefined && (
+        <p class="step-sum">
+          <Name>{`Sum of ${result.funnel.steps[step - 1]?.sum}`}</Name>{" "}
+          <strong>
+            <Figure {...reaching}>{formatSum(sum)}</Figure>
+          </strong>
+        </p>
       )}
-    </p>
+    </>
   );
 }
 
-/** What happened on the way to a step from the one before, with a column for each side. */
+/** What happened on the way to a step from the required one before, with a column for each side. */
 function StepFacts({ results, step }: { results: SideResult[]; step: number }) {
+  const { funnel } = results[0] as SideResult;
+  const before = requiredBefore(funnel, step);
+  const isRequired = !funnel.steps[step - 1]?.optional;
   const fact = (name: string, show: (own: StepReport, side: SideResult) => ComponentChildren) => (
     <>
       <dt>{name}</dt>
@@ -106,16 +146,23 @@ function StepFacts({ results, step }: { results: SideResult[]; step: number }) {
       ))}
     </>
   );
-  const lost = (outcome: "dropped" | "pending") => (_: StepReport, side: SideResult) => (
-    <Count side={side} selection={{ step: step - 1, outcome }} count={side.report.steps[step - 2]?.[outcome] ?? 0} />
-  );
+  const figure = (name: string, textOf: (own: StepReport, side: SideResult) => string) =>
+    fact(name, (own, side) => (
+      <Figure side={side} selection={{ step }} count={own.count}>
+        {textOf(own, side)}
+      </Figure>
+    ));
+  const lost = (name: string, outcome: "dropped" | "pending") =>
+    fact(name, (_, side) => (
+      <Count side={side} selection={{ step: before, outcome }} count={side.report.steps[before - 1]?.[outcome] ?? 0} />
+    ));
   return (
     <dl class="facts">
-      {results.length > 1 && fact("Overall", ({ rateFromFirst }) => formatRate(rateFromFirst))}
-      {fact(`From step ${step - 1}`, ({ rateFromPrevious }) => formatRate(rateFromPrevious))}
-      {fact("Dropped", lost("dropped"))}
-      {fact("Pending", lost("pending"))}
-      {fact("Median", ({ timeToConvert }, { report }) => quantile(timeToConvert, "median", report.timeUnit))}
+      {results.length > 1 && figure("Overall", ({ rateFromFirst }) => formatRate(rateFromFirst))}
+      {figure(`From step ${before}`, ({ rateFromPrevious }) => formatRate(rateFromPrevious))}
+      {isRequired && lost("Dropped", "dropped")}
+      {isRequired && lost("Pending", "pending")}
+      {figure("Median", ({ timeToConvert }, { report }) => quantile(timeToConvert, "median", report.timeUnit))}
     </dl>
   );
 }

@@ -1,18 +1,23 @@
-import type { Period, TrendSpec, UserSelection } from "edgefunnel";
+import type { Period, Ticks, TrendSpec } from "edgefunnel";
 import { useContext } from "preact/hooks";
-import { counted, formatCount, formatRate, formatRoundRate } from "../model/format.js";
-import type { Funnel } from "../model/funnel.js";
-import { isStillOpen, periodLabel, periodName, withGaps } from "../model/periods.js";
-import { stepTitle } from "../model/selection.js";
-import { nounOf, type SideResult } from "../model/sides.js";
+import { breakdownName } from "../model/breakdown.js";
+import { counted, formatCompact, formatCount, formatRate, formatRoundRate, formatSum } from "../model/format.js";
+import type { FunnelChart } from "../model/funnel-chart.js";
+import { exportName, tableByValue } from "../model/funnel-tables.js";
+import { calendarOf, isCut, isStillOpen, periodLabel, periodName, withGaps } from "../model/periods.js";
+import { bucketName, summedSteps, sumName } from "../model/selection.js";
+import { nounOf, type SideResult, type ValueResult } from "../model/sides.js";
 import { useChangeChart } from "../state/change-chart.js";
+import { useDataset } from "../state/dataset.js";
+import { CsvButton } from "../ui/csv-button.js";
 import { Skeleton } from "../ui/loaded.js";
-import { Scroller } from "../ui/scroller.js";
 import { Segmented, Select } from "../ui/select.js";
-import { Count, OpenUsers } from "./count.js";
+import { OpenUsers } from "./count.js";
 import type { Series } from "./draw.js";
+import { PeriodTable, valueColor } from "./period-table.js";
 import { Plot } from "./plot.js";
 import { SideName } from "./side-mark.js";
+import { ValuesNote } from "./values-note.js";
 
 const INTERVALS = [
   ["hour", "Hour"],
@@ -20,117 +25,134 @@ const INTERVALS = [
   ["week", "Week"],
   ["month", "Month"],
 ] as const;
-const OWN_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
-export function TrendView({ funnel, results }: { funnel: Funnel; results: SideResult[] }) {
-  const openUsers = useContext(OpenUsers);
+export function TrendView({ chart, results }: { chart: FunnelChart; results: SideResult[] }) {
   const change = useChangeChart();
-  const first = results[0] as SideResult;
-  const { trend } = first.funnel;
-  if (!trend) return <Skeleton />;
+  const { funnel, values } = results[0] as SideResult;
+  if (!funnel.trend) return <Skeleton />;
 
-  const { timeUnit } = first.report;
-  const { interval, timeZone = "UTC" } = trend;
-  const edit = (changes: Partial<TrendSpec>) => change?.({ funnel: { ...funnel, trend: { ...trend, ...changes } } });
-  const zones = [...new Set(["UTC", OWN_ZONE, timeZone])].map((zone) => [zone, zone] as const);
-  const everyStart = results.flatMap(({ report }) => report.trend ?? []).map(({ start }) => start);
-  const starts = withGaps(everyStart, timeUnit, trend);
-
-  const series = results.map((result): Series => {
-    const byStart = new Map(result.report.trend?.map((period) => [period.start, period]));
-    const periods = starts.map((start) => (start === null ? undefined : byStart.get(start)));
-    return {
-      name: result.name,
-      color: result.letter === "B" ? "--side-b" : "--side-a",
-      values: periods.map((period) => period?.conversion ?? null),
-      isOpen: periods.map((period) => period !== undefined && isStillOpen(period, result)),
-      notes: periods.map((period) => (period ? noteOn(period, result) : [])),
-      onPick: (index) => openUsers?.(result, { step: 1, period: periods[index]?.start }),
-    };
-  });
-  const labels = starts.map((start) => (start === null ? "" : periodLabel(start, timeUnit, trend)));
-  const titles = starts.map((start) => (start === null ? "" : periodName(start, timeUnit, trend)));
+  const { interval, timeZone } = calendarOf(funnel);
+  const sums = summedSteps(funnel).map((step) => [step, sumName(funnel, step)] as const);
+  const [summed, measure = "Conversion"] = sums.find(([step]) => step === chart.step) ?? [];
+  const setPeriods = (next: TrendSpec["interval"]) =>
+    change?.({ funnel: { ...chart.funnel, trend: { ...chart.funnel.trend, interval: next } } });
+  const what = values ? `by ${interval} and ${breakdownName(funnel.breakdown ?? {})}` : `by ${interval}`;
+  const who = nounOf(funnel) === "attempt" ? "user" : nounOf(funnel);
 
   return (
     <>
       <div class="card-head">
-        <h2>Conversion by {interval} of entry</h2>
-        {change && (
-          <Segmented
-            label="Interval"
-            options={INTERVALS}
-            value={interval}
-            onChange={(next) => edit({ interval: next })}
+        <h2>
+          <bdi>{measure}</bdi> by {interval} of entry
+        </h2>
+        {change && sums.length > 0 && (
+          <Select
+            label="What to plot"
+            options={[[undefined, "Conversion"], ...sums]}
+            value={summed}
+            onChange={(step) => change({ step })}
           />
         )}
-        {change && (
-          <Select label="Time zone" options={zones} value={timeZone} onChange={(next) => edit({ timeZone: next })} />
-        )}
+        {change && <Segmented label="Interval" options={INTERVALS} value={interval} onChange={setPeriods} />}
       </div>
-      <Plot
-        label="Conversion over time. The table below has its numbers."
-        drawing={{ kind: "line", labels, titles, series, formatValue: formatRoundRate }}
-      />
-      <p class="hint">A hollow point can still rise: some who entered then have time left.</p>
+      {!values && <Lines lines={results.map((result) => ({ result }))} summed={summed} />}
       {results.map((result) => (
-        <PeriodTable key={result.letter} result={result} trend={trend} />
+        <div key={result.letter} class="under-plot">
+          <SideName side={result} />
+          {result.values && (
+            <Lines lines={[{ result }, ...result.values.map((value) => ({ result, value }))]} summed={summed} />
+          )}
+          <ValuesNote result={result} />
+          <PeriodTable chart={chart} result={result} summed={summed} />
+          <div class="card-head">
+            <p class="hint">
+              {funnel.trend?.attribution === "each"
+                ? `One ${who} can enter in several ${interval}s, so the rows may add up to more than the whole.`
+                : `Each ${nounOf(funnel)} counts in one ${interval} only, that of the furthest try.`}{" "}
+              Times are in {timeZone}. A hollow point is of part of {interval === "hour" ? "an" : "a"} {interval}, or
+              may still change.
+            </p>
+            <CsvButton name={exportName(what, result, chart)} table={() => tableByValue(result)} />
+          </div>
+        </div>
       ))}
     </>
   );
 }
 
-function pendingIn({ pending }: Period): number {
-  return pending.reduce((sum, count) => sum + count, 0);
+/** A side's whole funnel, or one value of it. */
+interface Line {
+  result: SideResult;
+  value?: ValueResult;
 }
 
-function noteOn(period: Period, { funnel, name }: SideResult): string[] {
-  const { counts, conversion } = period;
-  const entered = counted(counts[0] ?? 0, nounOf(funnel));
-  const converted = `${formatRate(conversion)}: ${formatCount(counts.at(-1) ?? 0)} of ${entered}`;
-  return [name, converted, pendingIn(period) > 0 ? `${formatCount(pendingIn(period))} pending` : ""].filter(Boolean);
-}
+/** `summed` is the step whose sum is plotted in place of the conversion. */
+function Lines({ lines, summed }: { lines: Line[]; summed: number | undefined }) {
+  const openUsers = useContext(OpenUsers);
+  const { info } = useDataset();
+  const { funnel, report } = (lines[0] as Line).result;
+  const calendar = calendarOf(funnel);
+  const everyStart = lines.flatMap(({ result }) => result.report.trend ?? []).map(({ start }) => start);
+  const starts = withGaps(everyStart, report.timeUnit, calendar);
+  const named = (nameOf: typeof periodName) =>
+    starts.map((start) => (start === null ? "" : nameOf(start, report.timeUnit, calendar)));
 
-/** An hourly trend over years would have too many rows to draw. */
-const MAX_ROWS = 1000;
+  function seriesOf(line: Line): Series {
+    const { result, value } = line;
+    const byStart = new Map<Ticks | null, Period>(
+      (value ?? result).report.trend?.map((period) => [period.start, period]),
+    );
+    const periods = starts.map((start) => byStart.get(start));
+    const name = value ? bucketName(value.bucket) : result.values ? "The whole funnel" : result.name;
 
-function PeriodTable({ result, trend }: { result: SideResult; trend: TrendSpec }) {
-  const { funnel, report } = result;
-  const periods = report.trend ?? [];
-  const cell = (period: UserSelection["period"], count: number, index: number) => (
-    <td key={index}>
-      <Count side={result} selection={{ step: index + 1, period }} count={count} />
-    </td>
-  );
+    function noteOn(period: Period): string[] {
+      const { counts, conversion, sums } = period;
+      const pending = period.pending.reduce((sum, count) => sum + count, 0);
+      const notes = [
+        name,
+        summed && `${sumName(funnel, summed)}: ${formatSum(sums?.[summed - 1])}`,
+        `${formatRate(conversion)}: ${formatCount(counts.at(-1) ?? 0)} of ${counted(counts[0] ?? 0, nounOf(funnel))}`,
+        pending > 0 && `${formatCount(pending)} pending`,
+        isCut(period, result, info) && `Only part of the ${calendar.interval}`,
+      ];
+      return notes.filter((note): note is string => Boolean(note));
+    }
+
+    /** Opens those who make the point what it is or, where it is at zero, those who entered. */
+    function onPick(index: number): void {
+      const period = periods[index];
+      const step = summed ?? funnel.steps.length;
+      if (period)
+        openUsers?.(result, { step: period.counts[step - 1] ? step : 1, period: period.start, bucket: value?.bucket });
+    }
+
+    return {
+      name,
+      color: colorOf(line),
+      values: periods.map((period) => (period ? Number(summed ? period.sums?.[summed - 1] : period.conversion) : null)),
+      isOpen: periods.map(
+        (period) => period !== undefined && (isStillOpen(period, result) || isCut(period, result, info)),
+      ),
+      notes: periods.map((period) => (period ? noteOn(period) : [])),
+      onPick,
+    };
+  }
+
   return (
-    <div class="under-plot">
-      <SideName side={result} />
-      <Scroller label={`Periods ${result.letter ?? ""}`}>
-        <table class="numbers">
-          <thead>
-            <tr>
-              <th scope="col">Entered</th>
-              <th scope="col">Conversion</th>
-              {funnel.steps.map((_, index) => (
-                <th key={index} scope="col">
-                  <bdi class="clipped">{stepTitle(funnel, index + 1)}</bdi>
-                </th>
-              ))}
-            </tr>
-          </thead>
-          <tbody>
-            {periods.slice(-MAX_ROWS).map(({ start, counts, conversion }) => (
-              <tr key={String(start)}>
-                <th scope="row">{periodName(start, report.timeUnit, trend)}</th>
-                <td>
-                  <strong>{formatRate(conversion)}</strong>
-                </td>
-                {counts.map((count, index) => cell(start, count, index))}
-              </tr>
-            ))}
-          </tbody>
-        </table>
-      </Scroller>
-      {periods.length > MAX_ROWS && <p class="hint">The table has the last {counted(MAX_ROWS, "period")}.</p>}
-    </div>
+    <Plot
+      label={`${summed ? sumName(funnel, summed) : "Conversion"} over time. The table below has its numbers.`}
+      drawing={{
+        kind: "line",
+        labels: named(periodLabel),
+        titles: named(periodName),
+        series: lines.map(seriesOf),
+        formatValue: summed ? formatCompact : formatRoundRate,
+      }}
+    />
   );
+}
+
+function colorOf({ result, value }: Line): string {
+  if (result.values) return valueColor(result, value);
+  return result.letter === "B" ? "--side-b" : "--side-a";
 }
