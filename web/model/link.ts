@@ -50,8 +50,10 @@ export function fragmentOf(route: Route): string {
     const value = route[name as keyof typeof FIELDS];
     return value === undefined ? [] : [[name, name in TEXT_FIELDS ? String(value) : toJson(value)] as const];
   });
-  const pairs = [...chartTexts(route), ...own].map(([name, text]) => `${name}=${encodeURIComponent(text)}`);
-  return `#${pairs.join("&")}`;
+  // The fields keep their order, so a link that is read and written again is the same text.
+  const order = ["spec", ...Object.keys(route), "filters"];
+  const fields = [...chartTexts(route), ...own].sort(([a], [b]) => order.indexOf(a) - order.indexOf(b));
+  return `#${fields.map(([name, text]) => `${name}=${encodeURIComponent(text)}`).join("&")}`;
 }
 
 function parseField(name: string, text: string, filters: Filter[]): Route {
