@@ -6,6 +6,7 @@ import "./funnel-options.suite.mjs";
 import "./sharing.suite.mjs";
 import "./files.suite.mjs";
 import "./people.suite.mjs";
+import "./drawer.suite.mjs";
 import "./hosts.suite.mjs";
 import "./outages.suite.mjs";
 import "./private.suite.mjs";

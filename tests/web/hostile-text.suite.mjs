@@ -76,6 +76,6 @@ test("hostile names stay text in the page, in SQL, in a shell, in markup and in 
   assert.match(await downloadedBy(page, button(page.getByRole("dialog"), "CSV")), /\n'=<i id=made>2,/);
   await button(page, keyOf(2)).click();
   await page.getByText("Reached 3 of 3 steps").waitFor();
-  assert.deepEqual(await page.locator(".timeline .clipped").allTextContents(), EVENTS);
+  assert.deepEqual(await page.locator(".timeline .name").allTextContents(), EVENTS);
   await holdsNoMarkup();
 });

@@ -52,8 +52,8 @@ test("a file with anonymous ids offers to stitch them, and any id then opens the
   await page.keyboard.press("Enter");
   await page.getByText("Reached 3 of 3 steps").waitFor();
   assert.deepEqual(await page.locator(".person .id").allTextContents(), ["ann", "phone", "laptop"]);
-  const entries = await page.locator(".timeline li").evaluateAll((all) => {
-    return all.map((entry) => [...entry.querySelectorAll(".clipped, .id")].map((part) => part.textContent).join(" "));
+  const entries = await page.locator(".timeline li:not(.session)").evaluateAll((all) => {
+    return all.map((entry) => [...entry.querySelectorAll(".name, .id")].map((part) => part.textContent).join(" "));
   });
   assert.deepEqual(entries, ["land phone", "phone ann", "sign_up ann", "browse laptop", "laptop ann", "buy ann"]);
   await checkAccessible(page, "a person's timeline");
@@ -137,5 +137,5 @@ test("a file of profiles, keyed by any id, gives filters, breakdowns and a line 
 
   await page.getByTitle("Show who reached buy").first().click();
   await button(page, "ann").click();
-  await page.getByRole("dialog").getByText("profile.plan pro").waitFor();
+  await page.getByRole("region", { name: "Profile" }).getByText("plan pro").waitFor();
 });

@@ -43,7 +43,7 @@ test("the breakdown sorts, exports and drills down, and the breadcrumb leads bac
 test("a number opens its users, who export as in the CLI, and a user opens their timeline", async (t) => {
   const spec = { ...SPEC, breakdown: { column: "device", attribution: "each" } };
   const page = await visit(t, { spec: { ...SPEC, breakdown: "device" } });
-  const args = ["--at", "2", "--outcome", "dropped"];
+  const args = ["--at", "2", "--outcome", "dropped", "--readable"];
   const exported = await cliText("users", spec, { args });
   const everyKey = exported.match(/(?<=\n)[^,\n]+/g);
 
@@ -57,7 +57,7 @@ test("a number opens its users, who export as in the CLI, and a user opens their
   const { reason, timeline } = await cliJson("user", spec, { args: [everyKey[1]] });
   assert.equal(await page.locator(".verdict").textContent(), `Reached 2 of 4 steps${reason.message}.`);
   const filled = timeline.filter(({ step }) => step).map(({ event }) => event);
-  assert.deepEqual(await page.locator(".timeline .filled .clipped").allTextContents(), filled);
+  assert.deepEqual(await page.locator(".timeline .filled .name").allTextContents(), filled);
 
   await page.keyboard.press("Escape");
   await page.locator("tr", { hasText: "tablet" }).getByTitle("Show who reached purchase").click();

@@ -1,6 +1,7 @@
 // The queries that give the numbers of a funnel's chart, for the page and for other tools alike.
 
 import type { DatasetInfo, Query } from "edgefunnel";
+import { driversQuery, driversSpec } from "./drivers.js";
 import { toSpec } from "./funnel.js";
 import { type FunnelChart, sidesShown } from "./funnel-chart.js";
 import { sqlOf } from "./funnel-sql.js";
@@ -12,6 +13,8 @@ export function queriesShown(chart: FunnelChart, info: DatasetInfo): { side: Sid
   const sides = sidesShown(chart, info);
   if (chart.view === "sql")
     return sides.slice(0, 1).map((side) => ({ side, query: sqlOf(chart.sql, side.funnel, info) }));
+  if (chart.view === "drivers")
+    return sides.map((side) => ({ side, query: driversSpec(side.funnel, driversQuery(chart)) }));
   return sides.map((side) => ({
     side,
     query: chart.view === "next" ? nextQuery(side, stepOfNext(chart)) : toSpec(side.funnel),

@@ -29,6 +29,7 @@ const VIEW_FIELDS = {
   ]),
   drill: v.array(drillShape),
   step: v.pipe(v.number(), v.integer(), v.minValue(1)),
+  drivers: v.object({ lookback: timeValue, columns: v.optional(v.array(v.string())) }),
   sql: v.string(),
 };
 type ViewFields = { [Name in keyof typeof VIEW_FIELDS]?: v.InferOutput<(typeof VIEW_FIELDS)[Name]> };
@@ -97,7 +98,7 @@ export function chartTitle(chart: Chart): string {
 /** With no analysis among the fields there is no `spec`, as in a link that leaves the funnel to be guessed. */
 export function storeChart(fields: ChartFields): StoredChart {
   const chart = chartIn(fields);
-  const { view, compare, drill, step, sql }: ChartFields = chart ?? fields;
+  const { view, compare, drill, step, drivers, sql }: ChartFields = chart ?? fields;
   const segment = compare?.by === "segment" ? compare : undefined;
   return {
     spec: chart && specOf(chart),
@@ -105,6 +106,7 @@ export function storeChart(fields: ChartFields): StoredChart {
     compare: compare?.by === "segment" ? { ...compare, where: toWhere(compare.where) } : compare,
     drill,
     step,
+    drivers,
     sql,
     filters: filtersToKeep([...(chart ? filtersOf(chart) : []), segment?.where]),
   };

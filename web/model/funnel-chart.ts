@@ -1,10 +1,10 @@
-import type { DatasetInfo } from "edgefunnel";
+import type { DatasetInfo, Ticks } from "edgefunnel";
 import type { Drill } from "./drill.js";
 import type { Funnel } from "./funnel.js";
 import { trendOf } from "./periods.js";
 import { type Compare, type Side, sidesOf } from "./sides.js";
 
-export const VIEWS = ["steps", "trend", "time", "next", "sql"] as const;
+export const VIEWS = ["steps", "trend", "time", "next", "drivers", "sql"] as const;
 export type View = (typeof VIEWS)[number];
 
 /** All that says what one chart of a funnel shows. */
@@ -13,8 +13,9 @@ export interface FunnelChart {
   view?: View;
   compare?: Compare;
   drill?: Drill[];
-  /** The step that the time and next-event views are about, or whose sum the trend plots. */
+  /** The step that the time, next-event and drivers views are about, or whose sum the trend plots. */
   step?: number;
+  drivers?: { lookback?: Ticks | string; columns?: string[] };
   /** The query of the SQL view. */
   sql?: string;
 }

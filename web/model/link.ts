@@ -5,7 +5,7 @@ import * as v from "valibot";
 import { type ChartFields, chartTexts, parseChartField, readChartField, STORED_FIELDS } from "./chart.js";
 import { type Filter, parseFilters } from "./conditions.js";
 import { parseExactly } from "./json.js";
-import { peopleShape } from "./people.js";
+import { attemptShape, peopleShape } from "./people.js";
 
 // A link's fields besides those of its chart.
 const TEXT_FIELDS = {
@@ -15,6 +15,7 @@ const TEXT_FIELDS = {
 };
 const JSON_FIELDS = {
   people: peopleShape,
+  attempt: attemptShape,
 };
 const FIELDS = { ...TEXT_FIELDS, ...JSON_FIELDS };
 

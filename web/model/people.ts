@@ -34,6 +34,16 @@ export const peopleShape = v.partial(
 );
 export type People = v.InferOutput<typeof peopleShape>;
 
+/** The row of a list that was pressed. A user may have several. */
+export const attemptShape = v.object({
+  /** The time of the chain's first row, or of the entry or anchor. */
+  start: ticks,
+  depth: v.optional(stepNumber),
+  /** The account, if those are counted. */
+  unit: v.optional(scalar),
+});
+export type Attempt = v.InferOutput<typeof attemptShape>;
+
 /** A row of a report may stand for its key. Its counts are left out. */
 export function peopleOf(selection: Selection, letter?: People["side"] | null): People {
   const having = "side" in selection ? selection.side : undefined;

@@ -4,10 +4,8 @@ import {
   type AnyUserSelection,
   type BucketKey,
   type BucketValue,
-  type FunnelReport,
   formatDuration,
   type NextKey,
-  type Slice,
   type TimeUnit,
   type UserSelection,
 } from "edgefunnel";
@@ -62,19 +60,4 @@ export function describeSelection(funnel: Funnel, { step, outcome = "converted" 
   const [here, next] = [step, requiredAfter(funnel, step)].map((number) => stepTitle(funnel, number));
   if (outcome === "converted") return `reached ${here}`;
   return outcome === "dropped" ? `dropped between ${here} and ${next}` : `reached ${here} and may yet reach ${next}`;
-}
-
-/** The report's count for a selection. `selection.next` is ignored, since a report has no such counts. */
-export function countOf(report: FunnelReport, selection: UserSelection): number {
-  const { step, outcome = "converted", bucket, period, timeToConvert } = selection;
-  if (timeToConvert) {
-    const time = timeToConvert.after === step - 1 ? report.steps[step - 1]?.timeToConvert : report.timeToConvert;
-    return time?.histogram.find(({ from }) => from === timeToConvert.from)?.count ?? 0;
-  }
-  const isCount = outcome === "converted";
-  if (!bucket && period === undefined) return report.steps[step - 1]?.[isCount ? "count" : outcome] ?? 0;
-  const slice: Slice | undefined = bucket
-    ? report.breakdown?.find(({ kind, value }) => kind === bucket.kind && value === bucket.value)
-    : report.trend?.find(({ start }) => start === period);
-  return slice?.[isCount ? "counts" : outcome][step - 1] ?? 0;
 }

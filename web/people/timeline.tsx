@@ -1,39 +1,94 @@
-import { formatDuration, type IdLink, type Scalar, type TimelineEvent, type UserExplanation } from "edgefunnel";
-import { CircleCheck, CircleX, Clock, Link } from "lucide";
-import { Fragment } from "preact";
-import { useMemo, useState } from "preact/hooks";
+// One person: who they are, why they stopped, and their events.
+
+import { EdgefunnelError, type Scalar, toJson, type UserExplanation } from "edgefunnel";
+import { ChevronLeft, ChevronRight, CircleCheck, CircleX, Clock } from "lucide";
+import { useMemo } from "preact/hooks";
+import type { Source } from "../data/source.js";
 import { counted, formatCount } from "../model/format.js";
 import { type Funnel, toSpec } from "../model/funnel.js";
-import { formatInstant } from "../model/time.js";
+import type { Listing } from "../model/listings/listing.js";
+import type { Attempt } from "../model/people.js";
+import { allRows, attemptsIn, explainedMarks, listedMarks } from "../model/timeline.js";
 import { useAnswer, useDataset } from "../state/dataset.js";
+import { change } from "../state/route.js";
 import { Icon } from "../ui/icon.js";
 import { Loaded } from "../ui/loaded.js";
+import { Events, Id } from "./events.js";
+import { Properties } from "./properties.js";
+import { Facts } from "./user-list.js";
 
-/** A bot may have a million events. */
-const PAGE_SIZE = 200;
-const EVENTS_BEFORE_CHAIN = 5;
 const MAX_IDS_LISTED = 10;
-const TIME_STYLE: Intl.DateTimeFormatOptions = { dateStyle: "medium", timeStyle: "medium" };
+const PROFILE_FIELDS_SHOWN = 6;
 
-export function Timeline({ funnel, user }: { funnel: Funnel; user: string }) {
+interface Question {
+  listing: Listing;
+  user: string;
+  attempt?: Attempt;
+}
+
+/** It has its question, so that an old answer is never drawn as that of a new one. */
+interface Answer extends Question {
+  explanation: UserExplanation;
+  /** The attempt that was asked for is not among the user's. */
+  isOtherAttempt?: boolean;
+}
+
+export function Timeline(question: Question) {
   const { source } = useDataset();
-  const spec = toSpec(funnel);
-  const task = useAnswer([spec, user], (signal) => source.explainUser(spec, user, {}, signal));
+  const task = useAnswer(keyOf(question), (signal) => explain(source, question, signal));
+  return <Loaded task={task}>{(answer) => <Person answer={answer} />}</Loaded>;
+}
+
+function keyOf({ listing, user, attempt }: Question): string {
+  return toJson(["timeline", listing.spec, listing.selection, user, attempt ?? null]);
+}
+
+async function explain(source: Source, question: Question, signal: AbortSignal): Promise<Answer> {
+  const { listing, user, attempt } = question;
+  const { timeline } = listing;
+  if ("spec" in timeline) {
+    return { ...question, explanation: await source.explainUser(timeline.spec, user, { filteredOut: true }, signal) };
+  }
+  const ask = (picked: Partial<Attempt> | undefined) => {
+    const options = { selection: timeline.selection, filteredOut: true, ...picked };
+    return source.explainUser(toSpec(timeline.funnel), user, options, signal);
+  };
+  try {
+    return { ...question, explanation: await ask(attempt) };
+  } catch (error) {
+    // New events, or dates that count back from the newest, can do away with the chain that a link names.
+    if (!(error instanceof EdgefunnelError && error.option === "start")) throw error;
+    return { ...question, explanation: await ask({ unit: attempt?.unit }), isOtherAttempt: true };
+  }
+}
+
+function Person({ answer }: { answer: Answer }) {
+  const { listing, attempt, explanation } = answer;
+  const { person, profile = {}, unit } = explanation;
+  const { timeline } = listing;
+  const rows = useMemo(() => allRows(explanation), [explanation]);
+  const marks = useMemo(() => {
+    if ("funnel" in timeline) return explainedMarks(explanation);
+    return listedMarks(attempt ? timeline.mark(explanation.timeline, attempt.start) : new Map());
+  }, [answer]);
   return (
-    <Loaded task={task}>
-      {(explanation) => (
-        <>
-          {explanation.person && <Person person={explanation.person} />}
-          <Verdict explanation={explanation} steps={funnel.steps.length} />
-          {explanation.profile && <Properties values={explanation.profile} prefix="profile." />}
-          <Events explanation={explanation} />
-        </>
+    <>
+      <Facts listing={listing} lead="Opened from" />
+      {person && <LinkedIds person={person} />}
+      {Object.keys(profile).length > 0 && <Profile profile={profile} />}
+      {unit !== undefined && (
+        <p class="person">
+          These are the events of everyone in the account <Id>{String(unit)}</Id>
+        </p>
       )}
-    </Loaded>
+      {"funnel" in timeline && <Verdict answer={answer} funnel={timeline.funnel} />}
+      {rows.length > 0 && <Events {...{ listing, explanation, rows, marks }} memoryKey={keyOf(answer)} />}
+      {rows.length === 0 && "spec" in timeline && <p class="empty">There are no events with this id.</p>}
+    </>
   );
 }
 
-function Person({ person: { key, links } }: { person: NonNullable<UserExplanation["person"]> }) {
+function LinkedIds({ person: { key, links } }: { person: NonNullable<UserExplanation["person"]> }) {
   if (links.length === 0) return null;
   return (
     <p class="person">
@@ -46,118 +101,55 @@ function Person({ person: { key, links } }: { person: NonNullable<UserExplanatio
   );
 }
 
-function Id({ children }: { children: string }) {
-  return <bdi class="id">{children}</bdi>;
+function Profile({ profile }: { profile: Record<string, Scalar> }) {
+  return (
+    <section class="profile" aria-label="Profile">
+      <strong>Profile</strong>
+      <Properties values={profile} first={Object.keys(profile).slice(0, PROFILE_FIELDS_SHOWN)} />
+    </section>
+  );
 }
 
-function Verdict({ explanation: { depth, reason }, steps }: { explanation: UserExplanation; steps: number }) {
+function Verdict({ answer: { explanation, isOtherAttempt }, funnel }: { answer: Answer; funnel: Funnel }) {
+  const { depth, reason } = explanation;
   const icon = { completed: CircleCheck, pending: Clock }[reason.code as string] ?? CircleX;
+  const hasOptional = funnel.steps.some(({ optional }) => optional);
+  const reached = hasOptional && depth > 0 ? `step ${depth} of ${funnel.steps.length}` : undefined;
   return (
-    <div class="notice verdict" role="status">
+    <div class="notice verdict">
       <Icon of={icon} />
-      <div>
-        <strong>
-          Reached {depth} of {counted(steps, "step")}
-        </strong>
+      <div role="status">
+        <strong>Reached {reached ?? `${depth} of ${counted(funnel.steps.length, "step")}`}</strong>
         <p class="message">{reason.message}.</p>
+        {isOtherAttempt && <p class="hint">The attempt that the link names is not counted now. This is another.</p>}
       </div>
+      <Attempts explanation={explanation} funnel={funnel} />
     </div>
   );
 }
 
-/** Starts a little before the chain that the verdict is about. */
-function Events({ explanation }: { explanation: UserExplanation }) {
-  const { timeline } = explanation;
-  const chainStart = timeline.findLastIndex(({ step }) => step === 1);
-  const [first, setFirst] = useState(Math.max(chainStart - EVENTS_BEFORE_CHAIN, 0));
-  const [end, setEnd] = useState(first + PAGE_SIZE);
-  const links = useMemo(() => linksByRow(explanation), [explanation]);
-  return (
-    <>
-      {first > 0 && (
-        <button type="button" class="button quiet" onClick={() => setFirst(Math.max(first - PAGE_SIZE, 0))}>
-          Show earlier events ({formatCount(first)})
-        </button>
-      )}
-      <ol class="timeline">
-        {timeline.slice(first, end).map((event, index) => (
-          <Fragment key={first + index}>
-            <LinkEntries explanation={explanation} links={links.get(first + index)} />
-            <Entry explanation={explanation} event={event} row={first + index} />
-          </Fragment>
-        ))}
-        {end >= timeline.length && <LinkEntries explanation={explanation} links={links.get(timeline.length)} />}
-      </ol>
-      {end < timeline.length && (
-        <button type="button" class="button quiet" onClick={() => setEnd(end + PAGE_SIZE)}>
-          Show later events ({formatCount(timeline.length - end)})
-        </button>
-      )}
-    </>
+/** Steps through a user's chains, where each is counted. */
+function Attempts({ explanation, funnel }: { explanation: UserExplanation; funnel: Funnel }) {
+  const attempts = useMemo(() => attemptsIn(explanation, funnel), [explanation]);
+  const { chain } = explanation;
+  if (!chain || attempts.length < 2) return null;
+  const stepper = (of: typeof ChevronLeft, label: string, attempt: Attempt | undefined) => (
+    <button
+      type="button"
+      class="icon-button"
+      aria-label={label}
+      title={label}
+      aria-disabled={!attempt}
+      onClick={() => attempt && change({ attempt })}
+    >
+      <Icon of={of} />
+    </button>
   );
-}
-
-/** Each link goes before the first row that is not earlier. Those after every row are at `timeline.length`. */
-function linksByRow({ timeline, person }: UserExplanation): Map<number, IdLink[]> {
-  let row = 0;
-  return Map.groupBy(person?.links ?? [], ({ time }) => {
-    // Links and rows are both in order of time.
-    while (time !== null && row < timeline.length && (timeline[row] as TimelineEvent).time < time) row += 1;
-    return row;
-  });
-}
-
-function LinkEntries({ explanation, links = [] }: { explanation: UserExplanation; links: IdLink[] | undefined }) {
-  const unlisted = links.length - MAX_IDS_LISTED;
-  return links.slice(0, MAX_IDS_LISTED).map(({ from, to, time }, index) => (
-    <li key={from} class="id-link">
-      <Icon of={Link} />
-      <p>
-        <Id>{from}</Id> linked to <Id>{to}</Id>
-        {unlisted > 0 && index === MAX_IDS_LISTED - 1 && ` and ${counted(unlisted, "more link")}`}
-      </p>
-      <p class="hint when">{time === null ? "No time given" : formatInstant(time, explanation.timeUnit, TIME_STYLE)}</p>
-    </li>
-  ));
-}
-
-function Entry({ explanation, event, row }: { explanation: UserExplanation; event: TimelineEvent; row: number }) {
-  const { timeline, timeUnit, reason } = explanation;
-  const { time, step, id } = event;
-  const { identity } = useDataset().info;
-  // The row's own id is shown beside the event, so the column that it came from is left out.
-  const isOwnId = (name: string, value: Scalar) =>
-    (name === identity?.userId || name === identity?.anonymousId) && String(value) === id;
-  const properties = Object.entries(event.properties).filter(([name, value]) => !isOwnId(name, value));
-  const previous = timeline[row - 1];
   return (
-    <li class={step ? "filled" : undefined}>
-      {step ? <span class="step-number">{step}</span> : <span class="dot" />}
-      <div>
-        <p class="row">
-          <bdi class="clipped">{String(event.event ?? "Event")}</bdi>
-          {id !== undefined && <Id>{id}</Id>}
-          {row === reason.row && <span class="badge reason">the reason</span>}
-          {event.exclusions.length > 0 && <span class="badge">excluded event</span>}
-        </p>
-        <Properties values={Object.fromEntries(properties)} />
-      </div>
-      <p class="hint when">
-        {formatInstant(time, timeUnit, TIME_STYLE)}
-        <small>{previous ? `+${formatDuration(BigInt(time) - BigInt(previous.time), timeUnit)}` : "UTC"}</small>
-      </p>
-    </li>
-  );
-}
-
-function Properties({ values, prefix = "" }: { values: TimelineEvent["properties"]; prefix?: string }) {
-  return (
-    <p class="hint">
-      {Object.entries(values).map(([name, value]) => (
-        <bdi key={name} class="property">
-          {prefix + name} <b>{String(value)}</b>
-        </bdi>
-      ))}
+    <p class="attempts">
+      {stepper(ChevronLeft, "Earlier attempt", attempts[chain - 2])}
+      Attempt {formatCount(chain)} of {formatCount(attempts.length)}
+      {stepper(ChevronRight, "Later attempt", attempts[chain])}
     </p>
   );
 }

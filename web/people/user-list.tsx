@@ -1,17 +1,16 @@
-import type { AnyFunnelSpec, FunnelUser, UserSelection } from "edgefunnel";
+import { type FunnelUser, type TimedUser, toJson } from "edgefunnel";
 import { Download } from "lucide";
-import { useState } from "preact/hooks";
-import type { Source, UsersFormat } from "../data/source.js";
-import { counted, formatCount } from "../model/format.js";
-import { type Funnel, toSpec } from "../model/funnel.js";
-import { periodName } from "../model/periods.js";
-import { bucketName, countOf, nextName, stepTitle, timeRangeName } from "../model/selection.js";
-import { nounOf, type Side } from "../model/sides.js";
+import type { UsersFormat } from "../data/source.js";
+import { fileName } from "../model/file-name.js";
+import { formatCount } from "../model/format.js";
+import type { Funnel } from "../model/funnel.js";
+import { type Listing, PLURALS } from "../model/listings/listing.js";
+import type { Attempt } from "../model/people.js";
 import { formatInstant, unitOf } from "../model/time.js";
+import { usePlace, useRemembered } from "../state/coming-back.js";
 import { useAnswer, useDataset } from "../state/dataset.js";
+import { isExporting, startExport } from "../state/exports.js";
 import { change } from "../state/route.js";
-import { useTask } from "../state/use-task.js";
-import { download } from "../ui/download.js";
 import { Failure } from "../ui/failure.js";
 import { Icon } from "../ui/icon.js";
 import { Loaded } from "../ui/loaded.js";
@@ -19,62 +18,55 @@ import { Scroller } from "../ui/scroller.js";
 import { TextForm } from "../ui/text-form.js";
 import { SideName } from "../views/side-mark.js";
 
-const PAGE_SIZE = 50;
+type Listed = FunnelUser | TimedUser;
 
-export function UserList({ side, selection }: { side: Side; selection: UserSelection }) {
+const FIRST_ROWS = 50;
+/** More would make the page slow. An export has them all. */
+const MOST_ROWS = 4050;
+const FORMATS = ["csv", "ndjson"] as const;
+const TIME_STYLE: Intl.DateTimeFormatOptions = { dateStyle: "medium", timeStyle: "short" };
+
+export function UserList({ listing, isShown }: { listing: Listing; isShown: boolean }) {
   const { source, info } = useDataset();
-  const { funnel } = side;
-  const [limit, setLimit] = useState(PAGE_SIZE);
-  const spec = toSpec(funnel);
-  const total = useAnswer([spec, selection], (signal) => countUsers(source, spec, selection, signal)).value;
-  const task = useAnswer([spec, selection, limit], (signal) => source.users(spec, selection, limit, signal));
-  const { bucket, period, next, timeToConvert: took } = selection;
-  const badges = [
-    bucket && `${funnel.breakdown?.column}: ${bucketName(bucket)}`,
-    period !== undefined && funnel.trend && `Entered: ${periodName(period, unitOf(info), funnel.trend)}`,
-    next && `Right after ${stepTitle(funnel, next.after)}: ${nextName(next)}`,
-    took && `Time from ${stepTitle(funnel, took.after ?? 1)}: ${timeRangeName(took, unitOf(info))}`,
-  ].filter(Boolean);
+  const { spec, selection, noun } = listing;
+  const key = toJson(["users", spec, selection]);
+  const [limit, setLimit] = useRemembered(key, FIRST_ROWS);
+  const total = useAnswer(key, (signal) => source.count(spec, selection, signal));
+  const task = useAnswer([key, limit], async (signal) => {
+    const users: Listed[] = await source.users(spec, selection, limit + 1, signal);
+    return { users: users.slice(0, limit), hasMore: users.length > limit };
+  });
+  const count = total.value;
 
   return (
     <>
       <div class="card-head">
-        <h3>{total === undefined ? "Counting…" : counted(total, nounOf(funnel))}</h3>
-        <SideName side={side} />
-        {badges.map((text, index) => (
-          <bdi key={index} class="badge clipped">
-            {text}
-          </bdi>
-        ))}
-        {!task.error && <ExportButtons spec={spec} selection={selection} />}
+        <h3 aria-busy={total.isRunning}>
+          {count === undefined ? "Counting…" : `${formatCount(count)} ${count === 1 ? noun : PLURALS[noun]}`}
+        </h3>
+        {!task.error && (
+          <div class="actions">
+            {FORMATS.map((format) => (
+              <ExportButton key={format} listing={listing} format={format} />
+            ))}
+          </div>
+        )}
       </div>
+      <Facts listing={listing} />
+      {total.error && !task.error && <Failure error={total.error} retry={total.retry} />}
+      <TextForm
+        label="Look up any user"
+        action="Open"
+        placeholder={info.identity ? "Any of their ids" : info.roles.user}
+        onSubmit={(user) => change({ user, attempt: undefined })}
+      />
       <Loaded task={task}>
-        {(users) => (
+        {({ users, hasMore }) => (
           <>
-            <TextForm
-              label="Look up any user"
-              action="Open"
-              placeholder={info.identity ? "Any of their ids" : info.roles.user}
-              onSubmit={openUser}
-            />
-            <Scroller label="Users">
-              <table class="numbers users">
-                <thead>
-                  <tr>
-                    <th scope="col">User</th>
-                    <th scope="col">Entered (UTC)</th>
-                    <th scope="col">Got to</th>
-                  </tr>
-                </thead>
-                <tbody>
-                  {users.map((user, index) => (
-                    <UserRow key={index} funnel={funnel} user={user} />
-                  ))}
-                </tbody>
-              </table>
-            </Scroller>
-            {total !== undefined && total > users.length && (
-              <button type="button" class="button quiet" onClick={() => setLimit(limit * 3)}>
+            <Rows listing={listing} users={users} placeKey={isShown ? key : ""} />
+            {hasMore && users.length >= MOST_ROWS && <p class="hint">Export the list to see the rest.</p>}
+            {hasMore && users.length < MOST_ROWS && (
+              <button type="button" class="button quiet" onClick={() => setLimit(users.length * 3)}>
                 Show more than these {formatCount(users.length)}
               </button>
             )}
@@ -85,63 +77,117 @@ export function UserList({ side, selection }: { side: Side; selection: UserSelec
   );
 }
 
-function openUser(user: FunnelUser["user"]): void {
-  change({ user: String(user) });
-}
-
-function UserRow({ funnel, user: { user, start, depth, pending } }: { funnel: Funnel; user: FunnelUser }) {
-  const unit = unitOf(useDataset().info);
-  const lastFill = pending ? "pending" : "dropped";
+/** What narrows the drawer's title. */
+export function Facts({ listing: { side, facts }, lead }: { listing: Listing; lead?: string }) {
+  if (!side?.letter && facts.length === 0) return null;
   return (
-    <tr class="opens" onClick={() => openUser(user)}>
-      <th scope="row">
-        <button type="button" class="link clipped">
-          <bdi>{String(user)}</bdi>
-        </button>
-      </th>
-      <td>{formatInstant(start, unit, { dateStyle: "medium", timeStyle: "short" })}</td>
-      <td>
-        <span class="meter depth" aria-hidden="true">
-          {funnel.steps.map((_, index) => (
-            <i key={index} class={index > depth ? undefined : `fill ${index < depth ? "reached" : lastFill}`} />
-          ))}
-        </span>
-        {depth === funnel.steps.length ? "the end" : `step ${depth}`}
-        {pending && ", pending"}
-      </td>
-    </tr>
+    <div class="listing-facts">
+      {lead && <span class="hint">{lead}</span>}
+      {side && <SideName side={side} />}
+      {facts.map((text, index) => (
+        <bdi key={index} class="badge">
+          {text}
+        </bdi>
+      ))}
+    </div>
   );
 }
 
-async function countUsers(source: Source, spec: AnyFunnelSpec, selection: UserSelection, signal: AbortSignal) {
-  const { next, step, outcome = "converted" } = selection;
-  if (!next) return countOf(await source.analyze(spec, signal), selection);
-  const { events } = await source.analyze({ analysis: "next", spec, step: next.after }, signal);
-  const row = events.find(({ kind, event }) => kind === next.kind && event === next.event);
-  if (!row) return 0;
-  return outcome === "converted" && step === next.after ? row.converted + row.dropped + row.pending : row[outcome];
+/** Saves all the users of a selection, however few are listed. */
+function ExportButton({ listing, format }: { listing: Listing; format: UsersFormat }) {
+  const { source, info } = useDataset();
+  const { spec, selection, title, facts, side } = listing;
+  const key = toJson([info.revision, spec, selection, format]);
+  const start = () =>
+    startExport({
+      key,
+      name: fileName([side?.letter, side?.name, title, ...facts], format),
+      work: (signal, onProgress) => source.exportUsers(spec, selection, { format, readable: true }, signal, onProgress),
+    });
+  return (
+    <button type="button" class="button" aria-disabled={isExporting(key)} onClick={start}>
+      <Icon of={Download} /> {format.toUpperCase()}
+    </button>
+  );
 }
 
-const FORMATS = ["csv", "ndjson"] as const;
+function Rows({ listing, users, placeKey }: { listing: Listing; users: Listed[]; placeKey: string }) {
+  const unit = unitOf(useDataset().info);
+  const { root, leave } = usePlace<HTMLTableElement>(placeKey);
+  const { timeline, timeName, zone } = listing;
+  const funnel = "funnel" in timeline ? timeline.funnel : undefined;
+  const accountColumn = funnel?.unit?.column;
+  if (users.length === 0) return <p class="empty">Nobody.</p>;
 
-/** Saves all the users of a selection, however few are listed. */
-function ExportButtons({ spec, selection }: { spec: AnyFunnelSpec; selection: UserSelection }) {
-  const { source } = useDataset();
-  const [asked, setAsked] = useState<{ format?: UsersFormat; times: number }>({ times: 0 });
-  const { format, times } = asked;
-  const task = useTask(String(times), async (signal) => {
-    if (format) download(`users.${format}`, await source.exportUsers(spec, selection, { format }, signal));
-  });
+  function row(listed: Listed, index: number) {
+    const user = String(listed.user);
+    const attempt = attemptOf(listed);
+    const place = toJson([user, attempt]);
+    const open = () => {
+      leave(place);
+      change({ user, attempt });
+    };
+    return (
+      <tr key={index} class="opens" onClick={open}>
+        <th scope="row">
+          <button type="button" class="link clipped" title={user} data-place={place}>
+            <bdi>{user}</bdi>
+          </button>
+        </th>
+        {attempt.unit !== undefined && (
+          <td>
+            <bdi class="clipped">{String(attempt.unit)}</bdi>
+          </td>
+        )}
+        <td>{formatInstant(attempt.start, unit, TIME_STYLE, zone)}</td>
+        {funnel && "depth" in listed && <Depth funnel={funnel} user={listed} />}
+      </tr>
+    );
+  }
+
   return (
     <>
-      <div class="actions">
-        {FORMATS.map((own) => (
-          <button key={own} type="button" class="button" onClick={() => setAsked({ format: own, times: times + 1 })}>
-            <Icon of={Download} /> {own === format && task.isRunning ? "Exporting…" : own.toUpperCase()}
-          </button>
-        ))}
-      </div>
-      {task.error && <Failure error={task.error} retry={task.retry} />}
+      {accountColumn !== undefined && <p class="hint">Each row is a user who took part in one of the accounts.</p>}
+      <Scroller label="Users">
+        <table ref={root} class="numbers users">
+          <thead>
+            <tr>
+              <th scope="col">User</th>
+              {accountColumn !== undefined && <th scope="col">Account</th>}
+              <th scope="col">
+                {timeName} ({zone})
+              </th>
+              {funnel && <th scope="col">Got to</th>}
+            </tr>
+          </thead>
+          <tbody>{users.map(row)}</tbody>
+        </table>
+      </Scroller>
     </>
+  );
+}
+
+function attemptOf(listed: Listed): Attempt {
+  return "time" in listed ? { start: listed.time } : { start: listed.start, depth: listed.depth, unit: listed.unit };
+}
+
+function Depth({ funnel, user: { depth, pending } }: { funnel: Funnel; user: FunnelUser }) {
+  // A list does not tell whether an optional step was filled.
+  const required = funnel.steps.flatMap(({ optional }, index) => (optional ? [] : [index + 1]));
+  const next = required.find((step) => step > depth);
+  const fillOf = (step: number) => {
+    if (step <= depth) return "fill reached";
+    return step === next ? `fill ${pending ? "pending" : "dropped"}` : undefined;
+  };
+  return (
+    <td>
+      <span class="meter depth" aria-hidden="true">
+        {required.map((step) => (
+          <i key={step} class={fillOf(step)} />
+        ))}
+      </span>
+      {next === undefined ? "the end" : `step ${depth}`}
+      {pending && ", pending"}
+    </td>
   );
 }

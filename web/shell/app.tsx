@@ -1,4 +1,5 @@
 import { useErrorBoundary } from "preact/hooks";
+import { Exports } from "../people/exports.js";
 import { ColourScheme } from "../state/colour-scheme.js";
 import { datasetPart, goTo, linkProblem, route } from "../state/route.js";
 import { isDark } from "../state/theme.js";
@@ -36,6 +37,7 @@ export function App() {
       <Screen />
       <DropTarget />
       <UndoBar />
+      <Exports />
     </ColourScheme.Provider>
   );
 }

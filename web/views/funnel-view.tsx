@@ -17,12 +17,20 @@ import { StepsChart } from "./steps-chart.js";
 const TrendView = lazy(() => import("./trend-view.js"), "TrendView");
 const TimeView = lazy(() => import("./time-view.js"), "TimeView");
 const NextView = lazy(() => import("./next-view.js"), "NextView");
+const DriversView = lazy(() => import("../drivers/drivers-view.js"), "DriversView");
 const SqlView = lazy(() => import("./sql-view.js"), "SqlView");
 const ZeroNote = lazy(() => import("./zero-note.js"), "ZeroNote", null);
 
 /** Any view of a funnel. It reads nothing but `chart` and the contexts, so a page may have several. */
 export function FunnelView({ chart }: { chart: FunnelChart }) {
-  return chart.view === "sql" ? <SqlView chart={chart} /> : <Counted chart={chart} />;
+  if (chart.view === "sql") return <SqlView chart={chart} />;
+  const View = chart.view === "drivers" ? DriversView : Counted;
+  return (
+    <>
+      <Breadcrumb chart={chart} />
+      <View chart={chart} />
+    </>
+  );
 }
 
 function Counted({ chart }: { chart: FunnelChart }) {
@@ -32,7 +40,6 @@ function Counted({ chart }: { chart: FunnelChart }) {
   const reports = task.value?.flatMap((result) => [result, ...(result.values ?? [])]).map(({ report }) => report);
   return (
     <>
-      <Breadcrumb chart={chart} />
       <Loaded task={task}>
         {(results) => (
           <>

@@ -1,21 +1,20 @@
-import { ChartColumnDecreasing, ChartLine, Code, Split, Timer } from "lucide";
+import { ChartColumnDecreasing, ChartLine, Code, Scale, Split, Timer } from "lucide";
 import type { Chart } from "../model/chart.js";
-import { sidesShown, VIEWS, type View } from "../model/funnel-chart.js";
+import { VIEWS, type View } from "../model/funnel-chart.js";
 import { peopleOf, type Selection } from "../model/people.js";
 import type { Side } from "../model/sides.js";
-import { PeopleDrawer } from "../people/people-drawer.js";
+import { People } from "../people/people.js";
 import { ChangeChart } from "../state/change-chart.js";
 import { useDataset } from "../state/dataset.js";
-import { change, route } from "../state/route.js";
+import { change } from "../state/route.js";
 import { Icon } from "../ui/icon.js";
 import { ChartView } from "./chart-view.js";
 import { OpenUsers } from "./count.js";
 
 export function Results({ chart }: { chart: Chart }) {
-  const { info, source } = useDataset();
-  const { people, user } = route.value;
+  const { source } = useDataset();
   const openUsers = (side: Side | null, selection: Selection) =>
-    change({ ...chart, people: peopleOf(selection, side?.letter), user: undefined });
+    change({ ...chart, people: peopleOf(selection, side?.letter), user: undefined, attempt: undefined });
   return (
     <main class="results" tabIndex={-1}>
       {"funnel" in chart && <Tabs current={chart.view ?? "steps"} />}
@@ -24,7 +23,7 @@ export function Results({ chart }: { chart: Chart }) {
           <ChartView chart={chart} />
         </OpenUsers.Provider>
       </ChangeChart.Provider>
-      {"funnel" in chart && (people || user !== undefined) && <PeopleDrawer sides={sidesShown(chart, info)} />}
+      <People chart={chart} />
     </main>
   );
 }
@@ -34,6 +33,7 @@ const TABS = {
   trend: [ChartLine, "Trend"],
   time: [Timer, "Time to convert"],
   next: [Split, "Next events"],
+  drivers: [Scale, "Drivers"],
   sql: [Code, "SQL"],
 } as const;
 

@@ -1,0 +1,94 @@
+import { Plus } from "lucide";
+import { ColumnPicker } from "../builder/column-picker.js";
+import { type DriversQuery, stepsWithDrivers } from "../model/drivers.js";
+import { describeDuration } from "../model/duration.js";
+import type { FunnelChart } from "../model/funnel-chart.js";
+import { requiredAfter, stepTitle } from "../model/selection.js";
+import { unitOf } from "../model/time.js";
+import { useChangeChart } from "../state/change-chart.js";
+import { useDataset } from "../state/dataset.js";
+import { Icon } from "../ui/icon.js";
+import { Popover } from "../ui/popover.js";
+import { RemoveButton } from "../ui/remove-button.js";
+import { Select } from "../ui/select.js";
+
+const LOOKBACKS = ["5m", "30m", "1h", "6h", "1d", "7d", "30d"];
+/** The most that drivers take. */
+const MAX_COLUMNS = 32;
+
+/** Chooses the steps, how far to look back, and the columns. */
+export function Question({ chart, query }: { chart: FunnelChart; query: DriversQuery }) {
+  const change = useChangeChart();
+  const unit = unitOf(useDataset().info);
+  if (!change) return null;
+  const { funnel } = chart;
+  const { step, lookback, columns } = query;
+  const edit = (changes: FunnelChart["drivers"]) => change({ funnel, drivers: { ...chart.drivers, ...changes } });
+  const legs = stepsWithDrivers(funnel).map((number) => {
+    return [number, `${stepTitle(funnel, number)} → ${stepTitle(funnel, requiredAfter(funnel, number))}`] as const;
+  });
+  const lookbacks = [...new Set([undefined, ...LOOKBACKS, lookback])].map((own) => {
+    return [own, own ? describeDuration(own, unit) : `the window, ${describeDuration(funnel.window, unit)}`] as const;
+  });
+
+  return (
+    <section class="card question" aria-label="What to test">
+      <div class="field">
+        Between
+        <Select
+          label="Between which steps"
+          options={legs}
+          value={step}
+          onChange={(next) => change({ funnel, step: next })}
+        />
+      </div>
+      <div class="field">
+        Look back for events
+        <Select
+          label="Look back for events"
+          options={lookbacks}
+          value={lookback}
+          onChange={(next) => edit({ lookback: next })}
+        />
+      </div>
+      <Columns columns={columns} onChange={(next) => edit({ columns: next })} />
+    </section>
+  );
+}
+
+function Columns({ columns, onChange }: { columns: string[]; onChange(columns: string[]): void }) {
+  const toggle = (column: string) => {
+    onChange(columns.includes(column) ? columns.filter((other) => other !== column) : [...columns, column]);
+  };
+  const trigger = (
+    <>
+      <Icon of={Plus} /> Add property
+    </>
+  );
+  return (
+    <fieldset class="field">
+      <legend>Properties to test too</legend>
+      <div class="chips">
+        {columns.map((column) => (
+          <span key={column} class="chip">
+            <bdi class="clipped">{column}</bdi>
+            <RemoveButton label={`Remove ${column}`} onRemove={() => toggle(column)} />
+          </span>
+        ))}
+        {columns.length < MAX_COLUMNS && (
+          <Popover class="button quiet" title="Properties to test" trigger={trigger}>
+            {(close) => (
+              <ColumnPicker
+                chosen={columns}
+                onChoose={(column) => {
+                  close();
+                  toggle(column);
+                }}
+              />
+            )}
+          </Popover>
+        )}
+      </div>
+    </fieldset>
+  );
+}

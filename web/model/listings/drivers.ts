@@ -1,0 +1,46 @@
+import type { DriversSelection, Ticks, TimelineEvent, TimeUnit } from "edgefunnel";
+import { type DriversQuery, driverName, driversSpec } from "../drivers.js";
+import { describeDuration, durationMs } from "../duration.js";
+import { type Step, toSpec } from "../funnel.js";
+import { requiredAfter, stepTitle } from "../selection.js";
+import type { Side } from "../sides.js";
+import { toMs } from "../time.js";
+import { zoneOf } from "../zone.js";
+import { anchorAt, type Listing } from "./listing.js";
+
+export function driversListing(side: Side, query: DriversQuery, selection: DriversSelection, unit: TimeUnit): Listing {
+  const { funnel } = side;
+  const { where, asOf, timeZone } = funnel;
+  const { driver, outcome } = selection;
+  const numbers = [query.step, requiredAfter(funnel, query.step)];
+  const [here, next] = numbers.map((number) => stepTitle(funnel, number));
+  const steps = numbers.flatMap((number): Step[] => {
+    const step = funnel.steps[number - 1];
+    return step ? [{ event: step.event, where: step.where }] : [];
+  });
+  const lookback = query.lookback ?? funnel.window;
+  const having = selection.side === "without" ? "Without" : "With";
+  const when = driver?.column === undefined ? ` in the ${describeDuration(lookback, unit)} before` : "";
+  const did = { converted: `went from ${here} to ${next}`, dropped: `reached ${here} and not ${next}` };
+
+  function mark(rows: readonly TimelineEvent[], time: Ticks): Map<TimelineEvent, string> {
+    const anchor = anchorAt(rows, time);
+    const marks = new Map(anchor ? [[anchor, `step ${query.step}`]] : []);
+    const before = rows.findLast((row) => row.time <= time && row.event === driver?.event);
+    const isRecent = before && toMs(BigInt(time) - BigInt(before.time), unit) < durationMs(lookback, unit);
+    if (isRecent) marks.set(before, "the driver");
+    return marks;
+  }
+
+  return {
+    spec: driversSpec(funnel, query),
+    selection,
+    title: `Users who ${outcome ? did[outcome] : `reached ${here}`}`,
+    facts: [...(driver ? [`${having} ${driverName(driver)}${when}`] : []), "Only those whose time to go on is over"],
+    noun: "user",
+    timeName: `Reached step ${query.step}`,
+    zone: zoneOf(funnel),
+    side,
+    timeline: { spec: toSpec({ steps, window: "1d", where, asOf, timeZone }), mark },
+  };
+}
