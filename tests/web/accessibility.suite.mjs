@@ -61,6 +61,7 @@ test("the keyboard alone changes a step and opens its users, and the focus comes
   await page.keyboard.press("Enter");
   await page.getByRole("option", { name: /^page_view/ }).waitFor();
   await page.keyboard.press("ArrowDown");
+  await page.keyboard.press("ArrowDown");
   await page.keyboard.press("Enter");
   await settled(page);
   assert.equal(await focused(), "Event of step 2: page_view");

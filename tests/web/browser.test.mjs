@@ -1,6 +1,7 @@
 // The suites run in one process, so that they share one browser.
 
 import "./building.suite.mjs";
+import "./editors.suite.mjs";
 import "./views.suite.mjs";
 import "./funnel-options.suite.mjs";
 import "./sharing.suite.mjs";

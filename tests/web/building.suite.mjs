@@ -105,7 +105,7 @@ test("a saved cohort is chosen, turned round and dropped", async (t) => {
   const page = await visit(t, { spec: SPEC }, { url: server.url });
   const everyone = await countsOn(page);
   await button(page, "Are in a cohort").click();
-  await button(page, "searchers").click();
+  await button(page, /^searchers/).click();
   const inside = await countsOn(page);
   assert.deepEqual(inside, await cliCounts({ ...SPEC, cohort: "searchers" }, dataset));
   await page.getByLabel("In or out").selectOption({ label: "Not in" });

@@ -9,9 +9,9 @@ import { fragment } from "../support/browser.mjs";
 import { withDataset } from "../support/dataset.mjs";
 import { loadPage } from "../support/page-modules.mjs";
 
-const MODULES = "conditions duration edits format funnel guess link problems sides".split(" ");
+const MODULES = "conditions duration format funnel guess link problems sides".split(" ");
 const page = await loadPage(MODULES.map((name) => `model/${name}`));
-const { formatRate, fragmentOf, guessFunnel, insertStep, moveStep, parseFragment, parseFunnel, removeStep } = page;
+const { formatRate, fragmentOf, guessFunnel, parseFragment, parseFunnel } = page;
 const { toSpec, toWhere, withCondition } = page;
 
 const awkwardText = fc.string({ unit: fc.constantFrom(..."a'\"%_\\(),`\n ", " AND ", " OR ", "--"), minLength: 1 });
@@ -84,7 +84,7 @@ test("an error names the part of the funnel in the page's words", async () => {
 
 test("a duration is shown in the unit that it is written in, or else the longest that fits", () => {
   const shown = ["60m", "1h30m", "2 hours", "1w", "1500ms"].map((text) => page.describeDuration(text, "ms"));
-  assert.deepEqual(shown, ["60 minutes", "90 minutes", "2 hours", "7 days", "1500ms"]);
+  assert.deepEqual(shown, ["60 minutes", "90 minutes", "2 hours", "7 days", "1.5 seconds"]);
   assert.deepEqual(
     ["1.5 hours", "90", 90n].map((duration) => page.durationMs(duration, "s")),
     [5_400_000, 90_000, 90_000],
@@ -140,25 +140,6 @@ test("a spec means the same after a trip through the page", () => {
     { steps: ["a"], timeZone: "Asia/Tokyo", trend: { interval: "day", timeZone: "UTC" } },
   ];
   for (const spec of specs) assert.deepEqual(checkSpec(toSpec(parseFunnel(toJson(spec)))), checkSpec(spec));
-});
-
-test("no edit of the steps leaves a step number that the engine would refuse", () => {
-  const exclude = [{ event: "x" }, { event: "y", after: 2, before: 3 }];
-  const start = parseFunnel(toJson({ steps: [..."abcd"], exclude, breakdown: { column: "c", step: 4 } }));
-  const edit = (funnel, [kind, first, second]) => {
-    const count = funnel.steps.length;
-    if (kind === "move") return moveStep(funnel, first % count, second % count);
-    if (kind === "remove" && count > 1) return removeStep(funnel, first % count);
-    return insertStep(funnel, first % (count + 1), { event: [] });
-  };
-  const edits = fc.array(fc.tuple(fc.constantFrom("move", "remove", "remove", "insert"), fc.nat(), fc.nat()));
-  fc.assert(
-    fc.property(edits, (all) => void checkSpec(toSpec(all.reduce(edit, start)))),
-    { seed: SEED },
-  );
-
-  const between = removeStep(start, 0).exclude.map(({ after, before }) => [after, before]);
-  assert.deepEqual(between.map(String), ["1,3", "1,2"]);
 });
 
 test("the guess follows a known journey, or else the commonest events", () => {

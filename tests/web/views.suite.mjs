@@ -134,12 +134,11 @@ test("the trend, the times, the next events and SQL show the CLI's numbers", asy
 });
 
 test("two segments or two periods stand side by side", async (t) => {
-  const page = await visit(t, { spec: { ...SPEC, where: "device = 'mobile'" } });
+  const page = await visit(t, { spec: { ...SPEC, where: "device = 'mobile'" }, compare: { by: "segment" } });
   const sideBySide = async (a, b) => {
     const [first, second] = await Promise.all([cliCounts({ ...SPEC, ...a }), cliCounts({ ...SPEC, ...b })]);
     return first.flatMap((count, index) => [count, second[index]]);
   };
-  await button(page, "Segments").click();
   await button(page, "Add filter to B").click();
   await web.pick(page, "device");
   await page.getByRole("option", { name: /^desktop/ }).click();

@@ -3,25 +3,42 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { useDataset } from "../state/dataset.js";
 import { type Choice, matches, Picker } from "../ui/picker.js";
+import { Setting } from "./setting.js";
 
 interface Props {
   chosen?: readonly string[];
+  /** Offers only columns of these types. */
+  types?: readonly ColumnType[];
   onChoose(column: string): void;
-  extra?: Choice;
+  /** Listed after the columns. */
+  extra?: Choice | Choice[];
   children?: ComponentChildren;
 }
 
 const TYPE_NAMES = { null: "empty", boolean: "yes or no", integer: "number", float: "number", text: "text" };
 
-export function ColumnPicker({ chosen = [], onChoose, extra, children }: Props) {
+/** The events' columns, and then the profiles'. */
+export function ColumnPicker({ chosen = [], types, onChoose, extra = [], children }: Props) {
   const { info } = useDataset();
   const [search, setSearch] = useState("");
   const { user, event } = info.roles;
-  const columns = [...propertiesOf(info), ...info.columns.filter(({ name }) => name === user || name === event)];
-  const choices: Choice[] = columns.map(({ name, type }) => {
-    return { name, detail: TYPE_NAMES[type], isChosen: chosen.includes(name), choose: () => onChoose(name) };
-  });
-  const shown = [...choices, ...(extra ? [extra] : [])].filter(({ name }) => matches(name, search));
+  const ofProfiles = profileColumnsOf(info);
+  const ofEvents = [...eventPropertiesOf(info), ...info.columns.filter(({ name }) => name === user || name === event)];
+
+  function choicesOf(columns: Column[], heading: string): Choice[] {
+    const group = ofProfiles.length > 0 ? heading : undefined;
+    const offered = columns.filter(({ type }) => !types || types.includes(type));
+    return offered.map(({ name, type }) => {
+      return { name, group, detail: TYPE_NAMES[type], isChosen: chosen.includes(name), choose: () => onChoose(name) };
+    });
+  }
+
+  const choices = [
+    ...choicesOf(ofEvents, "Of the event"),
+    ...choicesOf(ofProfiles, "Of the person"),
+    ...[extra].flat(),
+  ];
+  const shown = choices.filter(({ name }) => matches(name, search));
   return (
     <Picker label="Search properties" search={search} onSearch={setSearch} choices={shown}>
       {children}
@@ -29,11 +46,44 @@ export function ColumnPicker({ chosen = [], onChoose, extra, children }: Props) 
   );
 }
 
-export function propertiesOf({ columns, profileColumns, roles }: DatasetInfo): Column[] {
-  return [...columns.filter(({ name }) => !Object.values(roles).includes(name)), ...profileColumns];
+interface SettingProps extends Pick<Props, "types"> {
+  title: string;
+  column: string | undefined;
+  onChange(column: string): void;
+}
+
+/** A button that shows one column, and opens the picker. */
+export function ColumnSetting({ title, column, types, onChange }: SettingProps) {
+  return (
+    <Setting title={title} text={column ?? "Choose a property"}>
+      {(close) => (
+        <ColumnPicker
+          chosen={column === undefined ? [] : [column]}
+          types={types}
+          onChoose={(next) => {
+            close();
+            onChange(next);
+          }}
+        />
+      )}
+    </Setting>
+  );
+}
+
+export function propertiesOf(info: DatasetInfo): Column[] {
+  return [...eventPropertiesOf(info), ...profileColumnsOf(info)];
 }
 
 /** Undefined if neither the events nor the profiles have the column. */
 export function columnType({ columns, profileColumns }: DatasetInfo, column: string): ColumnType | undefined {
   return [...columns, ...profileColumns].find(({ name }) => name === column)?.type;
+}
+
+function eventPropertiesOf({ columns, roles }: DatasetInfo): Column[] {
+  return columns.filter(({ name }) => !Object.values(roles).includes(name));
+}
+
+/** An event column of the same name hides one. */
+function profileColumnsOf({ columns, profileColumns }: DatasetInfo): Column[] {
+  return profileColumns.filter(({ name }) => !columns.some((column) => column.name === name));
 }

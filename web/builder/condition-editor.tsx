@@ -3,20 +3,26 @@ import { useState } from "preact/hooks";
 import {
   type Comparison,
   type Condition,
+  describeCondition,
   OPERATORS,
   type Operator,
   takesList,
   takesValues,
 } from "../model/conditions.js";
+import { writeNumber } from "../model/numbers.js";
 import { useDataset } from "../state/dataset.js";
+import { Name } from "../ui/name.js";
+import { WayOut } from "../ui/problem.js";
 import { Select } from "../ui/select.js";
 import { TextForm } from "../ui/text-form.js";
+import { useDraft } from "../ui/use-draft.js";
+import { checkCondition } from "./check-sql.js";
 import { ColumnPicker, columnType } from "./column-picker.js";
-import { toggled, typedValue, ValuePicker } from "./value-picker.js";
+import { NOT_A_NUMBER, toggled, typedValue, ValuePicker } from "./value-picker.js";
 
-interface Props {
+interface Props<Edited = Condition> {
   /** Left out for a new filter. */
-  condition?: Condition;
+  condition?: Edited;
   /** The step's events. Only values on their rows are suggested. */
   events?: Scalar[];
   onChange(condition: Condition): void;
@@ -35,69 +41,89 @@ const OPERATORS_FOR: Record<ColumnType, Operator[]> = {
 
 /** Asks for a property, then for its values. Only a complete condition reaches `onChange`. */
 export function ConditionEditor({ condition, events, onChange, close }: Props) {
-  const { info } = useDataset();
-  const [draft, setDraft] = useState(condition);
-  const typeOf = (column: string) => columnType(info, column) ?? "text";
+  const dataset = useDataset();
+  const [started, setStarted] = useState<{ column: string } | { sql: string }>();
+  const subject = condition ?? started;
 
-  function finish(whole: Condition): void {
+  if (!subject) {
+    const extra = { name: "SQL condition…", choose: () => setStarted({ sql: "" }) };
+    return <ColumnPicker onChoose={(column) => setStarted({ column })} extra={extra} />;
+  }
+  if ("sql" in subject) {
+    return (
+      <TextForm
+        label="SQL condition"
+        action="Apply"
+        initial={subject.sql}
+        takesFocus
+        check={(sql) => checkCondition(dataset, sql)}
+        onSubmit={(sql) => {
+          close();
+          onChange({ sql });
+        }}
+      />
+    );
+  }
+  const comparison = condition as Comparison | undefined;
+  return <ComparisonEditor column={subject.column} condition={comparison} {...{ events, onChange, close }} />;
+}
+
+function ComparisonEditor({ column, condition, events, onChange, close }: Props<Comparison> & { column: string }) {
+  const type = columnType(useDataset().info, column) ?? "text";
+  const [operator, setOperator] = useDraft(condition?.operator ?? (OPERATORS_FOR[type][0] as Operator));
+  // The values that were last ticked. They come back with "is", after a look at other operators.
+  const [lastTicked, setLastTicked] = useState<Scalar[]>([]);
+  const ticked = condition && takesList(condition.operator) ? condition.values : lastTicked;
+
+  function finish(whole: Comparison): void {
     close();
     onChange(whole);
   }
 
-  if (!draft) {
-    return (
-      <ColumnPicker
-        onChoose={(column) => setDraft({ column, operator: OPERATORS_FOR[typeOf(column)][0] as Operator, values: [] })}
-        extra={{ name: "SQL condition…", choose: () => setDraft({ sql: "" }) }}
-      />
-    );
-  }
-  if ("sql" in draft) {
-    const onSubmit = (sql: string) => finish({ sql });
-    return <TextForm label="SQL condition" action="Apply" initial={draft.sql} takesFocus onSubmit={onSubmit} />;
-  }
-
-  const { column, operator, values } = draft;
-  const type = typeOf(column);
-
-  function edit(next: Comparison): void {
-    setDraft(next);
-    if (next.values.length > 0) onChange(next);
-  }
-
   function changeOperator(next: Operator): void {
-    if (takesValues(next)) edit({ column, operator: next, values: takesList(next) ? values : values.slice(0, 1) });
-    else finish({ column, operator: next, values: [] });
+    setOperator(next);
+    setLastTicked(ticked);
+    const isWhole = takesList(next) ? ticked.length > 0 : !takesValues(next);
+    if (isWhole) (condition ? onChange : finish)({ column, operator: next, values: takesList(next) ? ticked : [] });
   }
 
   function chooseValue(value: Scalar): void {
-    if (condition) edit({ column, operator, values: toggled(values, value) });
-    else finish({ column, operator, values: [value] });
-  }
-
-  function enterValue(text: string): void {
-    const value = typedValue(text, type);
-    if (value !== undefined) finish({ column, operator, values: [value] });
+    (condition ? onChange : finish)({ column, operator, values: toggled(ticked, value) });
   }
 
   const operators = [...new Set([...OPERATORS_FOR[type], operator])].map((name) => [name, OPERATORS[name]] as const);
+  const [first = ""] = condition?.values ?? [];
   return (
     <>
       <div class="popover-head">
-        <bdi class="clipped">{column}</bdi>
+        <Name>{column}</Name>
         <Select label="Operator" options={operators} value={operator} onChange={changeOperator} />
       </div>
       {takesList(operator) && (
-        <ValuePicker label="Search values" column={column} events={events} chosen={values} onChoose={chooseValue} />
+        <ValuePicker
+          label="Search values"
+          column={column}
+          events={events}
+          chosen={ticked}
+          lastStays="A filter needs a value. Tick another first, or remove the filter."
+          onChoose={chooseValue}
+        />
       )}
       {!takesList(operator) && takesValues(operator) && (
         <TextForm
           label={type === "text" ? "Text" : "Number"}
           action="Apply"
-          initial={values.join("")}
+          initial={typeof first === "number" ? writeNumber(first) : String(first)}
           takesFocus
-          onSubmit={enterValue}
+          check={(text) => (typedValue(text, type) === undefined ? NOT_A_NUMBER : undefined)}
+          onSubmit={(text) => finish({ column, operator, values: [typedValue(text, type) as Scalar] })}
         />
+      )}
+      {condition && condition.operator !== operator && (
+        <p class="popover-foot hint unapplied" role="status">
+          Not applied yet. The chart still counts "{describeCondition(condition)}".{" "}
+          <WayOut name="Keep that" onClick={() => setOperator(condition.operator)} />
+        </p>
       )}
     </>
   );

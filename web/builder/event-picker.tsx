@@ -1,6 +1,7 @@
 import type { Scalar } from "edgefunnel";
 import { useState } from "preact/hooks";
 import { useDataset } from "../state/dataset.js";
+import { Checkbox } from "../ui/checkbox.js";
 import { Menu } from "../ui/menu.js";
 import { toggled, ValuePicker } from "./value-picker.js";
 
@@ -32,14 +33,14 @@ export function EventPicker({ chosen, onChange, close }: Props) {
       column={column}
       chosen={chosen ?? []}
       extra={anyEvent}
+      lastStays={takesSeveral ? 'One event has to stay. Tick another first, or choose "Any event".' : undefined}
       onPrefetch={(event, signal) => source.prefetch(event, signal)}
       onChoose={(event) => (takesSeveral ? onChange(toggled(chosen ?? [], event)) : chooseOnly([event]))}
     >
       {chosen && (
-        <label class="check popover-foot">
-          <input type="checkbox" checked={takesSeveral} onChange={() => setTakesSeveral(!takesSeveral)} />
-          Match any of several events
-        </label>
+        <div class="popover-foot">
+          <Checkbox label="Match any of several events" isChecked={takesSeveral} onChange={setTakesSeveral} />
+        </div>
       )}
     </ValuePicker>
   );

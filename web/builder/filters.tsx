@@ -1,8 +1,9 @@
 import type { Scalar } from "edgefunnel";
-import { ListFilter, Plus, X } from "lucide";
+import { ListFilter, Plus } from "lucide";
 import { describeCondition, type Filter, withCondition, withoutCondition } from "../model/conditions.js";
-import { Icon, IconButton } from "../ui/icon.js";
+import { Icon } from "../ui/icon.js";
 import { Popover } from "../ui/popover.js";
+import { Chip } from "./chip.js";
 import { ConditionEditor } from "./condition-editor.js";
 
 interface Props {
@@ -12,24 +13,25 @@ interface Props {
 }
 
 export function FilterChips({ where = [], events, onChange }: Props) {
-  return where.map((condition, index) => {
-    const text = describeCondition(condition);
-    return (
-      <div class="chip" key={index}>
-        <Popover class={"sql" in condition ? "clipped code" : "clipped"} trigger={text} title="Edit the filter">
-          {(close) => (
-            <ConditionEditor
-              condition={condition}
-              events={events}
-              close={close}
-              onChange={(edited) => onChange(where.with(index, edited))}
-            />
-          )}
-        </Popover>
-        <IconButton of={X} label={`Remove ${text}`} onClick={() => onChange(withoutCondition(where, index))} />
-      </div>
-    );
-  });
+  return where.map((condition, index) => (
+    <Chip
+      key={index}
+      text={describeCondition(condition)}
+      isCode={"sql" in condition}
+      title="Edit the filter"
+      onRemove={() => onChange(withoutCondition(where, index))}
+      onUndo={() => onChange(where)}
+    >
+      {(close) => (
+        <ConditionEditor
+          condition={condition}
+          events={events}
+          close={close}
+          onChange={(edited) => onChange(where.with(index, edited))}
+        />
+      )}
+    </Chip>
+  ));
 }
 
 export function AddFilter({ where, events, onChange, label, isIcon }: Props & { label: string; isIcon?: boolean }) {

@@ -1,9 +1,11 @@
-import { ChevronDown, type IconNode, X } from "lucide";
+import { ChevronDown, type IconNode } from "lucide";
 import type { ComponentChildren } from "preact";
 import type { Filter } from "../model/conditions.js";
 import { eventsName, type Match } from "../model/match.js";
-import { Icon, IconButton } from "../ui/icon.js";
+import { Icon } from "../ui/icon.js";
+import { Name } from "../ui/name.js";
 import { Popover } from "../ui/popover.js";
+import { RemoveButton } from "../ui/remove-button.js";
 import { EventPicker } from "./event-picker.js";
 import { AddFilter, FilterChips } from "./filters.js";
 
@@ -23,7 +25,7 @@ export function MatchEditor({ name, match, onChange, onRemove, lead, tools }: Pr
   const filters = { where, events: event, onChange: (edited?: Filter) => onChange({ event, where: edited }) };
   const trigger = (
     <>
-      <bdi>{eventsName(match)}</bdi>
+      <Name>{eventsName(match)}</Name>
       <Icon of={ChevronDown} />
     </>
   );
@@ -36,7 +38,7 @@ export function MatchEditor({ name, match, onChange, onRemove, lead, tools }: Pr
         </Popover>
         <AddFilter {...filters} label={`Filter ${name}`} isIcon />
         {tools}
-        {onRemove && <IconButton of={X} label={`Remove ${name}`} onClick={onRemove} />}
+        {onRemove && <RemoveButton label={`Remove ${name}`} onRemove={onRemove} />}
       </div>
       {where && (
         <div class="chips">

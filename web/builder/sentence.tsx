@@ -1,21 +1,22 @@
-import type { ComponentChildren } from "preact";
-import { breakdownColumns, breakdownName } from "../model/breakdown.js";
+import type { TimeUnit } from "edgefunnel";
+import { conflictsIn, overlappingSteps, withoutConflicts } from "../model/conflicts.js";
 import { describeDuration } from "../model/duration.js";
-import type { Editor } from "../model/edits.js";
-import { type Funnel, stepName } from "../model/funnel.js";
+import { type Funnel, withDates } from "../model/funnel.js";
+import type { FunnelChart } from "../model/funnel-chart.js";
+import { nounOf } from "../model/sides.js";
 import { unitOf } from "../model/time.js";
 import { useDataset } from "../state/dataset.js";
-import { Menu } from "../ui/menu.js";
-import { Popover } from "../ui/popover.js";
-import { Select } from "../ui/select.js";
-import { ColumnPicker } from "./column-picker.js";
+import { change } from "../state/route.js";
+import { lazy } from "../ui/lazy.js";
+import { WayOut } from "../ui/problem.js";
+import { applyEdit } from "./apply-edit.js";
+import { BreakdownSetting } from "./breakdown-setting.js";
 import { DatesSetting } from "./dates-editor.js";
-import { DurationEditor } from "./duration-editor.js";
+import { DurationSetting } from "./duration-editor.js";
+import { ChoiceSetting, OPENING, Setting } from "./setting.js";
 
-const COUNTS = {
-  users: ["Users", "Each user once, by their furthest try"],
-  attempts: ["Attempts", "Each pass through the funnel"],
-} as const;
+const UnitEditor = lazy(() => import("./unit-editor.js"), "UnitEditor", OPENING);
+
 const ORDERS = {
   sequential: ["in order", "Other events may come between"],
   strict: ["one right after another", "No other event may come between"],
@@ -24,110 +25,86 @@ const ORDERS = {
 const WINDOWS = ["5m", "30m", "1h", "1d", "7d", "30d"];
 
 /** The funnel's settings, as one sentence in which each setting is a button. */
-export function Sentence({ funnel, onChange }: Editor) {
-  const { count = "users", order = "sequential" } = funnel;
-  const edit = (changes: Partial<Funnel>) => onChange({ ...funnel, ...changes });
+export function Sentence({ chart }: { chart: FunnelChart }) {
+  const { funnel } = chart;
+  const { order = "sequential", experiment } = funnel;
+  const edit = (changes: Partial<Funnel>) => change({ funnel: { ...funnel, ...changes } });
+  const editAndFit = (changes: Partial<Funnel>) => applyEdit(chart, withoutConflicts({ ...funnel, ...changes }));
+
+  function warningOf(next: keyof typeof ORDERS): string | undefined {
+    const conflicts = conflictsIn({ ...funnel, order: next });
+    return [next === "any" && describeOverlap(funnel), conflicts && `This removes ${conflicts}.`]
+      .filter(Boolean)
+      .join(" ");
+  }
+
   return (
     <div class="sentence">
-      <ChoiceSetting title="Count" options={COUNTS} value={count} onChange={(next) => edit({ count: next })} />
-      {count === "users" ? " who did these " : " that did these "}
-      <ChoiceSetting title="Order" options={ORDERS} value={order} onChange={(next) => edit({ order: next })} />
+      <Setting title="Count" text={countedName(funnel, unitOf(useDataset().info))}>
+        {(close) => (
+          <UnitEditor
+            value={funnel}
+            warning={experiment && "An experiment needs users. Counting anything else removes it."}
+            onChange={editAndFit}
+            close={close}
+          />
+        )}
+      </Setting>
+      {nounOf(funnel) === "user" ? " who did these " : " that did these "}
+      <ChoiceSetting
+        title="Order"
+        options={ORDERS}
+        value={order}
+        warningOf={warningOf}
+        onChange={(next) => editAndFit({ order: next })}
+      />
       {" within "}
       <span class="unbroken">
-        <WindowSetting funnel={funnel} onChange={onChange} />,
+        <DurationSetting
+          title="Window"
+          label="From the first step to the last"
+          presets={WINDOWS}
+          value={funnel.window}
+          onChange={(window) => edit({ window })}
+        />
+        ,
       </span>
       {" entering "}
       <span class="unbroken">
-        <DatesSetting label="Dates" range={funnel} onChange={edit} />,
+        <DatesSetting label="Dates" range={funnel} onChange={(dates) => edit(withDates(funnel, dates))} />,
       </span>{" "}
       <span class="unbroken">
-        by <BreakdownSetting funnel={funnel} onChange={onChange} />
+        by{" "}
+        <BreakdownSetting breakdown={funnel.breakdown} funnel={funnel} onChange={(breakdown) => edit({ breakdown })} />
       </span>
+      {order === "any" && <AnyOrderProblem funnel={funnel} fit={editAndFit} />}
     </div>
   );
 }
 
-function Setting(props: { title: string; text: string; children(close: () => void): ComponentChildren }) {
+/** A link can bring such a funnel, and so can an edit of the steps. */
+function AnyOrderProblem({ funnel, fit }: { funnel: Funnel; fit(changes: Partial<Funnel>): void }) {
+  const conflicts = conflictsIn(funnel);
+  const problem = conflicts ? `In any order, a funnel cannot have ${conflicts}.` : describeOverlap(funnel);
+  if (!problem) return null;
   return (
-    <Popover class="setting" trigger={props.text} label={`${props.title}: ${props.text}`} title={props.title}>
-      {props.children}
-    </Popover>
+    <p class="problem" role="status">
+      {problem} <WayOut name="Count them in order" onClick={() => fit({ order: undefined })} />{" "}
+      {conflicts && <WayOut name={`Remove ${conflicts}`} onClick={() => fit({})} />}
+    </p>
   );
 }
 
-interface ChoiceProps<Key extends string> {
-  title: string;
-  options: Record<Key, readonly [name: string, detail: string]>;
-  value: Key;
-  onChange(value: Key): void;
+function describeOverlap(funnel: Funnel): string | undefined {
+  const [first, second] = overlappingSteps(funnel) ?? [];
+  return first ? `One event can match both step ${first} and step ${second}, which any order cannot count.` : undefined;
 }
 
-function ChoiceSetting<Key extends string>({ title, options, value, onChange }: ChoiceProps<Key>) {
-  const choices = (Object.keys(options) as Key[]).map((key) => {
-    const [name, detail] = options[key];
-    return { name, detail, isChosen: key === value, choose: () => onChange(key) };
-  });
-  return (
-    <Setting title={title} text={options[value][0]}>
-      {(close) => <Menu choices={choices} close={close} />}
-    </Setting>
-  );
-}
-
-function WindowSetting({ funnel, onChange }: Editor) {
-  const unit = unitOf(useDataset().info);
-  const current = funnel.window;
-  const choose = (window = current) => onChange({ ...funnel, window });
-  const choices = WINDOWS.map((window) => {
-    return { name: describeDuration(window, unit), isChosen: window === current, choose: () => choose(window) };
-  });
-  return (
-    <Setting title="Window" text={describeDuration(current, unit)}>
-      {(close) => (
-        <>
-          <Menu choices={choices} close={close} />
-          <div class="popover-foot">
-            <DurationEditor label="From the first step to the last" value={current} onChange={choose} />
-          </div>
-        </>
-      )}
-    </Setting>
-  );
-}
-
-function BreakdownSetting({ funnel, onChange }: Editor) {
-  const { breakdown, steps } = funnel;
-  const stepNumbers = steps.map((step, index) => [index + 1, `${index + 1}. ${stepName(step)}`] as const);
-  return (
-    <Setting title="Breakdown" text={breakdown ? breakdownName(breakdown) : "nothing"}>
-      {(close) => {
-        const choose = (column?: string) => {
-          close();
-          onChange({
-            ...funnel,
-            breakdown: column === undefined ? undefined : { ...breakdown, column, expression: undefined },
-          });
-        };
-        return (
-          <ColumnPicker
-            chosen={breakdown && breakdownColumns(breakdown)}
-            onChoose={choose}
-            extra={{ name: "No breakdown", isChosen: !breakdown, choose: () => choose() }}
-          >
-            {breakdown && (
-              <div class="popover-foot between">
-                Its value at
-                <Select
-                  label="Step that gives the value"
-                  options={stepNumbers}
-                  value={breakdown.step ?? 1}
-                  onChange={(step) => onChange({ ...funnel, breakdown: { ...breakdown, step } })}
-                />
-              </div>
-            )}
-          </ColumnPicker>
-        );
-      }}
-    </Setting>
-  );
+function countedName({ count, unit }: Funnel, timeUnit: TimeUnit): string {
+  const isAttempts = count === "attempts";
+  if (!unit) return isAttempts ? "Attempts" : "Users";
+  const { session, sessionColumn, column } = unit;
+  const units = column === undefined ? "Sessions" : "Accounts";
+  const detail = session === undefined ? (sessionColumn ?? column) : `${describeDuration(session, timeUnit)} apart`;
+  return `${isAttempts ? `Attempts in ${units.toLowerCase()}` : units} (${detail})`;
 }

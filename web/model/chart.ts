@@ -25,7 +25,7 @@ const VIEW_FIELDS = {
   view: v.picklist(VIEWS),
   compare: v.variant("by", [
     v.object({ by: v.literal("segment"), where: v.optional(v.string()) }),
-    v.object({ by: v.literal("period"), from: timeValue, to: timeValue }),
+    v.object({ by: v.literal("period"), from: timeValue, to: timeValue, split: v.optional(v.string()) }),
   ]),
   drill: v.array(drillShape),
   step: v.pipe(v.number(), v.integer(), v.minValue(1)),

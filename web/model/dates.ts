@@ -94,7 +94,10 @@ export function describeRange(dates: Dates, info: DatasetInfo): string {
     const back = timeBack(time);
     return back && describeDuration(back, unitOf(info));
   });
-  if (fromBack && to === undefined) return `in the last ${fromBack.replace(/^1 /, "")}`;
+  if (fromBack && to === undefined) {
+    const isUpToNow = Math.abs(Date.now() - newestMs(dates, info)) < DAY_MS;
+    return `in the ${isUpToNow ? "" : "data's "}last ${fromBack.replace(/^1 /, "")}`;
+  }
   if (fromBack && toBack) return `${fromBack} to ${toBack} back`;
 
   const bounds = boundsOf(dates, info);

@@ -19,6 +19,9 @@ const FIELD_NAMES = new Map<unknown, string>(
     breakdown: "The breakdown",
     trend: "The trend",
     cohort: "The cohort",
+    timeZone: "The time zone",
+    unit: "What is counted",
+    experiment: "The experiment",
   }),
 );
 const ITEM_NAMES = new Map<unknown, string>(Object.entries({ steps: "Step", exclude: "Exclusion" }));
@@ -37,16 +40,33 @@ const PART_NAMES = new Map<unknown, string>(
     limit: "number of rows",
     interval: "interval",
     timeZone: "time zone",
+    within: "time limit",
+    firstTime: "first-time rule",
+    sum: "sum",
+    expression: "SQL",
+    attribution: "way of counting values",
+    control: "control",
+    weights: "split",
   }),
 );
+/** Reasons that name a spec's fields or values, with the words of the builder for them. */
+const REASONS: [RegExp, string][] = [
+  [/^(?:it has no meaning|must be (?:left out|another)) with order "any".*/, 'cannot be used with "in any order"'],
+  [/^it must be after `from`.*/, "must not be before the first day"],
+  [
+    /^"any" needs steps .* matches steps (\d+) and (\d+).*/,
+    'cannot be "in any order" while one event matches both step $1 and step $2. Choose "in order", or filter them apart',
+  ],
+];
 
 export function describeError(error: Error): string {
   if (!(error instanceof EdgefunnelError)) return error.message;
-  const { option, path, reason } = error;
+  const { option, path } = error;
+  const reason = REASONS.reduce((text, [pattern, words]) => text.replace(pattern, words), error.reason);
   const subject = option === "selection" ? "The list of users" : option === undefined && path && nameOf(path);
   if (!subject) return error.message;
   // A reason such as "must be a number" follows the name directly. Any other is a sentence of its own.
-  return /^(?:must|has) /.test(reason) ? `${subject} ${reason}` : `${subject}: ${reason}`;
+  return /^(?:must|has|cannot be) /.test(reason) ? `${subject} ${reason}` : `${subject}: ${reason}`;
 }
 
 /** ["steps", 1, "where"] is "Step 2's filter". */

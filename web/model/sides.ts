@@ -6,8 +6,8 @@ import { type DateRange, describeRange } from "./dates.js";
 import { type Drill, drillInto } from "./drill.js";
 import type { Funnel } from "./funnel.js";
 
-/** How the second funnel differs from the first. */
-export type Compare = { by: "segment"; where?: Filter } | ({ by: "period" } & DateRange);
+/** How the second funnel differs from the first. `split` is the first day that the first got only to be compared. */
+export type Compare = { by: "segment"; where?: Filter } | ({ by: "period"; split?: string } & DateRange);
 
 export interface Side {
   /** Null when there is only one side. */

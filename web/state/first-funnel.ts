@@ -1,6 +1,6 @@
-import { removeStep } from "../model/edits.js";
 import { type Funnel, toSpec } from "../model/funnel.js";
 import { guessFunnel } from "../model/guess.js";
+import { removeStep } from "../model/step-order.js";
 import { dataDurationMs } from "../model/time.js";
 import type { OpenDataset } from "./dataset.js";
 
@@ -14,7 +14,7 @@ export async function firstFunnel({ source, info }: OpenDataset, signal: AbortSi
   let funnel = guessFunnel(events, dataDurationMs(info));
   const isEmpty = async () => !(await source.analyze(toSpec(funnel), signal)).conversion;
   while (info.rows <= MAX_ROWS_TO_TRY && funnel.steps.length > 2 && (await isEmpty())) {
-    funnel = removeStep(funnel, funnel.steps.length - 2);
+    funnel = removeStep({ funnel }, funnel.steps.length - 2).changes.funnel;
   }
   return funnel;
 }

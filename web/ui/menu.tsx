@@ -6,7 +6,7 @@ import type { Choice } from "./picker.js";
 export function Menu({ choices, close }: { choices: Choice[]; close(): void }) {
   return (
     <div class="menu">
-      {choices.map(({ name, detail, isChosen, choose }) => (
+      {choices.map(({ name, detail, warning, isChosen, choose }) => (
         <button
           key={name}
           type="button"
@@ -21,6 +21,7 @@ export function Menu({ choices, close }: { choices: Choice[]; close(): void }) {
           <span>
             {name}
             {detail && <small>{detail}</small>}
+            {warning && <small class="warning">{warning}</small>}
           </span>
         </button>
       ))}

@@ -1,12 +1,17 @@
 import { Check, Search } from "lucide";
-import type { ComponentChildren } from "preact";
+import { type ComponentChildren, Fragment } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Icon } from "./icon.js";
+import { Name } from "./name.js";
 import { useFocus } from "./use-focus.js";
 
 export interface Choice {
   name: string;
   detail?: string;
+  /** What choosing it would undo. Only a menu shows it. */
+  warning?: string;
+  /** A picker puts this heading over the first of several choices in a row that have it. */
+  group?: string;
   isChosen?: boolean;
   choose(): void;
   /** Called when it has been highlighted for a moment. The signal aborts when the highlight moves. */
@@ -27,13 +32,16 @@ interface Props {
 /** Longer than a pointer takes to pass over a choice. */
 const REST_MS = 80;
 
-/** A list with a search box. The focus stays in the box, and the arrow keys move through the list. */
+/**
+ * A list with a search box. The focus stays in the box, and the arrow keys move through the list. Nothing is highlighted
+ * at first, so a second Enter after the one that opened it chooses nothing.
+ */
 export function Picker({ label, search, onSearch, choices, isBusy = false, children }: Props) {
   const id = useId();
   const input = useFocus<HTMLInputElement>();
   const [pointedAt, setPointedAt] = useState<number>();
-  const active = Math.min(pointedAt ?? 0, choices.length - 1);
-  usePrefetch(pointedAt === undefined ? undefined : choices[active]);
+  const active = Math.min(pointedAt ?? -1, choices.length - 1);
+  usePrefetch(choices[active]);
   const isEnterWaiting = useRef(false);
 
   useLayoutEffect(() => document.getElementById(`${id}-${active}`)?.scrollIntoView({ block: "nearest" }), [id, active]);
@@ -49,7 +57,7 @@ export function Picker({ label, search, onSearch, choices, isBusy = false, child
     else if (event.key === "ArrowUp") setPointedAt(active > 0 ? active - 1 : Math.max(choices.length - 1, 0));
     else if (event.key !== "Enter") return;
     // Enter was pressed before the search finished, so it applies to the first result.
-    else if (isBusy) isEnterWaiting.current = true;
+    else if (isBusy) isEnterWaiting.current = pointedAt !== undefined;
     else choices[active]?.choose();
     event.preventDefault();
   }
@@ -76,24 +84,30 @@ export function Picker({ label, search, onSearch, choices, isBusy = false, child
           onKeyDown={onKeyDown}
         />
       </label>
-      <div id={id} role="listbox" aria-label={label} aria-busy={isBusy} hidden={choices.length === 0}>
-        {choices.map(({ name, detail, isChosen = false, choose }, index) => (
-          <button
-            type="button"
-            role="option"
-            id={`${id}-${index}`}
-            key={index}
-            tabIndex={-1}
-            class={index === active ? "option active" : "option"}
-            aria-selected={isChosen}
-            onPointerMove={() => setPointedAt(index)}
-            onMouseDown={(event) => event.preventDefault()}
-            onClick={choose}
-          >
-            <Icon of={Check} />
-            <bdi class="clipped">{name}</bdi>
-            <span class="detail">{detail}</span>
-          </button>
+      <div id={id} role="listbox" tabIndex={-1} aria-label={label} aria-busy={isBusy} hidden={choices.length === 0}>
+        {choices.map(({ name, detail, group, isChosen = false, choose }, index) => (
+          <Fragment key={index}>
+            {group !== choices[index - 1]?.group && (
+              <p class="option-group" aria-hidden="true">
+                {group}
+              </p>
+            )}
+            <button
+              type="button"
+              role="option"
+              id={`${id}-${index}`}
+              tabIndex={-1}
+              class={index === active ? "option active" : "option"}
+              aria-selected={isChosen}
+              onPointerMove={() => setPointedAt(index)}
+              onMouseDown={(event) => event.preventDefault()}
+              onClick={choose}
+            >
+              <Icon of={Check} />
+              <Name>{name}</Name>
+              <span class="detail">{detail}</span>
+            </button>
+          </Fragment>
         ))}
       </div>
       {choices.length === 0 && <p class="hint">{isBusy ? "Looking…" : "Nothing matches."}</p>}

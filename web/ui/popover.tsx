@@ -24,7 +24,10 @@ export function Popover({ trigger, title, label, class: className, children }: P
 
   useLayoutEffect(() => {
     if (!isOpen || !button.current || !panel.current) return;
-    return keepBeside(button.current, panel.current);
+    const stops = [keepBeside(button.current, panel.current), closeWhenLeft(panel.current)];
+    return () => {
+      for (const stop of stops) stop();
+    };
   }, [isOpen]);
 
   return (
@@ -45,6 +48,16 @@ export function Popover({ trigger, title, label, class: className, children }: P
       </div>
     </>
   );
+}
+
+/** Closes it when Tab leaves it, and when Back changes the chart under it. */
+function closeWhenLeft(panel: HTMLElement): () => void {
+  const stopped = new AbortController();
+  const { signal } = stopped;
+  const close = () => panel.hidePopover();
+  addEventListener("popstate", close, { signal });
+  addEventListener("keyup", ({ key }) => key === "Tab" && !panel.matches(":focus-within") && close(), { signal });
+  return () => stopped.abort();
 }
 
 function keepBeside(button: HTMLElement, panel: HTMLElement): () => void {

@@ -1,4 +1,5 @@
-import { useState } from "preact/hooks";
+import { useId, useState } from "preact/hooks";
+import { Problem } from "./problem.js";
 import { useFocus } from "./use-focus.js";
 
 interface Props {
@@ -9,25 +10,38 @@ interface Props {
   type?: "text" | "password";
   isOptional?: boolean;
   takesFocus?: boolean;
+  /** Says what is wrong with a text, which is then not submitted. */
+  check?(text: string): string | undefined | Promise<string | undefined>;
   onSubmit(text: string): void;
 }
 
 /** One line of text and a button. */
-export function TextForm({ label, action, initial = "", placeholder, type, isOptional, takesFocus, onSubmit }: Props) {
+export function TextForm(props: Props) {
+  const { label, action, initial = "", placeholder, type, isOptional, takesFocus, check, onSubmit } = props;
+  const id = useId();
   const [text, setText] = useState(initial);
-  const input = useFocus<HTMLInputElement>();
+  const [refusal, setRefusal] = useState<{ text: string; problem: string }>();
+  const problem = refusal?.text === text ? refusal.problem : undefined;
+  const input = useFocus<HTMLInputElement>(takesFocus === true);
+
+  async function submit(event: Event): Promise<void> {
+    event.preventDefault();
+    if (!isOptional && !text.trim()) return;
+    const found = check && (await check(text.trim()));
+    // It was closed, or typed in, during the check.
+    if (check && input.current?.value !== text) return;
+    if (found) setRefusal({ text, problem: found });
+    else onSubmit(text.trim());
+  }
+
   return (
-    <form
-      class="text-form"
-      onSubmit={(event) => {
-        event.preventDefault();
-        if (isOptional || text.trim()) onSubmit(text.trim());
-      }}
-    >
+    <form class="text-form" onSubmit={submit}>
       <label class="field">
         {label}
         <input
-          ref={takesFocus ? input : undefined}
+          ref={input}
+          aria-invalid={problem !== undefined}
+          aria-describedby={problem && id}
           type={type as "text"}
           required={!isOptional}
           autocomplete="off"
@@ -40,6 +54,7 @@ export function TextForm({ label, action, initial = "", placeholder, type, isOpt
       <button type="submit" class="button primary">
         {action}
       </button>
+      {problem && <Problem id={id}>{problem}</Problem>}
     </form>
   );
 }

@@ -1,8 +1,10 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 
 /** A ref whose element takes the focus when it appears. */
-export function useFocus<Target extends HTMLElement>() {
+export function useFocus<Target extends HTMLElement>(isWanted = true) {
   const target = useRef<Target>(null);
-  useLayoutEffect(() => target.current?.focus({ preventScroll: true }), []);
+  useLayoutEffect(() => {
+    if (isWanted) target.current?.focus({ preventScroll: true });
+  }, []);
   return target;
 }

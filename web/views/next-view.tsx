@@ -2,13 +2,13 @@ import { answerTable, type NextEvent, type Scalar, toJson, type UserSelection } 
 import { ListPlus } from "lucide";
 import { breakdownName } from "../model/breakdown.js";
 import { nextQuery, stepOfNext } from "../model/chart-queries.js";
-import { insertStep } from "../model/edits.js";
 import { formatCount, formatRate } from "../model/format.js";
 import { MAX_STEPS } from "../model/funnel.js";
 import type { FunnelChart } from "../model/funnel-chart.js";
 import { exportName } from "../model/funnel-tables.js";
 import { nextName, requiredAfter, stepTitle } from "../model/selection.js";
 import { nounOf, type Side, type SideResult } from "../model/sides.js";
+import { insertStep } from "../model/step-order.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { useRemembered } from "../state/coming-back.js";
 import { useAnswer, useDataset } from "../state/dataset.js";
@@ -34,7 +34,8 @@ export function NextView({ chart, sides, results }: { chart: FunnelChart; sides:
   const options = funnel.steps.flatMap(({ optional }, index) => {
     return optional ? [] : [[index + 1, `${index + 1}. ${stepTitle(funnel, index + 1)}`] as const];
   });
-  const addStep = (event: Scalar) => change?.({ funnel: insertStep(funnel, step, { event: [event] }), step: step + 1 });
+  const addStep = (event: Scalar) =>
+    change?.({ ...insertStep(chart, step, { event: [event] }).changes, step: step + 1 });
   return (
     <>
       <div class="card-head">

@@ -1,0 +1,103 @@
+import { Plus } from "lucide";
+import type { Editor } from "../model/edits.js";
+import type { Funnel } from "../model/funnel.js";
+import { trendOf } from "../model/periods.js";
+import { instantMs, zoneOf } from "../model/zone.js";
+import { useDataset } from "../state/dataset.js";
+import { Checkbox } from "../ui/checkbox.js";
+import { Icon } from "../ui/icon.js";
+import { Popover } from "../ui/popover.js";
+import { TextField } from "../ui/text-field.js";
+import { Chip } from "./chip.js";
+import { ColumnPicker } from "./column-picker.js";
+import { DurationEditor } from "./duration-editor.js";
+import { toggled } from "./value-picker.js";
+
+export function RareRules({ funnel, onChange }: Editor) {
+  const { info } = useDataset();
+  const { maxStepDuration, strictIncrease, asOf, trend } = funnel;
+  const edit = (changes: Partial<Funnel>) => onChange({ ...funnel, ...changes });
+  const zone = zoneOf(funnel);
+
+  function checkAsOf(text: string): string | undefined {
+    const isGood = text === "" || !Number.isNaN(instantMs(text, zone));
+    return isGood ? undefined : "Type a day as 2026-01-31, or a time as 2026-01-31 08:30.";
+  }
+
+  function setOnePeriod(isChecked: boolean): void {
+    edit({ trend: { ...(trend ?? trendOf(funnel, info)), attribution: isChecked ? "chain" : undefined } });
+  }
+
+  return (
+    <>
+      {funnel.order === "any" ? (
+        <p class="hint">To limit the wait between two steps, choose "in order" first.</p>
+      ) : (
+        <DurationEditor
+          label="Longest wait between two steps"
+          value={maxStepDuration}
+          empty="No limit"
+          onChange={(duration) => edit({ maxStepDuration: duration })}
+        />
+      )}
+      <HeldColumns columns={funnel.holdConstant ?? []} onChange={(holdConstant) => edit({ holdConstant })} />
+      <div class="field">
+        As of: leave out all that came later
+        <TextField
+          label="As of"
+          text={String(asOf ?? "")}
+          placeholder="The newest event"
+          check={checkAsOf}
+          onChange={(text) => edit({ asOf: text || undefined })}
+        />
+      </div>
+      <Checkbox
+        label="Two steps cannot share an instant"
+        isChecked={strictIncrease}
+        onChange={(isChecked) => edit({ strictIncrease: isChecked })}
+      />
+      <Checkbox
+        label="In the trend, count each user once"
+        detail="Under their furthest try. Periods then add up, but early ones are flattered."
+        isChecked={trend?.attribution === "chain"}
+        onChange={setOnePeriod}
+      />
+    </>
+  );
+}
+
+function HeldColumns({
+  columns,
+  onChange,
+}: {
+  columns: readonly string[];
+  onChange(columns: readonly string[]): void;
+}) {
+  const toggle = (column: string) => onChange(toggled(columns, column));
+  const trigger = (
+    <>
+      <Icon of={Plus} /> Add property
+    </>
+  );
+  return (
+    <fieldset class="field">
+      <legend>The same value at every step</legend>
+      <div class="chips">
+        {columns.map((column) => (
+          <Chip key={column} text={column} onRemove={() => toggle(column)} onUndo={() => onChange(columns)} />
+        ))}
+        <Popover class="button quiet" trigger={trigger} title="Properties">
+          {(close) => (
+            <ColumnPicker
+              chosen={columns}
+              onChoose={(column) => {
+                close();
+                toggle(column);
+              }}
+            />
+          )}
+        </Popover>
+      </div>
+    </fieldset>
+  );
+}
