@@ -148,12 +148,12 @@ build/wasm/$(VENDOR)/%.o build/native/$(VENDOR)/%.o: private WARNINGS := -w
 COLD_SOURCES := sql/% scalar/% plan/% job/% query/% operator/operator identity/link_chunks
 COLD_SOURCES += $(addprefix base/,tagged calendar error)
 COLD_SOURCES += $(addprefix segment/,head page loader subpages segment)
-COLD_SOURCES += $(addprefix scan/,scan reads selective step_notes filter_compile)
+COLD_SOURCES += $(addprefix scan/,scan reads selective step_notes filter_compile merged_reads)
 COLD_SOURCES += $(addprefix analysis/,analysis breakdown spec next_events/%)
 COLD_SOURCES += $(addprefix analysis/funnel/,bind bind_% report tables accounts)
 COLD_SOURCES += $(addprefix dialect/,bind_% rewrite arrays bitmaps bitmap_bytes lambdas)
 COLD_SOURCES += $(addprefix analysis/,library retention/bind retention/periods retention/report)
-COLD_SOURCES += $(addprefix analysis/paths/,bind chain_selection report)
+COLD_SOURCES += $(addprefix analysis/paths/,bind chain_selection path_names report)
 COLD_SOURCES += $(addprefix write/,masker stored_events editor verify)
 $(COLD_SOURCES:%=build/wasm/engine/%.o): private SIZE_FLAGS := -Oz
 # These run for each user.

@@ -65,11 +65,12 @@ struct ef_analysis {
   const ef_operator_kind *gatherer;
 
   // What a visit sees.
-  const ef_expr *steps;  // from ef_plan_scan_steps
-  ef_pattern pattern;    // only `rules.steps` is needed, unless it asks for chains
-  ef_expr_list fields;   // what timelines keep of each row, in the order that breaks ties
-  bool needs_events;     // see ef_search_request
-  const ef_expr *period; // of the time column, for ef_visit_period; may be NULL
+  const ef_expr *steps;     // from ef_plan_scan_steps
+  ef_pattern pattern;       // only `rules.steps` is needed, unless it asks for chains
+  ef_expr_list fields;      // what timelines keep of each row, in the order that breaks ties
+  uint64_t fieldless_steps; // for batches.h: rows that match no other steps need no fields
+  bool needs_events;        // see ef_search_request
+  const ef_expr *period;    // of the time column, for ef_visit_period; may be NULL
 
   void (*visit_range)(ef_visit *visit); // may be NULL. It is called for each range of persons, before their visits
   // May be NULL. A stage after the visits, which gathers the state itself, and gives the rows once that is merged.

@@ -21,56 +21,61 @@ bool ef_found_precedes(const ef_batches *batches, const ef_found_row *a, const e
   return order < 0;
 }
 
-// For a batch whose rows all match, where no field has to break a tie.
+// For a batch whose rows all match, where no field has to break a tie. Whether a user is new takes no branch.
 static __attribute__((noinline)) void offer_range_starts(const ef_kept_batch *batch, uint32_t first_user,
-                                                         ef_found_row *found) {
+                                                         ef_found_rows *found) {
   ef_kept_batch own = *batch;
+  ef_found_rows into = *found;
   for (uint32_t i = 0; i < own.users.count; i++) {
-    ef_found_row *first = &found[own.users.ids[i] - first_user];
-    first->time = EF_MIN(first->time, ef_row_time(own, ef_range_start(&own.users, i)));
-    first->batch = batch;
+    uint32_t user = own.users.ids[i] - first_user;
+    uint32_t known = into.of_user[user];
+    uint32_t number = known != 0 ? known : into.end;
+    into.end += known == 0;
+    into.of_user[user] = number;
+    into.users[number] = user;
+    into.rows[number].time = EF_MIN(into.rows[known].time, ef_row_time(own, ef_range_start(&own.users, i)));
   }
+  found->end = into.end;
 }
 
-static void offer_rows(const ef_batches *batches, const ef_kept_batch *batch, uint64_t step, ef_found_row *found) {
+static void offer_rows(const ef_batches *batches, const ef_kept_batch *batch, uint64_t step, ef_found_rows *found) {
   ef_row_groups users = batch->users;
   uint32_t first_user = batches->execution->range.first;
   for (uint32_t i = 0; i < users.count; i++) {
-    ef_found_row *own = &found[users.ids[i] - first_user];
-    uint32_t end = ef_range_end(&users, i);
-    for (uint32_t row = ef_range_start(&users, i); row < end && ef_row_time(*batch, row) <= own->time; row++) {
+    uint32_t user = users.ids[i] - first_user;
+    uint32_t *number = &found->of_user[user];
+    for (uint32_t row = ef_range_start(&users, i); row < ef_range_end(&users, i); row++) {
       ef_found_row offered = {ef_row_time(*batch, row), batch, row};
-      if (ef_row_matches(batch, row, step) && (own->batch == NULL || ef_found_precedes(batches, &offered, own))) {
-        *own = offered;
+      if (offered.time > found->rows[*number].time) break;
+      if (!ef_row_matches(batch, row, step)) continue;
+      if (*number == 0) {
+        *number = found->end++;
+        found->users[*number] = user;
+      } else if (!ef_found_precedes(batches, &offered, &found->rows[*number])) {
+        continue;
       }
+      found->rows[*number] = offered;
     }
   }
 }
 
-ef_found_row *ef_first_rows(const ef_batches *batches, uint64_t step) {
+ef_found_rows ef_first_rows(const ef_batches *batches, uint64_t step) {
   ef_user_range range = batches->execution->range;
-  ef_found_row *found = EF_ARRAY(&batches->execution->scratch, ef_found_row, range.count);
-  for (uint32_t user = 0; user < range.count; user++) {
-    found[user] = (ef_found_row){.time = INT64_MAX};
-  }
+  ef_arena *scratch = &batches->execution->scratch;
+  ef_found_rows found = {.end = 1,
+                         .rows = EF_ARRAY(scratch, ef_found_row, range.count + 1),
+                         .users = EF_ARRAY(scratch, uint32_t, range.count + 1),
+                         .of_user = EF_ZEROS(scratch, uint32_t, range.count)};
+  found.rows[0] = (ef_found_row){.time = INT64_MAX};
   for (const ef_kept_batch *batch = batches->list.items; batch < batches->list.items + batches->list.count; batch++) {
     if (!ef_may_match(batch, step)) continue;
     if (ef_vector_is_constant(&batch->steps) && batches->analysis->fields.count == 0) {
-      offer_range_starts(batch, range.first, found);
+      offer_range_starts(batch, range.first, &found);
     } else {
-      offer_rows(batches, batch, step, found);
+      offer_rows(batches, batch, step, &found);
     }
   }
   return found;
-}
-
-ef_index_list ef_found_indexes(const ef_found_row *found, uint32_t count, ef_arena *arena) {
-  ef_index_list indexes = {.items = EF_ARRAY(arena, uint32_t, count)};
-  for (uint32_t i = 0; i < count; i++) {
-    indexes.items[indexes.count] = i;
-    indexes.count += found[i].batch != NULL;
-  }
-  return indexes;
 }
 
 const uint32_t *ef_user_moves(ef_batches *batches, const ef_kept_batch *batch) {
@@ -138,7 +143,10 @@ static void push(ef_operator *base, ef_batch *batch) {
   const ef_analysis *analysis = base->stage->custom.settings;
   ef_arena *scratch = &base->execution->scratch;
   ef_vector *fields = EF_ARRAY(scratch, ef_vector, analysis->fields.count);
-  for (uint32_t i = 0; i < analysis->fields.count; i++) {
+  ef_vector steps = batch->columns[analysis->steps->slot];
+  bool needs_fields =
+      !ef_vector_is_constant(&steps) || ((uint64_t)steps.cells->integer & ~analysis->fieldless_steps) != 0;
+  for (uint32_t i = 0; i < analysis->fields.count && needs_fields; i++) {
     fields[i] = ef_batch_evaluate(base->execution, batch, analysis->fields.items[i]);
   }
   bool has_offsets = batch->time_offsets.items != NULL;
@@ -147,7 +155,7 @@ static void push(ef_operator *base, ef_batch *batch) {
                         .times =
                             has_offsets ? NULL : times_of(&batch->columns[analysis->time->slot], batch->rows, scratch),
                         .offsets = batch->time_offsets,
-                        .steps = batch->columns[analysis->steps->slot],
+                        .steps = steps,
                         .fields = fields};
   EF_APPEND(scratch, batches->list, kept);
   batches->most_rows = EF_MAX(batches->most_rows, batch->rows);

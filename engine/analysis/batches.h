@@ -12,7 +12,7 @@ typedef struct {
   const int64_t *times; // NULL if the scan gave offsets
   ef_offsets offsets;
   ef_vector steps;
-  const ef_vector *fields; // the analysis's
+  const ef_vector *fields; // the analysis's; not set if the rows match only its `fieldless_steps`
 } ef_kept_batch;
 
 // It lives in the execution's scratch arena. Users are numbered from 0 within `execution->range`.
@@ -27,9 +27,17 @@ struct ef_batches {
 
 typedef struct {
   int64_t time;
-  const ef_kept_batch *batch; // NULL for no row
+  const ef_kept_batch *batch;
   uint32_t row;
 } ef_found_row;
+
+// Rows of a range's users, numbered from 1. Row 0 stands for none, and has the time INT64_MAX.
+typedef struct {
+  uint32_t end; // past the last number
+  ef_found_row *rows;
+  uint32_t *users;   // of each row
+  uint32_t *of_user; // the number of each user's row, if none has several
+} ef_found_rows;
 
 // It takes a copy, so that a loop can see that its choice never changes.
 static inline int64_t ef_row_time(ef_kept_batch batch, uint32_t row) {
@@ -50,11 +58,9 @@ static inline ef_value ef_found_field(const ef_found_row *found, uint32_t field)
 
 // By time, and then by the analysis's fields.
 bool ef_found_precedes(const ef_batches *batches, const ef_found_row *a, const ef_found_row *b);
-// Each user's earliest row that matches the step, which is a bit of the mask. Without one, the time is INT64_MAX. If
-// the analysis has no fields, `batch` only tells whether there is one.
-ef_found_row *ef_first_rows(const ef_batches *batches, uint64_t step);
-// The indexes of those that are rows.
-ef_index_list ef_found_indexes(const ef_found_row *found, uint32_t count, ef_arena *arena);
+// Each user's earliest row that matches the step, which is a bit of the mask. If the analysis has no fields, only their
+// times are set.
+ef_found_rows ef_first_rows(const ef_batches *batches, uint64_t step);
 
 // For each row, what to add to the user of the row before, starting from 0. A loop that sums these needs no branch
 // where the user changes, which would predict badly. Valid until the next call.

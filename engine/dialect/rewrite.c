@@ -7,6 +7,7 @@
 #include "dialect/arrays.h"
 #include "dialect/functions.h"
 #include "dialect/user_marks.h"
+#include "scan/merged_reads.h"
 
 // The user, if the second stage groups by exactly the first one's other keys.
 static const ef_expr *user_that_is_summed_over(const ef_stage *each, const ef_stage *total) {
@@ -74,6 +75,8 @@ static void count_retention_from_sets(ef_plan *plan) {
     EF_APPEND(plan->arena, count.args, user);
     EF_APPEND(plan->arena, counts.calls, count);
   }
+  static const ef_merged_steps any_steps = {.choose_reads = ef_choose_merged_reads, .takes_cells = true};
+  plan->scan.merged_steps = total->values.count == 0 ? &any_steps : NULL;
   *total = counts;
   memmove(each, total, --plan->stages.count * sizeof *each);
 }

@@ -125,6 +125,8 @@ typedef enum {
   EF_UNMATCHED_SKIPPED,
 } ef_unmatched_rows;
 
+typedef struct ef_merged_steps ef_merged_steps;
+
 // The scan's batches have a slot for each column of the schema, then one for each list of steps.
 typedef struct {
   const ef_expr *where;         // may be NULL
@@ -146,8 +148,9 @@ typedef struct {
   bool takes_time_offsets; // only timelines read the time column, so a batch may have `time_offsets` in its place
   bool names_users;        // some expression needs the users' keys
   bool ignores_users;      // no stage needs to know a row's user
-  const ef_key_table *user_keys; // if not NULL, only these users' rows pass
-  bool admits_some;              // each shard's scan narrows its users further, as for a cohort
+  const ef_key_table *user_keys;       // if not NULL, only these users' rows pass
+  bool admits_some;                    // each shard's scan narrows its users further, as for a cohort
+  const ef_merged_steps *merged_steps; // see scan/merged_reads.h; may be NULL
   int64_t least_time;
   int64_t greatest_time;
 } ef_scan_plan;

@@ -7,12 +7,14 @@
 #include "scan/walk.h"
 
 // A segment, with the plan's predicates compiled for it.
-typedef struct {
+typedef struct ef_scanned_segment {
   ef_segment segment;
   ef_filter where;
   ef_filter *steps; // of all the lists, end to end
   ef_run summary;
   ef_run *runs;
+  // If not NULL, the segment has one read, of a merged run, whose pages this makes. See merged_reads.h.
+  bool (*derive)(struct ef_scanned_segment *segment);
 } ef_scanned_segment;
 
 typedef struct {

@@ -6,6 +6,7 @@
 #include "scan/scan.h"
 
 #include "scan/bitmaps.h"
+#include "scan/merged_reads.h"
 #include "scan/row_counter.h"
 #include "scan/selective.h"
 #include "scan/value_counts.h"
@@ -99,6 +100,9 @@ static void select_rows(ef_job *job) {
     if (rows > ROWS_PER_STEP || ef_failed(job->loader.error)) {
       return;
     }
+    if (read->segment->derive != NULL && !read->segment->derive(read->segment)) {
+      return;
+    }
     uint32_t counted = reads_to_count(self);
     if (counted > 0) {
       ef_push_value_counts(&self->scan, read, counted, self->request.gathering);
@@ -190,7 +194,10 @@ static void want_rows(scan_job *self) {
   bool is_whole_shard = self->request.gathering != NULL;
   const ef_row_counter *counter = is_whole_shard ? ef_row_counter_of(self->scan.plan) : NULL;
   self->marks = counter != NULL ? counter->begin(&self->scan) : NULL;
-  self->after_users = begin_reads(self, ef_choose_reads(&self->scan, is_whole_shard));
+  ef_read_list reads = is_whole_shard && plan->merged_steps != NULL
+                           ? plan->merged_steps->choose_reads(&self->scan, self->job.engine->query_bytes)
+                           : ef_choose_reads(&self->scan, is_whole_shard);
+  self->after_users = begin_reads(self, reads);
   self->has_put_off_unmatched_rows = is_whole_shard && plan->unmatched_rows == EF_UNMATCHED_IF_NEEDED;
   for (uint32_t i = 0; i < self->scan.segment_count && self->has_put_off_unmatched_rows; i++) {
     ef_segment_want_dictionary(&self->scan.segments[i].segment, plan->gathered_column);

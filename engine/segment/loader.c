@@ -72,10 +72,11 @@ static void unpin(ef_cache *cache, ef_page *page) {
     ef_page_free(page);
     return;
   }
-  page->older = cache->newest;
-  page->newer = NULL;
-  *(cache->newest == NULL ? &cache->oldest : &cache->newest->newer) = page;
-  cache->newest = page;
+  page->older = page->is_spent ? NULL : cache->newest;
+  page->newer = page->is_spent ? cache->oldest : NULL;
+  page->is_spent = false;
+  *(page->older == NULL ? &cache->oldest : &page->older->newer) = page;
+  *(page->newer == NULL ? &cache->newest : &page->newer->older) = page;
   cache->idle_bytes += ef_page_memory(page);
   evict_down_to(cache, cache->limit);
 }
@@ -110,6 +111,32 @@ ef_page *ef_loader_want_head(ef_loader *loader, ef_object_kind kind, const ef_ob
 
 bool ef_loader_is_cached(const ef_loader *loader, ef_object_kind kind, const ef_object *object, ef_extent extent) {
   return find(loader->cache, kind, object->id, extent) != NULL;
+}
+
+// A derived page has an offset at which no stored page starts.
+static ef_extent derived_extent(uint32_t number, uint32_t length) {
+  return (ef_extent){UINT32_MAX - number, length};
+}
+
+ef_page *ef_loader_find_derived(ef_loader *loader, const ef_object *segment, uint32_t number) {
+  ef_extent extent = derived_extent(number, 0);
+  ef_page *page = loader->cache->buckets[hash_address(segment->id, extent) % EF_CACHE_BUCKETS];
+  while (page != NULL && (page->extent.offset != extent.offset || !ef_bytes_equal(page->object, segment->id))) {
+    page = page->same_bucket;
+  }
+  if (page != NULL) {
+    EF_APPEND(loader->arena, loader->pinned, pin(loader->cache, page->kind, page->object, page->extent));
+  }
+  return page;
+}
+
+ef_page *ef_loader_keep_derived(ef_loader *loader, const ef_object *segment, uint32_t number, ef_bytes bytes) {
+  ef_page *page = ef_page_new(EF_OBJECT_SEGMENT, segment->id, derived_extent(number, bytes.size));
+  page->bytes = memcpy(ef_reallocate(NULL, bytes.size), bytes.data, bytes.size);
+  page->pins = 1;
+  EF_APPEND(loader->arena, loader->pinned, page);
+  offer(loader->cache, page);
+  return page;
 }
 
 bool ef_loader_spend_requests(ef_loader *loader, uint32_t requests, uint64_t bytes_saved) {

@@ -37,6 +37,11 @@ typedef struct {
 EF_MUST_USE ef_page *ef_loader_want(ef_loader *loader, ef_object_kind kind, const ef_object *object, ef_extent extent);
 EF_MUST_USE ef_page *ef_loader_want_head(ef_loader *loader, ef_object_kind kind, const ef_object *object);
 bool ef_loader_is_cached(const ef_loader *loader, ef_object_kind kind, const ef_object *object, ef_extent extent);
+// A page that is not stored, but derived from a segment's. The caller numbers those of a segment, from 0. NULL unless
+// it is cached.
+EF_MUST_USE ef_page *ef_loader_find_derived(ef_loader *loader, const ef_object *segment, uint32_t number);
+// Makes such a page of a copy of the bytes, and caches it. They end in EF_CHECKSUM_BYTES, which are not checked.
+ef_page *ef_loader_keep_derived(ef_loader *loader, const ef_object *segment, uint32_t number, ef_bytes bytes);
 // Whether to spend more requests to avoid reading some bytes. If so, they are counted. The more a job has spent, the
 // more bytes each must save, so that no job makes more than several hundred.
 bool ef_loader_spend_requests(ef_loader *loader, uint32_t requests, uint64_t bytes_saved);

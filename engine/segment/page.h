@@ -35,6 +35,7 @@ struct ef_page {
   // The cache's bookkeeping.
   uint32_t pins;
   bool is_cached;
+  bool is_spent; // others were derived from it, so once it is unpinned it is the first to be evicted
   uint32_t hash;
   ef_page *same_bucket;
   ef_page *older;

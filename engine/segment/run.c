@@ -145,6 +145,10 @@ void ef_run_want_column(ef_run *run, uint32_t column) {
   }
 }
 
+ef_page **ef_run_values_page(ef_run *run, uint32_t column) {
+  return &values_of(run, ef_run_head_column(run->head, column))->page.whole;
+}
+
 void ef_run_want_rows(ef_run *run, uint32_t column, const ef_rows *rows) {
   const ef_run_column *statistics = ef_run_head_column(run->head, column);
   if (statistics == NULL || statistics->subpages == NULL || column == run->segment->schema->user_column) {

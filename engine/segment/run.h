@@ -54,7 +54,9 @@ EF_MUST_USE const ef_row_groups *ef_run_row_groups(ef_run *run);
 
 // The user column reads as ids. For a text column, the caller must also want the segment's dictionary.
 void ef_run_want_column(ef_run *run, uint32_t column);
-// The same, but only these rows may then be read. They ascend.
+// Where the run holds the page of a column that is not constant, for a caller that derives it.
+ef_page **ef_run_values_page(ef_run *run, uint32_t column);
+// As ef_run_want_column, but only these rows may then be read. They ascend.
 void ef_run_want_rows(ef_run *run, uint32_t column, const ef_rows *rows);
 // Once the rows' values are in, marks the texts that they have in the segment's dictionary, if the column is text.
 void ef_run_mark_texts(const ef_run *run, uint32_t column, const ef_rows *rows);

@@ -3,6 +3,7 @@ import { buffer } from "node:stream/consumers";
 import { describe, test } from "node:test";
 import { open } from "edgefunnel";
 import fc from "fast-check";
+import { LAYOUTS, openLayout } from "../analyses/merged-runs.mjs";
 import * as analyses from "../analyses/scenario.mjs";
 import { AWKWARD_ROWS, EXPRESSIONS, storeOfRows, valuesOf } from "../functions/clickhouse-cases.mjs";
 import { checkRules } from "../funnel/rules-check.mjs";
@@ -62,6 +63,12 @@ describe(`retention, paths and drivers under the sanitizers (TEST_SEED=${SEED})`
     testShape(shape, RUNS / 40, analyses.scenarioArbitrary(shape, 4), async (scenario) => {
       const { store, check } = await analyses.openScenario(shape, scenario);
       await assertNativeAgrees(store, check);
+    });
+  }
+  for (const [name, layout] of Object.entries(LAYOUTS).slice(1)) {
+    test(`merged runs: ${name}`, async () => {
+      const { store, check } = await openLayout(layout);
+      await assertNativeAgrees(store, () => check(Math.ceil(RUNS / 2)));
     });
   }
 });

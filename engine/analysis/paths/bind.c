@@ -1,9 +1,9 @@
 // Binds the spec of paths, decides what it scans, and names the columns of its table.
 #include <stdio.h>
 
-#include "analysis/batches.h"
 #include "analysis/paths/paths.h"
 #include "analysis/spec.h"
+#include "scan/merged_reads.h"
 
 static const ef_expr *bind_name(ef_spec_reader *self) {
   ef_binder *binder = self->binder;
@@ -47,9 +47,12 @@ static void bind_step_anchor(ef_spec_reader *self, ef_analysis *analysis, const 
   const ef_expr *anchor = ef_spec_row_match(self, "anchor");
   ef_spec_range(self, analysis);
   anchor = ef_analysis_between(analysis, binder, anchor, analysis->pattern.first_entry, analysis->pattern.last_entry);
-  const ef_expr *mask = ef_expr_new(binder->arena, EF_OP_STEPS, EF_TYPE_INTEGER, &anchor, 1);
+  const ef_expr *steps[] = {anchor, ef_expr_constant(binder->arena, EF_TYPE_BOOLEAN, ef_integer(true))};
+  const ef_expr *mask = ef_expr_new(binder->arena, EF_OP_STEPS, EF_TYPE_INTEGER, steps, EF_COUNT_OF(steps));
   analysis->steps = ef_plan_scan_steps(binder->plan, mask, true);
   analysis->visitor = &ef_batches_operator;
+  static const ef_merged_steps any_row = {.choose_reads = ef_choose_merged_reads, .first_step = 1};
+  binder->plan->scan.merged_steps = &any_row;
   binder->plan->scan.where = where;
 }
 
@@ -60,7 +63,8 @@ static void plan_scan(const ef_analysis *analysis, const ef_paths *paths, ef_bin
   ef_scan_plan *scan = &binder->plan->scan;
   scan->where = ef_analysis_between(analysis, binder, scan->where, first,
                                     analysis->has_as_of ? EF_MIN(last, analysis->as_of) : last);
-  scan->unmatched_rows = EF_UNMATCHED_READ;
+  // An anchor of one step comes with a second step, which every row matches.
+  scan->unmatched_rows = scan->merged_steps != NULL ? EF_UNMATCHED_SKIPPED : EF_UNMATCHED_READ;
 }
 
 static void make_table(ef_analysis *analysis, const ef_paths *paths, ef_arena *arena) {

@@ -108,34 +108,27 @@ static bool is_past_anchor(const ef_paths *paths, ef_value name, ef_value anchor
   return is_past;
 }
 
-uint64_t ef_follow_path(const ef_paths *paths, const ef_evaluator *evaluator, ef_surroundings around, ef_value *path) {
+ef_path ef_follow_path(const ef_paths *paths, ef_path_names *names, ef_surroundings around, uint32_t *codes) {
   ef_nearby_row sorted[FEW_ROWS];
   bool has_many = around.count > FEW_ROWS;
   if (!has_many) {
     sort_few_rows(paths, around.rows, around.count, sorted);
     around.rows = sorted;
   }
-  uint32_t length = 0;
-  uint64_t reached = 0;
-  ef_value previous = around.name;
+  ef_path path = {.codes = codes, .previous = ef_name_code(names, around.name)};
   bool has_met_anchor = false;
-  for (uint32_t i = 0; i < around.count && length < paths->depth; i++) {
+  for (uint32_t i = 0; i < around.count && path.length < paths->depth; i++) {
     ef_nearby_row *row = &around.rows[i];
     if (has_many && i < MOST_PICKS) {
       pick_nearest(paths, row, around.count - i);
     } else if (has_many && i == MOST_PICKS) {
       sort_rows(paths, row, around.count - i);
     }
-    if (row->distance - reached > paths->gap) break;
-    reached = row->distance;
-    ef_value name = name_of(row);
-    if (reached == 0 && !is_past_anchor(paths, name, around.name, &has_met_anchor)) continue;
-    if (name.is_null || (paths->collapses && ef_value_equal(paths->name_type, name, previous))) continue;
-    if (paths->is_hidden != NULL && ef_is_true(ef_evaluate_with(evaluator, paths->is_hidden, name))) continue;
-    path[length++] = previous = name;
+    if (row->distance - path.reached > paths->gap) break;
+    path.reached = row->distance;
+    if (path.reached > 0 || is_past_anchor(paths, name_of(row), around.name, &has_met_anchor)) {
+      ef_path_meet(&path, ef_name_code(names, name_of(row)), paths->collapses);
+    }
   }
-  while (length < paths->depth) {
-    path[length++] = EF_NULL;
-  }
-  return reached;
+  return path;
 }

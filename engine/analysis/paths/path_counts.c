@@ -2,19 +2,18 @@
 
 enum {
   FEWEST_SLOTS = 64,
-  RECENT_NAMES = 512
+  // Up to here the slots take little memory, so they grow quickly.
+  MANY_SLOTS = 1 << 18,
+  WAITING_PATHS = 64
 };
-
-// Within a range of users, cells with equal bits hold equal values. So most names are found without comparing them.
-typedef struct {
-  int64_t bits;
-  uint32_t code; // EF_PATH_ENDED in an unused entry
-} recent_name;
 
 typedef struct {
   ef_operator base;
   ef_path_counts counts; // its depth is 0 until it has begun
-  recent_name recent[RECENT_NAMES];
+  // Paths are added several at a time, so that their cache misses overlap.
+  uint32_t waiting_count;
+  uint32_t hashes[WAITING_PATHS];
+  uint32_t waiting[WAITING_PATHS * EF_MAX_PATH_DEPTH];
 } counter;
 
 static ef_path_counts *begun(ef_operator *base) {
@@ -22,14 +21,18 @@ static ef_path_counts *begun(ef_operator *base) {
   if (counts->depth == 0) {
     const ef_paths *paths = ((const ef_analysis *)base->stage->custom.settings)->settings;
     counts->depth = paths->depth;
-    counts->names = ef_key_table_new(&base->arena, &paths->name_type, 1, true);
-    ef_key_table_add(&counts->names, &EF_NULL);
+    counts->path_bytes = sizeof(ef_counted_path) + (paths->depth + 1) / 2 * sizeof(uint64_t);
+    counts->names = ef_name_table_new(&base->arena, &paths->name_type);
     EF_EXTEND(&base->arena, counts->slots, FEWEST_SLOTS);
   }
   return counts;
 }
 
-static uint32_t hash_of(const ef_path_counts *counts, const uint32_t *codes) {
+ef_key_table *ef_counted_names(ef_operator *gatherer) {
+  return &begun(gatherer)->names;
+}
+
+static inline uint32_t hash_of(const ef_path_counts *counts, const uint32_t *codes) {
   uint64_t sum = 0;
   for (uint32_t i = 0; i < counts->depth; i++) {
     sum = sum * 0x01000193 + codes[i];
@@ -37,67 +40,80 @@ static uint32_t hash_of(const ef_path_counts *counts, const uint32_t *codes) {
   return ef_mix(sum);
 }
 
-// The path's slot, or the free one where it belongs.
-static uint32_t *probe(const ef_path_counts *counts, const uint32_t *codes) {
-  for (uint32_t hash = hash_of(counts, codes);; hash++) {
-    uint32_t *slot = &counts->slots.items[hash & (counts->slots.count - 1)];
-    if (*slot == 0) return slot;
-    const uint32_t *stored = ef_path_codes(counts, *slot - 1);
-    uint32_t difference = 0;
-    for (uint32_t i = 0; i < counts->depth; i++) {
-      difference |= stored[i] ^ codes[i];
-    }
-    if (difference == 0) return slot;
+// NULL if it has not been counted.
+static inline ef_counted_path *find_path(const ef_path_counts *counts, const uint32_t *codes, uint32_t hash) {
+  uint32_t mask = counts->slots.count - 1;
+  for (uint32_t at = hash; counts->slots.items[at & mask] != 0; at++) {
+    uint32_t slot = counts->slots.items[at & mask];
+    if ((slot ^ hash) > mask) continue;
+    ef_counted_path *path = ef_path_at(counts, (slot & mask) - 1);
+    uint32_t same = 0;
+    while (same < counts->depth && path->codes[same] == codes[same]) same++;
+    if (same == counts->depth) return path;
   }
+  return NULL;
 }
 
-static void double_slots(ef_path_counts *counts, ef_arena *arena) {
-  uint64_t slot_count = 2 * (uint64_t)counts->slots.count;
+static inline void take_slot(ef_path_counts *counts, uint32_t path, uint32_t hash) {
+  uint32_t mask = counts->slots.count - 1;
+  uint32_t at = hash;
+  while (counts->slots.items[at & mask] != 0) at++;
+  counts->slots.items[at & mask] = (hash & ~mask) | (path + 1);
+}
+
+static void grow_slots(ef_path_counts *counts, ef_arena *arena) {
+  uint64_t slot_count = (uint64_t)counts->slots.count * (counts->slots.count < MANY_SLOTS ? 4 : 2);
   counts->slots.count = 0;
   EF_EXTEND(arena, counts->slots, slot_count);
   for (uint32_t path = 0; path < counts->path_count; path++) {
-    uint32_t mask = counts->slots.count - 1;
-    uint32_t at = hash_of(counts, ef_path_codes(counts, path)) & mask;
-    while (counts->slots.items[at] != 0) {
-      at = (at + 1) & mask;
-    }
-    counts->slots.items[at] = path + 1;
+    take_slot(counts, path, hash_of(counts, ef_path_at(counts, path)->codes));
   }
 }
 
-static void add_path(ef_path_counts *counts, ef_arena *arena, const uint32_t *codes, uint64_t count) {
-  uint32_t *slot = probe(counts, codes);
-  if (*slot != 0) {
-    *ef_path_anchors(counts, *slot - 1) += count;
+static void add_path(ef_path_counts *counts, ef_arena *arena, const uint32_t *codes, uint32_t hash, uint64_t anchors) {
+  ef_counted_path *path = find_path(counts, codes, hash);
+  if (path != NULL) {
+    path->anchors += anchors;
     return;
   }
-  uint32_t depth = counts->depth;
-  uint32_t path = counts->path_count++;
-  if (path % EF_BLOCK_PATHS == 0) {
-    size_t size = sizeof(ef_path_block) + sizeof *codes * EF_BLOCK_PATHS * depth;
-    EF_APPEND(arena, counts->blocks, ef_arena_take(arena, size));
+  uint32_t number = counts->path_count++;
+  if (number % EF_BLOCK_PATHS == 0) {
+    EF_APPEND(arena, counts->blocks, ef_arena_take(arena, (size_t)EF_BLOCK_PATHS * counts->path_bytes));
   }
-  *ef_path_anchors(counts, path) = count;
-  uint32_t *stored = ef_path_codes(counts, path);
-  for (uint32_t i = 0; i < depth; i++) {
-    stored[i] = codes[i];
+  path = ef_path_at(counts, number);
+  path->anchors = anchors;
+  for (uint32_t i = 0; i < counts->depth; i++) {
+    path->codes[i] = codes[i];
   }
-  *slot = counts->path_count;
-  if (counts->path_count > counts->slots.count / 2) double_slots(counts, arena);
+  take_slot(counts, number, hash);
+  if (counts->path_count > counts->slots.count / 2) grow_slots(counts, arena);
 }
 
-void ef_count_path(ef_operator *gatherer, const ef_value *path) {
-  ef_path_counts *counts = begun(gatherer);
-  uint32_t codes[EF_MAX_PATH_DEPTH] = {0};
-  for (uint32_t i = 0; i < counts->depth; i++) {
-    int64_t bits = path[i].cell.integer;
-    recent_name *recent = &((counter *)gatherer)->recent[ef_mix((uint64_t)bits) % RECENT_NAMES];
-    if (!path[i].is_null && (recent->bits != bits || recent->code == EF_PATH_ENDED)) {
-      *recent = (recent_name){bits, ef_key_table_add(&counts->names, &path[i])};
-    }
-    codes[i] = path[i].is_null ? EF_PATH_ENDED : recent->code;
+// Brings each waiting path's slot into the CPU's cache, and then the path in that slot, as Wasm cannot prefetch.
+static void touch_waiting(const counter *self) {
+  const ef_path_counts *counts = &self->counts;
+  uint32_t mask = counts->slots.count - 1;
+  for (uint32_t i = 0; i < self->waiting_count && counts->path_count > 0; i++) {
+    uint32_t number = counts->slots.items[self->hashes[i] & mask] & mask;
+    (void)*(volatile const uint64_t *)&ef_path_at(counts, number - (number > 0))->anchors;
   }
-  add_path(counts, &gatherer->arena, codes, 1);
+}
+
+static void add_waiting(counter *self) {
+  touch_waiting(self);
+  for (uint32_t i = 0; i < self->waiting_count; i++) {
+    add_path(&self->counts, &self->base.arena, self->waiting + (size_t)i * self->counts.depth, self->hashes[i], 1);
+  }
+  self->waiting_count = 0;
+}
+
+void ef_count_path(ef_operator *gatherer, const uint32_t *codes) {
+  counter *self = (counter *)gatherer;
+  // `volatile` keeps the loop from becoming a call of memcpy.
+  volatile uint32_t *waiting = self->waiting + (size_t)self->waiting_count * self->counts.depth;
+  for (uint32_t i = 0, depth = self->counts.depth; i < depth; i++) waiting[i] = codes[i];
+  self->hashes[self->waiting_count++] = hash_of(&self->counts, codes);
+  if (self->waiting_count == WAITING_PATHS) add_waiting(self);
 }
 
 // The general message would advise on SQL.
@@ -112,7 +128,7 @@ static void check_memory(const ef_operator *base) {
 }
 
 static void end_users(ef_operator *base) {
-  memset(((counter *)base)->recent, 0, sizeof((counter *)base)->recent);
+  add_waiting((counter *)base);
   check_memory(base);
 }
 
@@ -125,9 +141,9 @@ static void save(ef_operator *base, ef_buffer *state) {
   }
   ef_put_varint(state, counts->path_count);
   for (uint32_t path = 0; path < counts->path_count; path++) {
-    ef_put_varint(state, *ef_path_anchors(counts, path));
+    ef_put_varint(state, ef_path_at(counts, path)->anchors);
     for (uint32_t i = 0; i < counts->depth; i++) {
-      ef_put_varint(state, ef_path_codes(counts, path)[i]);
+      ef_put_varint(state, ef_path_at(counts, path)->codes[i]);
     }
   }
 }
@@ -147,7 +163,7 @@ static void load(ef_operator *base, ef_cursor *state) {
     for (uint32_t i = 0; i < counts->depth; i++) {
       codes[i] = own_codes[ef_get_bounded(state, last_code)];
     }
-    add_path(counts, &base->arena, codes, count);
+    add_path(counts, &base->arena, codes, hash_of(counts, codes), count);
   }
   check_memory(base);
 }

@@ -13,6 +13,7 @@
 #ifndef EF_ANALYSIS_PATHS_PATHS_H
 #define EF_ANALYSIS_PATHS_PATHS_H
 
+#include "analysis/batches.h"
 #include "analysis/paths/chain_selection.h"
 #include "analysis/paths/path_counts.h"
 
@@ -33,6 +34,12 @@ typedef struct {
   uint32_t path_limit;
 } ef_paths;
 
+// The bits of a row's mask of steps, if the anchor is one step.
+enum {
+  EF_MAY_BE_ANCHOR = 1,
+  EF_MAY_BE_IN_PATH = 2
+};
+
 // A row at the anchor's time, or on the side of it that the path takes.
 typedef struct {
   uint64_t distance; // in time
@@ -47,9 +54,24 @@ typedef struct {
   uint32_t count;
 } ef_surroundings;
 
-// Writes the path's names, and NULL after them up to the depth. It reorders the rows, and returns the distance
-// of the last that it took or passed over.
-uint64_t ef_follow_path(const ef_paths *paths, const ef_evaluator *evaluator, ef_surroundings around, ef_value *path);
+// A path while it is followed.
+typedef struct {
+  uint32_t *codes; // with room for the depth. Those from `length` on are not set
+  uint32_t length;
+  uint32_t previous; // the code of the last name, the anchor's included
+  uint64_t reached;  // the distance of the last row that it took or passed over
+} ef_path;
+
+// Takes the name of the next row, or passes over it, with no branch. The path is shorter than the depth.
+static inline void ef_path_meet(ef_path *path, uint32_t code, bool collapses) {
+  uint32_t is_shown = code != EF_PATH_ENDED;
+  path->codes[path->length] = code;
+  path->length += is_shown & ((uint32_t)(code != path->previous) | !collapses);
+  path->previous = is_shown ? code : path->previous;
+}
+
+// It reorders the rows.
+ef_path ef_follow_path(const ef_paths *paths, ef_path_names *names, ef_surroundings around, uint32_t *codes);
 
 // From each user's first row of a step, and from a funnel's chains.
 void ef_paths_visit_batches(ef_batches *batches);

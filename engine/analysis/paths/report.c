@@ -18,13 +18,13 @@ static int compare_paths(const void *context, uint32_t a, uint32_t b) {
   const ef_path_counts *paths = ((const ranking *)context)->paths;
   int order = 0;
   for (uint32_t i = 0; i < paths->depth && order == 0; i++) {
-    order = compare_names(context, ef_path_codes(paths, a)[i], ef_path_codes(paths, b)[i]);
+    order = compare_names(context, ef_path_at(paths, a)->codes[i], ef_path_at(paths, b)->codes[i]);
   }
   return order;
 }
 
 static uint64_t count_of(const ranking *self, uint32_t number) {
-  return self->counts != NULL ? self->counts[number] : *ef_path_anchors(self->paths, number);
+  return self->counts != NULL ? self->counts[number] : ef_path_at(self->paths, number)->anchors;
 }
 
 static bool ranks_before(const ranking *self, uint32_t a, uint32_t b) {
@@ -68,8 +68,8 @@ static void put_column(const ef_path_counts *paths, uint32_t column, uint32_t li
   uint64_t *counts = EF_ZEROS(&scratch, uint64_t, paths->names.count);
   uint64_t others = 0;
   for (uint32_t path = 0; path < paths->path_count; path++) {
-    counts[ef_path_codes(paths, path)[column]] += *ef_path_anchors(paths, path);
-    others += *ef_path_anchors(paths, path);
+    counts[ef_path_at(paths, path)->codes[column]] += ef_path_at(paths, path)->anchors;
+    others += ef_path_at(paths, path)->anchors;
   }
   ef_index_list shown = largest(&(ranking){paths, counts, compare_names}, 1, paths->names.count, limit, &scratch);
   for (uint32_t code = 0; code < paths->names.count; code++) {
@@ -96,8 +96,8 @@ static void put_links(const ef_path_counts *paths, uint32_t column, const uint32
   ef_arena scratch = {0};
   uint64_t *counts = EF_ZEROS(&scratch, uint64_t, width * width);
   for (uint32_t path = 0; path < paths->path_count; path++) {
-    const uint32_t *codes = ef_path_codes(paths, path) + column;
-    counts[from[codes[0]] * width + to[codes[1]]] += *ef_path_anchors(paths, path);
+    const uint32_t *codes = ef_path_at(paths, path)->codes + column;
+    counts[from[codes[0]] * width + to[codes[1]]] += ef_path_at(paths, path)->anchors;
   }
   uint32_t link_count = 0;
   for (uint32_t link = 0; link < width * width; link++) {
@@ -133,7 +133,7 @@ static void put_commonest(const ef_path_counts *paths, uint32_t limit, ef_buffer
   ef_index_list commonest = largest(&by_count, 0, paths->path_count, limit, reply->arena);
   ef_tag_list(reply, commonest.count);
   for (uint32_t i = 0; i < commonest.count; i++) {
-    const uint32_t *codes = ef_path_codes(paths, commonest.items[i]);
+    const uint32_t *codes = ef_path_at(paths, commonest.items[i])->codes;
     uint32_t length = 0;
     while (length < paths->depth && codes[length] != EF_PATH_ENDED) {
       length++;
@@ -143,7 +143,7 @@ static void put_commonest(const ef_path_counts *paths, uint32_t limit, ef_buffer
     for (uint32_t column = 0; column < length; column++) {
       ef_tag_value(reply, *paths->names.types, *ef_key_table_get(&paths->names, codes[column]));
     }
-    ef_tag_integer(ef_tag_key(reply, "count"), (int64_t)*ef_path_anchors(paths, commonest.items[i]));
+    ef_tag_integer(ef_tag_key(reply, "count"), (int64_t)ef_path_at(paths, commonest.items[i])->anchors);
   }
 }
 
@@ -151,7 +151,7 @@ void ef_paths_report(const ef_analysis *analysis, const ef_path_counts *counts, 
   const ef_paths *paths = analysis->settings;
   uint64_t entered = 0;
   for (uint32_t path = 0; path < counts->path_count; path++) {
-    entered += *ef_path_anchors(counts, path);
+    entered += ef_path_at(counts, path)->anchors;
   }
   ef_tag_map(reply, 5);
   ef_tag_integer(ef_tag_key(reply, "entered"), (int64_t)entered);

@@ -5,15 +5,17 @@
 
 #include "analysis/batches.h"
 
-typedef struct ef_activity ef_activity;
+// The periods of some entries.
+typedef struct {
+  int64_t *numbers; // of each one's
+  int64_t earliest; // the time of an entry in the first of them
+  int64_t first;    // the least number
+  int64_t last;
+} ef_entry_periods;
 
-// `entries` and their periods' `numbers` are by user, and `entered` lists the users who have one: at least one does.
-// NULL if 64 periods are too few. It lives in the scratch arena, and borrows the arrays.
-ef_activity *ef_activity_new(ef_batches *batches, const ef_found_row *entries, const int64_t *numbers,
-                             ef_index_list entered);
-// All the batch's rows are returns.
-void ef_activity_add(ef_activity *activity, const ef_kept_batch *batch);
-// Adds to each user's word the bits of their periods, counted from their entry's.
-void ef_activity_end(const ef_activity *activity, uint64_t *returns);
+// Sets each entry's word to the bits of the periods that its user returned in, counted from its own. It looks only at
+// the batches whose rows all match the same steps. False, with nothing done, if 64 periods are too few.
+EF_MUST_USE bool ef_mark_activity(ef_batches *batches, const ef_found_rows *entries, const ef_entry_periods *periods,
+                                  uint64_t *returns);
 
 #endif

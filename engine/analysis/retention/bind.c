@@ -1,6 +1,7 @@
 // Binds the spec of retention, decides what it scans, and names the columns of its table.
 #include "analysis/batches.h"
 #include "analysis/retention/retention.h"
+#include "scan/merged_reads.h"
 
 static void bind_clock(ef_spec_reader *self, ef_retention *retention) {
   ef_grain grain = EF_GRAIN_DAY;
@@ -24,6 +25,10 @@ static int64_t last_return(const ef_analysis *analysis, const ef_retention *rete
   return ef_time_after(analysis->pattern.last_entry, (uint64_t)ef_nanos_ceiling(length, analysis->time->unit));
 }
 
+static int64_t period_start(void *calendar, int64_t time) {
+  return ef_period_start(calendar, time);
+}
+
 // The range goes into the steps, so that a run outside it is not read.
 static void plan_scan(ef_analysis *analysis, const ef_retention *retention, ef_binder *binder, const ef_expr *start,
                       const ef_expr *comes_back) {
@@ -41,6 +46,13 @@ static void plan_scan(ef_analysis *analysis, const ef_retention *retention, ef_b
   const ef_expr *mask = ef_expr_new(binder->arena, EF_OP_STEPS, EF_TYPE_INTEGER, steps, EF_COUNT_OF(steps));
   analysis->steps = ef_plan_scan_steps(binder->plan, mask, true);
   analysis->visitor = &ef_batches_operator;
+  analysis->fieldless_steps = EF_RETURNS;
+  // Rolling periods start at another time for each entry.
+  if (retention->rolling_length == 0) {
+    ef_merged_steps returns = {ef_choose_merged_reads, ef_lowest_bit(EF_RETURNS), true, period_start,
+                               retention->calendar};
+    scan->merged_steps = ef_arena_copy(binder->arena, &returns, sizeof returns);
+  }
 }
 
 static void make_table(ef_analysis *analysis, ef_retention *retention, ef_arena *arena, const ef_tagged *table) {

@@ -5,27 +5,23 @@
 #include "analysis/retention/retention.h"
 #include "analysis/tallies.h"
 #include "base/bitset.h"
-#include "base/simd.h"
 #include "base/sort.h"
 
 enum {
   RECENT_KEYS = 256,
-  RECENT_COHORTS = 128,
-  LANE_BITS = 32
+  MOST_PLAIN_COHORTS = 512,
+  LANES = 8
 };
 
 typedef struct {
   ef_batches *batches;
   const ef_retention *retention;
   ef_arena *scratch;
-  // With one entry for each user, the index is the user, and an entry with no batch stands for none.
-  ef_found_row *entries;
-  uint32_t count;
-  ef_index_list real; // the indexes of those that stand for an entry
-  int64_t *numbers;   // of each entry's period
-  // With an entry in each period, they are in order of user and time. Otherwise these are NULL.
-  uint32_t *users;         // of each entry
-  uint32_t *first_entries; // of each user, and then the count
+  ef_found_rows entries;
+  ef_entry_periods periods;
+  // With an entry in each period, they are in order of user and time. This has the first of each user, and then their
+  // end. Otherwise it is NULL.
+  uint32_t *first_entries;
   // `words` for each entry. The bits after the last period's stand for later ones.
   uint64_t *returns;
   uint32_t words;
@@ -33,13 +29,20 @@ typedef struct {
 
 // ---- Entries ----
 
+// A user whose first start is before the range has no entry.
 static void find_first_entries(finder *self) {
   int64_t first_entry = self->batches->analysis->pattern.first_entry;
-  self->entries = ef_first_rows(self->batches, EF_STARTS);
-  self->count = self->batches->execution->range.count;
-  for (uint32_t user = 0; user < self->count && first_entry > INT64_MIN; user++) {
-    if (self->entries[user].time < first_entry) self->entries[user] = (ef_found_row){.time = INT64_MAX};
+  ef_found_rows entries = ef_first_rows(self->batches, EF_STARTS);
+  uint32_t kept = first_entry > INT64_MIN ? 1 : entries.end;
+  for (uint32_t entry = kept; entry < entries.end; entry++) {
+    bool is_kept = entries.rows[entry].time >= first_entry;
+    entries.of_user[entries.users[entry]] = is_kept ? kept : 0;
+    entries.rows[kept] = entries.rows[entry];
+    entries.users[kept] = entries.users[entry];
+    kept += is_kept;
   }
+  entries.end = kept;
+  self->entries = entries;
 }
 
 typedef struct {
@@ -97,18 +100,35 @@ static offer_list earliest_offers(const finder *self, offer_list offers) {
 static void find_each_entry(finder *self) {
   offer_list offers = earliest_offers(self, offer_start_rows(self));
   uint32_t user_count = self->batches->execution->range.count;
-  self->count = offers.count;
-  self->entries = EF_ARRAY(self->scratch, ef_found_row, offers.count);
-  self->users = EF_ARRAY(self->scratch, uint32_t, offers.count);
+  self->entries = (ef_found_rows){.end = offers.count + 1,
+                                  .rows = EF_ARRAY(self->scratch, ef_found_row, offers.count + 1),
+                                  .users = EF_ARRAY(self->scratch, uint32_t, offers.count + 1)};
   self->first_entries = EF_ZEROS(self->scratch, uint32_t, user_count + 1);
+  self->first_entries[0] = 1;
   for (uint32_t i = 0; i < offers.count; i++) {
-    self->entries[i] = offers.items[i].row;
-    self->users[i] = offers.items[i].user;
+    self->entries.rows[1 + i] = offers.items[i].row;
+    self->entries.users[1 + i] = offers.items[i].user;
     self->first_entries[offers.items[i].user + 1]++;
   }
   for (uint32_t user = 0; user < user_count; user++) {
     self->first_entries[user + 1] += self->first_entries[user];
   }
+}
+
+static __attribute__((noinline)) void number_periods(finder *self) {
+  ef_period_numbers *calendar = self->retention->calendar;
+  ef_found_rows entries = self->entries;
+  int64_t *numbers = EF_ARRAY(self->scratch, int64_t, entries.end);
+  int64_t earliest = INT64_MAX;
+  int64_t first = INT64_MAX;
+  int64_t last = INT64_MIN;
+  for (uint32_t entry = 1; entry < entries.end; entry++) {
+    numbers[entry] = ef_period_number(calendar, entries.rows[entry].time);
+    earliest = EF_MIN(earliest, entries.rows[entry].time);
+    first = EF_MIN(first, numbers[entry]);
+    last = EF_MAX(last, numbers[entry]);
+  }
+  self->periods = (ef_entry_periods){numbers, earliest, first, last};
 }
 
 // ---- Returns ----
@@ -117,8 +137,8 @@ static void find_each_entry(finder *self) {
 static inline bool mark_return(const finder *self, uint32_t entry, int64_t time) {
   const ef_retention *retention = self->retention;
   uint64_t period = retention->rolling_length > 0
-                        ? ef_elapsed(self->entries[entry].time, time) / retention->rolling_length
-                        : ef_elapsed(self->numbers[entry], ef_period_number(retention->calendar, time));
+                        ? ef_elapsed(self->entries.rows[entry].time, time) / retention->rolling_length
+                        : ef_elapsed(self->periods.numbers[entry], ef_period_number(retention->calendar, time));
   uint32_t bit = (uint32_t)EF_MIN(period, retention->periods);
   uint64_t *returns = self->returns + (size_t)entry * self->words;
   bool was_marked = ef_bitset_has(returns, bit);
@@ -132,7 +152,7 @@ static uint32_t end_of_entries_before(const finder *self, uint32_t user, int64_t
   uint32_t low = self->first_entries[user];
   for (uint32_t high = self->first_entries[user + 1]; low < high;) {
     uint32_t middle = low + (high - low) / 2;
-    if (self->entries[middle].time < time) {
+    if (self->entries.rows[middle].time < time) {
       low = middle + 1;
     } else {
       high = middle;
@@ -147,8 +167,9 @@ static void mark_returns(const finder *self, const ef_kept_batch *batch) {
     user += moves[row];
     int64_t time = ef_row_time(*batch, row);
     if (!ef_row_matches(batch, row, EF_RETURNS)) continue;
-    if (self->users == NULL) {
-      if (self->entries[user].time < time) mark_return(self, user, time);
+    if (self->first_entries == NULL) {
+      uint32_t entry = self->entries.of_user[user];
+      if (self->entries.rows[entry].time < time) mark_return(self, entry, time);
       continue;
     }
     uint32_t entry = end_of_entries_before(self, user, time);
@@ -160,7 +181,7 @@ static void mark_returns(const finder *self, const ef_kept_batch *batch) {
 
 // Gives each entry the bits below its highest.
 static void fill_earlier_periods(const finder *self) {
-  for (uint32_t entry = 0; entry < self->count; entry++) {
+  for (uint32_t entry = 1; entry < self->entries.end; entry++) {
     uint64_t *returns = self->returns + (size_t)entry * self->words;
     bool has_later = false;
     for (uint32_t word = self->words; word-- > 0;) {
@@ -173,27 +194,15 @@ static void fill_earlier_periods(const finder *self) {
 
 static void find_returns(finder *self) {
   const ef_retention *retention = self->retention;
-  self->numbers = EF_ZEROS(self->scratch, int64_t, self->count);
-  for (uint32_t i = 0; i < self->real.count; i++) {
-    uint32_t entry = self->real.items[i];
-    self->numbers[entry] = ef_period_number(retention->calendar, self->entries[entry].time);
-  }
   self->words = retention->periods / 64 + 1;
-  self->returns = EF_ZEROS(self->scratch, uint64_t, (uint64_t)self->count * self->words);
-  ef_activity *activity = NULL;
-  if (self->users == NULL && retention->rolling_length == 0) {
-    activity = ef_activity_new(self->batches, self->entries, self->numbers, self->real);
-  }
+  self->returns = EF_ZEROS(self->scratch, uint64_t, (uint64_t)self->entries.end * self->words);
+  bool has_activity = self->first_entries == NULL && retention->rolling_length == 0 &&
+                      ef_mark_activity(self->batches, &self->entries, &self->periods, self->returns);
   for (uint32_t i = 0; i < self->batches->list.count; i++) {
     const ef_kept_batch *batch = &self->batches->list.items[i];
-    if (!ef_may_match(batch, EF_RETURNS)) continue;
-    if (activity != NULL && ef_vector_is_constant(&batch->steps)) {
-      ef_activity_add(activity, batch);
-    } else {
-      mark_returns(self, batch);
-    }
+    bool is_marked = has_activity && ef_vector_is_constant(&batch->steps);
+    if (!is_marked && ef_may_match(batch, EF_RETURNS)) mark_returns(self, batch);
   }
-  if (activity != NULL) ef_activity_end(activity, self->returns);
   if (retention->counts_later) fill_earlier_periods(self);
 }
 
@@ -201,9 +210,9 @@ static void find_returns(finder *self) {
 
 // The start of its period, and the parts of its value.
 static void key_of(const finder *self, uint32_t entry, ef_value *key) {
-  key[0] = ef_integer(ef_period_start(self->retention->calendar, self->entries[entry].time));
+  key[0] = ef_integer(ef_period_start(self->retention->calendar, self->entries.rows[entry].time));
   for (uint32_t i = 0; i < self->retention->breakdown.width; i++) {
-    key[1 + i] = ef_found_field(&self->entries[entry], i);
+    key[1 + i] = ef_found_field(&self->entries.rows[entry], i);
   }
 }
 
@@ -216,8 +225,8 @@ typedef struct {
 
 static uint32_t tally_key_of(const finder *self, uint32_t entry, ef_tally *tally, recent_key *recent) {
   uint32_t width = self->retention->breakdown.width;
-  ef_value value = width > 0 ? ef_found_field(&self->entries[entry], 0) : ef_integer(0);
-  int64_t number = self->numbers[entry];
+  ef_value value = width > 0 ? ef_found_field(&self->entries.rows[entry], 0) : ef_integer(0);
+  int64_t number = self->periods.numbers[entry];
   recent += (ef_mix((uint64_t)value.cell.integer) + (uint32_t)number) % RECENT_KEYS;
   bool suits_recent = width <= 1 && !value.is_null;
   if (suits_recent && recent->key_plus_one > 0 && recent->number == number && recent->bits == value.cell.integer) {
@@ -237,8 +246,7 @@ static void count_entries(const finder *self) {
   recent_key *recent = EF_ZEROS(self->scratch, recent_key, RECENT_KEYS);
   const ef_error *error = self->batches->execution->evaluator.error;
   uint32_t periods = self->retention->periods;
-  for (uint32_t i = 0; i < self->real.count && !ef_failed(error); i++) {
-    uint32_t entry = self->real.items[i];
+  for (uint32_t entry = 1; entry < self->entries.end && !ef_failed(error); entry++) {
     uint32_t key = tally_key_of(self, entry, tally, recent);
     ef_tally_cell *cells = ef_tally_cells(tally, key);
     cells->rows++;
@@ -251,61 +259,60 @@ static void count_entries(const finder *self) {
   }
 }
 
-// A cohort's cells so far, four to a register.
+typedef uint16_t lanes __attribute__((vector_size(2 * LANES), aligned(sizeof(int64_t))));
+
+// A cohort's entries in one range, which has too few users to fill a lane.
 typedef struct {
-  int64_t number;
-  uint32_t key_plus_one; // 0 in an unused entry
-  uint32_t cells[LANE_BITS];
+  int64_t time; // of any of them
+  uint32_t size;
+  lanes returned[64 / LANES];
 } cohort_sums;
 
-static void move_sums(cohort_sums *sums, ef_tally *tally) {
-  for (uint32_t i = 0; sums->key_plus_one > 0 && i < tally->cells_per_key; i++) {
-    ef_tally_cells(tally, sums->key_plus_one - 1)[i].rows += sums->cells[i];
-    sums->cells[i] = 0;
-  }
+static bool are_plain(const finder *self) {
+  return self->retention->breakdown.width == 0 && self->words == 1 &&
+         self->batches->execution->range.count <= UINT16_MAX &&
+         ef_elapsed(self->periods.first, self->periods.last) < MOST_PLAIN_COHORTS;
 }
 
-// The same with no breakdown and few periods. It adds to all the cells at once, where a loop over the bits that are set
+// The same with no breakdown and few periods. It adds to many cells at once, where a loop over the bits that are set
 // would predict badly.
 static __attribute__((noinline)) void count_plain_entries(const finder *self) {
-  ef_tally *tally = ef_tallies_of(self->batches->next)->items;
-  cohort_sums *recent = EF_ZEROS(self->scratch, cohort_sums, RECENT_COHORTS);
-  uint32_t cell_count = tally->cells_per_key;
   finder own = *self;
-  for (uint32_t i = 0; i < own.real.count; i++) {
-    uint32_t entry = own.real.items[i];
-    cohort_sums *sums = &recent[(uint32_t)own.numbers[entry] % RECENT_COHORTS];
-    if (sums->number != own.numbers[entry] || sums->key_plus_one == 0) {
-      ef_value start = ef_integer(ef_period_start(own.retention->calendar, own.entries[entry].time));
-      move_sums(sums, tally);
-      sums->number = own.numbers[entry];
-      sums->key_plus_one = ef_tally_add_key(tally, &start) + 1;
-    }
-    // The first cell is the size.
-    ef_u32x4 bits = (ef_u32x4){0} + ((uint32_t)own.returns[entry] << 1 | 1);
-    for (uint32_t cell = 0; cell < cell_count; cell += 4, bits >>= 4) {
-      const ef_u32x4 lanes = {1, 2, 4, 8};
-      ef_u32x4 added = ef_load_quad(sums->cells + cell) - (ef_u32x4)((bits & lanes) == lanes);
-      memcpy(sums->cells + cell, &added, sizeof added);
+  uint32_t periods = own.retention->periods;
+  uint32_t cohort_count = (uint32_t)(own.periods.last - own.periods.first) + 1;
+  cohort_sums *cohorts = EF_ZEROS(own.scratch, cohort_sums, cohort_count);
+  for (uint32_t first = 0; first < periods; first += LANES) {
+    for (uint32_t entry = 1; entry < own.entries.end; entry++) {
+      const lanes bits = {1, 2, 4, 8, 16, 32, 64, 128};
+      cohort_sums *sums = &cohorts[own.periods.numbers[entry] - own.periods.first];
+      sums->time = own.entries.rows[entry].time;
+      sums->size += first == 0;
+      sums->returned[first / LANES] -= (lanes)((bits & (uint16_t)(own.returns[entry] >> first)) == bits);
     }
   }
-  for (uint32_t i = 0; i < RECENT_COHORTS; i++) {
-    move_sums(&recent[i], tally);
+  ef_tally *tally = ef_tallies_of(own.batches->next)->items;
+  for (const cohort_sums *sums = cohorts; sums < cohorts + cohort_count; sums++) {
+    if (sums->size == 0) continue;
+    ef_value start = ef_integer(ef_period_start(own.retention->calendar, sums->time));
+    uint32_t key = ef_tally_add_key(tally, &start);
+    ef_tally_cell *cells = ef_tally_cells(tally, key);
+    cells->rows += sums->size;
+    for (uint32_t period = 0; period < periods; period++) {
+      cells[1 + period].rows += sums->returned[period / LANES][period % LANES];
+    }
   }
 }
 
 static void list_entries(const finder *self) {
   uint32_t period = self->retention->listed_period;
-  ef_table_rows rows = ef_table_rows_begin(self->batches, self->real.count);
-  for (uint32_t i = 0; i < self->real.count; i++) {
-    uint32_t entry = self->real.items[i];
+  ef_table_rows rows = ef_table_rows_begin(self->batches, self->entries.end);
+  for (uint32_t entry = 1; entry < self->entries.end; entry++) {
     ef_value slots[EF_ENTRY_WIDTH];
     key_of(self, entry, &slots[EF_ENTRY_START]);
     uint32_t ended = ef_retention_ended_cells(self->batches->analysis, slots[EF_ENTRY_START].cell.integer);
     slots[EF_ENTRY_ENDED] = ef_integer(period < ended);
     slots[EF_ENTRY_RETURNED] = ef_integer(ef_bitset_has(self->returns + (size_t)entry * self->words, period));
-    uint32_t user = self->users != NULL ? self->users[entry] : entry;
-    ef_table_rows_add(&rows, user, self->entries[entry].time, &slots[EF_ROW_OWN]);
+    ef_table_rows_add(&rows, self->entries.users[entry], self->entries.rows[entry].time, &slots[EF_ROW_OWN]);
   }
   ef_table_rows_end(&rows);
 }
@@ -317,14 +324,14 @@ void ef_retention_visit(ef_batches *batches) {
   } else {
     find_first_entries(&self);
   }
-  self.real = ef_found_indexes(self.entries, self.count, self.scratch);
-  if (self.real.count == 0) {
+  if (self.entries.end == 1) {
     return;
   }
+  number_periods(&self);
   find_returns(&self);
   if (batches->analysis->table.count > 0) {
     list_entries(&self);
-  } else if (self.retention->breakdown.width == 0 && self.retention->periods < LANE_BITS) {
+  } else if (are_plain(&self)) {
     count_plain_entries(&self);
   } else {
     count_entries(&self);

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/like.h"
+#include "job/engine.h"
 #include "support/check.h"
 
 // Added to the number of a query, to answer it from states too.
@@ -81,6 +82,16 @@ static void rewrite(host *sample, const ef_shard *shard) {
   ef_dictionary_writer_free(dictionary_writer);
 }
 
+// Merged runs are derived only from times that are cached.
+static void answer_from_merged_runs(host *sample, ef_bytes source) {
+  ef_cache *cache = &sample->engine->cache;
+  cache->limit = SIZE_MAX;
+  answer(sample, ef_string("SELECT SUM(ts % 2) FROM events"));
+  answer(sample, source);
+  cache->limit = 0;
+  ef_cache_clear(cache);
+}
+
 void fuzz_object(host *sample, ef_object *listed, ef_cursor input) {
   fuzz_swap swap = fuzz_swap_in(sample, listed, input);
   uint32_t choice = ef_get_u8(&input);
@@ -92,6 +103,8 @@ void fuzz_object(host *sample, ef_object *listed, ef_cursor input) {
     rewrite(sample, &shard);
   } else if (choice >= BY_STATES) {
     answer_by_states(sample, ef_string(SAMPLE_QUERIES[query]));
+  } else if (ef_like(ef_string(SAMPLE_QUERIES[query]), ef_string("{analysis:%"))) {
+    answer_from_merged_runs(sample, ef_string(SAMPLE_QUERIES[query]));
   }
   fuzz_swap_back(&swap);
 }

@@ -1,0 +1,23 @@
+// Reads the rows of some steps from a segment's merged run, in place of all its runs. The other steps are read from the
+// runs as usual, so a row that matches both kinds comes twice, each time with only the steps of one kind.
+#ifndef EF_SCAN_MERGED_READS_H
+#define EF_SCAN_MERGED_READS_H
+
+#include "scan/reads.h"
+
+struct ef_merged_steps {
+  // It is ef_choose_merged_reads, which the core must not name.
+  ef_read_list (*choose_reads)(const ef_shard_scan *scan, size_t memory_limit);
+  uint32_t first_step; // among those of all the scan's lists. It and the later ones may be merged
+  // Set if all that matters of those steps is whether a user has such a row in a period, or one after some time. A
+  // user's last row in a cell of time then stands for the others, and has no column but the time.
+  bool takes_cells;
+  // The start of a time's period. NULL if there are no periods but the ranges in the steps.
+  int64_t (*period_start)(void *calendar, int64_t time);
+  void *calendar;
+};
+
+// As ef_choose_reads for a whole shard, whose plan has `merged_steps`.
+ef_read_list ef_choose_merged_reads(const ef_shard_scan *scan, size_t memory_limit);
+
+#endif
