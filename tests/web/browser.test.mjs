@@ -4,6 +4,7 @@ import "./building.suite.mjs";
 import "./editors.suite.mjs";
 import "./views.suite.mjs";
 import "./funnel-options.suite.mjs";
+import "./analyses.suite.mjs";
 import "./sharing.suite.mjs";
 import "./files.suite.mjs";
 import "./people.suite.mjs";

@@ -4,14 +4,13 @@ import { counted } from "../model/format.js";
 import type { Funnel } from "../model/funnel.js";
 import type { FunnelChart } from "../model/funnel-chart.js";
 import { describeRules } from "../model/rule-words.js";
-import { zoneOf } from "../model/zone.js";
+import type { Scope } from "../model/scope.js";
 import { useDataset } from "../state/dataset.js";
 import { change, route } from "../state/route.js";
-import { CohortEditor } from "./cohort-editor.js";
 import { CompareEditor } from "./compare-editor.js";
-import { Filters } from "./filters.js";
 import { BuilderFrame } from "./frame.js";
 import { MoreRules } from "./more-rules.js";
+import { ScopeSections } from "./scope-sections.js";
 import { Sentence } from "./sentence.js";
 import { StepList } from "./step-list.js";
 
@@ -28,6 +27,9 @@ export function Builder({ funnel }: { funnel: Funnel }) {
     change(segments ? withSegments(funnel, { ...segments, shared: edited }) : { funnel: { ...funnel, where: edited } });
   }
 
+  const editScope = (changes: Scope) =>
+    "where" in changes ? setWhere(changes.where) : onChange({ ...funnel, ...changes });
+
   return (
     <BuilderFrame
       label="Funnel builder"
@@ -39,18 +41,7 @@ export function Builder({ funnel }: { funnel: Funnel }) {
         <h2>Steps</h2>
         <StepList chart={chart} />
       </section>
-      <section>
-        <h2>Only events where</h2>
-        <Filters label="Add filter to all events" where={where} onChange={setWhere} />
-      </section>
-      <section>
-        <h2>Only users who</h2>
-        <CohortEditor
-          cohort={funnel.cohort}
-          timeZone={zoneOf(funnel)}
-          onChange={(cohort) => onChange({ ...funnel, cohort })}
-        />
-      </section>
+      <ScopeSections scope={{ ...funnel, where }} onChange={editScope} />
       <section>
         <h2>Compare</h2>
         <CompareEditor chart={chart} />

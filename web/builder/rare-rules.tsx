@@ -2,12 +2,11 @@ import { Plus } from "lucide";
 import type { Editor } from "../model/edits.js";
 import type { Funnel } from "../model/funnel.js";
 import { trendOf } from "../model/periods.js";
-import { instantMs, zoneOf } from "../model/zone.js";
 import { useDataset } from "../state/dataset.js";
 import { Checkbox } from "../ui/checkbox.js";
 import { Icon } from "../ui/icon.js";
 import { Popover } from "../ui/popover.js";
-import { TextField } from "../ui/text-field.js";
+import { AsOfField } from "./as-of-field.js";
 import { Chip } from "./chip.js";
 import { ColumnPicker } from "./column-picker.js";
 import { DurationEditor } from "./duration-editor.js";
@@ -15,14 +14,8 @@ import { toggled } from "./value-picker.js";
 
 export function RareRules({ funnel, onChange }: Editor) {
   const { info } = useDataset();
-  const { maxStepDuration, strictIncrease, asOf, trend } = funnel;
+  const { maxStepDuration, strictIncrease, trend } = funnel;
   const edit = (changes: Partial<Funnel>) => onChange({ ...funnel, ...changes });
-  const zone = zoneOf(funnel);
-
-  function checkAsOf(text: string): string | undefined {
-    const isGood = text === "" || !Number.isNaN(instantMs(text, zone));
-    return isGood ? undefined : "Type a day as 2026-01-31, or a time as 2026-01-31 08:30.";
-  }
 
   function setOnePeriod(isChecked: boolean): void {
     edit({ trend: { ...(trend ?? trendOf(funnel, info)), attribution: isChecked ? "chain" : undefined } });
@@ -41,16 +34,7 @@ export function RareRules({ funnel, onChange }: Editor) {
         />
       )}
       <HeldColumns columns={funnel.holdConstant ?? []} onChange={(holdConstant) => edit({ holdConstant })} />
-      <div class="field">
-        As of: leave out all that came later
-        <TextField
-          label="As of"
-          text={String(asOf ?? "")}
-          placeholder="The newest event"
-          check={checkAsOf}
-          onChange={(text) => edit({ asOf: text || undefined })}
-        />
-      </div>
+      <AsOfField dates={funnel} onChange={edit} />
       <Checkbox
         label="Two steps cannot share an instant"
         isChecked={strictIncrease}

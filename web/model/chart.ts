@@ -7,6 +7,7 @@ import { drillShape } from "./drill.js";
 import { filtersIn, funnelOf, stepName, toSpec, withDates } from "./funnel.js";
 import { type FunnelChart, VIEWS } from "./funnel-chart.js";
 import { parseExactly, ticks } from "./json.js";
+import { matchName } from "./match.js";
 import { type Paths, pathsSpec, readPaths } from "./paths.js";
 import { type Retention, readRetention, retentionSpec } from "./retention.js";
 import { funnelOfScope, type Scope, scopeIn } from "./scope.js";
@@ -86,9 +87,9 @@ export function specOf(chart: Chart): AnalysisSpec {
 
 export function chartTitle(chart: Chart): string {
   if ("funnel" in chart) return chart.funnel.steps.map(stepName).join(" → ");
-  if ("retention" in chart) return `Retention after ${stepName(chart.retention.start)}`;
+  if ("retention" in chart) return `Retention after ${matchName(chart.retention.start)}`;
   const { anchor, direction = "after" } = chart.paths;
-  if (!("funnel" in anchor)) return `Paths ${direction} ${stepName(anchor)}`;
+  if (!("funnel" in anchor)) return `Paths ${direction} ${matchName(anchor)}`;
   const { step, outcome = "converted" } = anchor.selection;
   const reached = anchor.funnel.order === "any" ? undefined : anchor.funnel.steps[step - 1];
   const whose = { converted: "", dropped: ", of those who dropped", pending: ", of those pending" }[outcome];

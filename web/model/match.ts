@@ -1,7 +1,7 @@
 // Which rows a step, an exclusion or a behaviour takes, in the one form that the page edits.
 
 import type { Scalar, StepSpec } from "edgefunnel";
-import { type Filter, filterOf, toWhere } from "./conditions.js";
+import { describeFilter, type Filter, filterOf, toWhere } from "./conditions.js";
 
 /** With no events, any event matches. */
 export interface Match {
@@ -11,6 +11,20 @@ export interface Match {
 
 /** A spec's step needs an event or a predicate, so this one stands for any event. */
 const ANY_ROW = "TRUE";
+
+/** The rows that start, end or anchor an analysis. */
+export interface NamedMatch extends Match {
+  label?: string;
+}
+
+export function describeMatch(match: Match): string {
+  const events = match.event.length === 0 ? "any event" : eventsName(match);
+  return match.where ? `${events} where ${describeFilter(match.where)}` : events;
+}
+
+export function matchName(match: NamedMatch): string {
+  return match.label ?? describeMatch(match);
+}
 
 export function eventsName({ event }: Match): string {
   return event.length === 0 ? "Any event" : event.join(" or ");

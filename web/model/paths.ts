@@ -5,9 +5,9 @@ import * as v from "valibot";
 import type { Filter } from "./conditions.js";
 import { type Funnel, funnelOf, toSpec } from "./funnel.js";
 import { scalar, ticks } from "./json.js";
-import { shortStep } from "./match.js";
-import { readScope, type Scope, scopeSpec } from "./scope.js";
-import { matchShape, maybe, type NamedMatch, readMatch, readShape, SCOPE_FIELDS, whole } from "./spec-shapes.js";
+import { type NamedMatch, shortStep } from "./match.js";
+import { readScope, type Scope, scopeIn, scopeSpec } from "./scope.js";
+import { matchShape, maybe, readMatch, readShape, SCOPE_FIELDS, whole } from "./spec-shapes.js";
 
 /** The users behind one of a funnel's numbers. */
 export interface FunnelStart {
@@ -19,6 +19,11 @@ export interface FunnelStart {
 export interface Paths extends Scope, Omit<PathsSpec, keyof Scope | "anchor"> {
   anchor: NamedMatch | FunnelStart;
 }
+
+/** What a spec means by leaving these out, and the most that it takes. */
+export const PATHS_DEFAULTS = { depth: 4, gap: "30m", limit: 5, pathLimit: 10 };
+export const MAX_DEPTH = 32;
+export const MAX_LISTED = 500;
 
 const selectionShape = v.looseObject({
   step: v.pipe(whole, v.minValue(1)),
@@ -59,4 +64,18 @@ export function pathsSpec(paths: Paths): { analysis: "paths" } & PathsSpec {
     hide: hide?.length ? hide : undefined,
     ...scopeSpec(paths),
   };
+}
+
+/** With another step as its anchor. It keeps the scope of a funnel that was the anchor, as well as its own filter. */
+export function withAnchor(paths: Paths, anchor: NamedMatch): Paths {
+  if (!("funnel" in paths.anchor)) return { ...paths, anchor };
+  const scope = scopeIn(paths.anchor.funnel);
+  const where = [...(scope.where ?? []), ...(paths.where ?? [])];
+  return { ...paths, ...scope, where: where.length > 0 ? where : undefined, anchor };
+}
+
+/** Undefined for a funnel whose chains paths cannot follow. */
+export function funnelStart(funnel: Funnel, selection: FunnelStart["selection"]): FunnelStart | undefined {
+  if (funnel.unit !== undefined || funnel.experiment) return undefined;
+  return { funnel: { ...funnel, breakdown: undefined, trend: undefined }, selection };
 }

@@ -88,7 +88,7 @@ function isRepeatedOnClock(ms: number, zone: string): boolean {
   return setBack > 0 && [ms - setBack, ms + setBack].some((other) => onClock(other) === onClock(ms));
 }
 
-function endOf(start: number, { interval, timeZone }: Required<Calendar>): number {
+export function endOf(start: number, { interval, timeZone }: Required<Calendar>): number {
   if (interval === "hour") return start + HOUR_MS;
   const later = addDays(dayOf(start, timeZone), { day: 1, week: 7, month: 31 }[interval]);
   return instantMs(interval === "month" ? `${later.slice(0, 8)}01` : later, timeZone);

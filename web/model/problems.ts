@@ -22,6 +22,17 @@ const FIELD_NAMES = new Map<unknown, string>(
     timeZone: "The time zone",
     unit: "What is counted",
     experiment: "The experiment",
+    start: "The entry",
+    return: "The return",
+    periods: "The number of periods",
+    clock: "The clock",
+    anchor: "The start of the paths",
+    depth: "The number of steps",
+    by: "What names a step",
+    hide: "The list of names left out",
+    gap: "The longest pause",
+    limit: "The number of names in a step",
+    pathLimit: "The number of paths listed",
   }),
 );
 const ITEM_NAMES = new Map<unknown, string>(Object.entries({ steps: "Step", exclude: "Exclusion" }));
@@ -72,6 +83,9 @@ export function describeError(error: Error): string {
 /** ["steps", 1, "where"] is "Step 2's filter". */
 function nameOf([field, ...rest]: SpecPath): string {
   const [index] = rest;
+  if (field === "anchor" && index === "funnel") return nameOf(rest.slice(1));
+  // The engine is given the anchor's funnel as a field of its own.
+  if (field === "funnel") return nameOf(rest);
   const item = ITEM_NAMES.get(field);
   const whole = item && typeof index === "number" ? `${item} ${index + 1}` : (FIELD_NAMES.get(field) ?? "The funnel");
   const part = PART_NAMES.get(rest.findLast((key) => typeof key === "string"));

@@ -4,9 +4,9 @@ import type { RetentionSpec } from "edgefunnel";
 import * as v from "valibot";
 import { type Breakdown, breakdownOf, shortBreakdown } from "./breakdown.js";
 import type { Filter } from "./conditions.js";
-import { shortStep } from "./match.js";
+import { type NamedMatch, shortStep } from "./match.js";
 import { readScope, type Scope, scopeSpec } from "./scope.js";
-import { matchShape, maybe, type NamedMatch, readMatch, readShape, SCOPE_FIELDS, whole } from "./spec-shapes.js";
+import { matchShape, maybe, readMatch, readShape, SCOPE_FIELDS, whole } from "./spec-shapes.js";
 
 const breakdownShape = v.strictObject({
   column: maybe(v.union([v.string(), v.array(v.string())])),

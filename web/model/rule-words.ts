@@ -7,7 +7,8 @@ import { describeRange } from "./dates.js";
 import { describeDuration } from "./duration.js";
 import { counted } from "./format.js";
 import type { Funnel, Step } from "./funnel.js";
-import { eventsName, type Match } from "./match.js";
+import { describeMatch } from "./match.js";
+import type { Scope } from "./scope.js";
 import { unitOf } from "./time.js";
 
 export type StepRule = "within" | "firstTime" | "optional" | "sum";
@@ -33,6 +34,12 @@ export function describeScope(
     cohort && `Only users who ${describeCohort(cohort, timeZone, info)}`,
     asOf !== undefined && `As of ${asOf}`,
   ]);
+}
+
+/** For a file's name. With no dates and no filters it is empty. */
+export function scopeWords(scope: Scope, info: DatasetInfo): string[] {
+  const hasDates = (scope.from ?? scope.to) !== undefined;
+  return given([hasDates && describeRange(scope, info), ...describeScope(scope, info)]);
 }
 
 /** Every rule that the builder's sentence does not name. */
@@ -75,11 +82,6 @@ function describeCohort({ join, rules }: Cohort, timeZone: string | undefined, i
     return given([verb, describeMatch(did), times, days]).join(" ");
   }
   return rules.map(describe).join(` ${join} `);
-}
-
-function describeMatch(match: Match): string {
-  const events = match.event.length === 0 ? "any event" : eventsName(match);
-  return match.where ? `${events} where ${describeFilter(match.where)}` : events;
 }
 
 function given(texts: (string | false | undefined)[]): string[] {

@@ -4,12 +4,7 @@ import { EdgefunnelError } from "edgefunnel";
 import * as v from "valibot";
 import type { Filter } from "./conditions.js";
 import { scalar } from "./json.js";
-import { type Match, matchOf } from "./match.js";
-
-/** The rows that start, end or anchor an analysis. */
-export interface NamedMatch extends Match {
-  label?: string;
-}
+import { matchOf, type NamedMatch } from "./match.js";
 
 /** A spec may give null for a field that it leaves out. */
 export function maybe<Shape extends v.GenericSchema>(shape: Shape) {

@@ -1,6 +1,5 @@
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
-import { Builder } from "../builder/builder.js";
 import { chartIn, chartTitle } from "../model/chart.js";
 import { DatasetContext, type OpenDataset } from "../state/dataset.js";
 import { firstFunnel } from "../state/first-funnel.js";
@@ -14,6 +13,7 @@ import { DatasetMenu } from "./dataset-menu.js";
 import { Header, Page } from "./page.js";
 import { SavedMenu } from "./saved-menu.js";
 import { ShareButton } from "./share-button.js";
+import { SidePanel } from "./side-panel.js";
 
 interface Props {
   dataset: OpenDataset;
@@ -57,7 +57,7 @@ export function Explorer({ dataset, menuChoices = [], children }: Props) {
       </Header>
       {children}
       <div class="explorer">
-        {"funnel" in chart && <Builder funnel={chart.funnel} />}
+        <SidePanel chart={chart} />
         <Results chart={chart} />
       </div>
     </DatasetContext.Provider>
@@ -70,7 +70,7 @@ export function Opening() {
     <>
       <Header />
       <div class="explorer">
-        <div class="builder" />
+        <div class="side-panel" />
         <main class="results">
           <Skeleton />
         </main>

@@ -8,7 +8,7 @@ import { Icon } from "./icon.js";
 /** Titles of the errors that a retry would not fix. */
 const PERMANENT: Partial<Record<ErrorCode, string>> = {
   sql: "The SQL has a mistake",
-  spec: "This funnel cannot be run",
+  spec: "This chart cannot be counted",
   usage: "That cannot be done",
   input: "The file cannot be read",
   query: "The query failed",

@@ -1,8 +1,7 @@
-import type { SideResult } from "../model/sides.js";
 import { useDataset } from "../state/dataset.js";
 
 /** Marks numbers that lack some shards. */
-export function PartialNote({ results }: { results: SideResult[] }) {
+export function PartialNote({ results }: { results: { report: { missingShards?: number[] } }[] }) {
   const total = useDataset().info.shards * results.length;
   const missing = results.flatMap(({ report }) => report.missingShards ?? []).length;
   if (missing === 0) return null;

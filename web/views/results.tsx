@@ -4,6 +4,7 @@ import { VIEWS, type View } from "../model/funnel-chart.js";
 import { peopleOf, type Selection } from "../model/people.js";
 import type { Side } from "../model/sides.js";
 import { People } from "../people/people.js";
+import { BackToFunnel } from "../shell/analysis-switch.js";
 import { ChangeChart } from "../state/change-chart.js";
 import { useDataset } from "../state/dataset.js";
 import { change } from "../state/route.js";
@@ -18,6 +19,7 @@ export function Results({ chart }: { chart: Chart }) {
   return (
     <main class="results" tabIndex={-1}>
       {"funnel" in chart && <Tabs current={chart.view ?? "steps"} />}
+      {"paths" in chart && "funnel" in chart.paths.anchor && <BackToFunnel chart={chart} />}
       <ChangeChart.Provider value={change}>
         <OpenUsers.Provider value={source.can.listUsers ? openUsers : null}>
           <ChartView chart={chart} />

@@ -9,6 +9,7 @@ import { counted, formatRate, formatSum } from "../model/format.js";
 import type { Step } from "../model/funnel.js";
 import { describeSelection, requiredBefore, stepTitle } from "../model/selection.js";
 import { nounOf, type SideResult } from "../model/sides.js";
+import { PathsButton } from "../paths/paths-button.js";
 import { Name } from "../ui/name.js";
 import { Scroller } from "../ui/scroller.js";
 import { Count, Figure, OpenUsers } from "./count.js";
@@ -40,6 +41,7 @@ export function StepsChart({ results }: { results: SideResult[] }) {
             ) : (
               <p class="facts hint">{nounOf(first.funnel)}s entered</p>
             )}
+            <PathsButton results={results} step={index + 1} />
           </li>
         ))}
       </ol>
