@@ -216,6 +216,11 @@ class Checker {
       { outcome: "converted" },
       anchors.filter(({ converted }) => converted),
     );
+    await this.users(
+      spec,
+      { outcome: "open" },
+      all.filter(({ isOpen }) => isOpen),
+    );
     const candidate = this.pick(candidates);
     const side = this.pick(["with", "without"]);
     if (candidate) await this.users(spec, { driver: JSON.parse(candidate.name), side }, candidate[side]);

@@ -31,7 +31,12 @@ const CROWD = Array.from({ length: 400 }, (_, n) => {
     n < 10 && row(user, 2000, "help", "oslo", "C"),
   ].filter(Boolean);
 });
-const csv = ["user_id,ts,event_name,city,arm", ...ANN, ...CROWD.flat()].join("\n");
+const csv = [
+  "user_id,ts,event_name,city,arm",
+  ...ANN,
+  ...CROWD.flat(),
+  row("newcomer", 2999, "view", "oslo", "B"),
+].join("\n");
 const folder = await web.buildDataset("drawer", csv, "--shards", "3");
 const dataset = await open(folder);
 const { url, close } = await serveDataset(folder);
@@ -126,7 +131,7 @@ test("an export outlasts a timeline and the drawer, has readable times, and ends
   await page.context().route("**/users/*", (route) => released.then(() => route.continue()));
 
   await button(drawerOf(page), "NDJSON").click();
-  await button(drawerOf(page), "Cancel the export").click();
+  await button(drawerOf(page), "Cancel").click();
   await button(drawerOf(page), "CSV").click();
   await drawerOf(page).locator("progress[max='3']").waitFor();
   await button(page, keys[0]).click();
@@ -187,9 +192,43 @@ test("drivers say what is significant, take columns, and open the users of each 
   assert.equal(await web.downloadedBy(page, button(page, "CSV")), toCsv(answerTable(query, { drivers })));
   await checkAccessible(page, "drivers");
 
+  await page.getByTitle("Show who reached view too recently to tell").click();
+  assert.deepEqual(await listOn(page), { total: 1, keys: ["newcomer"] });
+  await button(page, "Close").click();
   await page.getByTitle("Show who reached the step without review").click();
   assert.deepEqual(await listOn(page), await listOf(query, { driver: review, side: "without" }));
   await button(page, "Dropped").click();
   await page.getByRole("dialog", { name: "Users who reached view and not cart" }).waitFor();
   assert.deepEqual(await listOn(page), await listOf(query, { driver: review, side: "without", outcome: "dropped" }));
+});
+
+test("an experiment is set up from its tab, and shows lift, who is left out, and a mismatch of sizes", async (t) => {
+  const page = await visit(t, { spec, view: "experiment" }, { url });
+  await button(page, "Set up an experiment").click();
+  await web.pick(page, "arm");
+  await page.getByRole("option", { name: /^A/ }).click();
+  await page.getByText("Significantly higher").waitFor();
+  await page.keyboard.press("Escape");
+
+  const own = { ...spec, experiment: { column: "arm", control: "A" } };
+  const report = await dataset.funnel(own);
+  const [, { lift, liftInterval, counts }] = report.experiment.variants;
+  const [shown, low, high] = [lift, ...liftInterval].map((share) => `+${(100 * share).toFixed(1)}%`);
+  assert.equal(await page.locator(".variants .estimated:has(.higher)").textContent(), `${shown}${low} to ${high}`);
+  const steps = page.getByRole("region", { name: "Steps of the variants" });
+  assert.deepEqual((await web.tableIn(steps))[1], ["B", ...counts]);
+  assert.deepEqual(await page.locator(".stats dd").allTextContents(), ["10", "1", "1"]);
+  assert.equal(await web.downloadedBy(page, button(page, "CSV")), toCsv(answerTable(own, report, { readable: true })));
+  await checkAccessible(page, "an experiment");
+
+  await steps.getByTitle("Show who reached cart").last().click();
+  assert.deepEqual(await listOn(page), await listOf(own, { step: 2, variant: { value: "B" } }));
+  await button(page, "Close").click();
+  await page.getByTitle("Show who is in several variants").click();
+  assert.deepEqual(await listOn(page), await listOf(own, { step: 1, variant: { kind: "mixed" } }));
+
+  const experiment = { ...own.experiment, weights: { A: 9, B: 1 } };
+  await follow(page, { spec: { ...spec, experiment }, view: "experiment" });
+  await page.getByText("(A 50.0%, B 50.0%) are too far from the intended split (A 90.0%, B 10.0%)").waitFor();
+  assert.deepEqual(await page.locator(".variants .badge").allTextContents(), ["Control", "Not to be trusted"]);
 });

@@ -59,7 +59,7 @@ function obstacleIn(funnel: Funnel): Obstacle | undefined {
   }
   if (nounOf(funnel) === "user") return undefined;
   const reason = `They compare users, each counted once, and this funnel counts ${nounOf(funnel)}s.`;
-  return { reason, remedy: ["Count users", { count: "users", unit: undefined }] };
+  return { reason, remedy: ["Count users", { count: undefined, unit: undefined }] };
 }
 
 function Drivers({ chart }: { chart: FunnelChart }) {
@@ -105,7 +105,18 @@ function Card({ side, query, report }: Result) {
         </Count>{" "}
         went on{total.users > 0 && ` (${formatRate(total.converted / total.users)})`}.{" "}
         {open > 0 && (
-          <span class="muted">Left out: {counted(open, "user")} who reached the step too recently to tell.</span>
+          <span class="muted">
+            Left out:{" "}
+            <Count
+              side={side}
+              selection={{ outcome: "open" }}
+              count={open}
+              who={`reached ${from} too recently to tell`}
+            >
+              {counted(open, "user")}
+            </Count>{" "}
+            who reached the step too recently to tell.
+          </span>
         )}
       </p>
       {drivers.length > 0 ? (

@@ -1,5 +1,6 @@
 import { Plus } from "lucide";
 import { ColumnPicker } from "../builder/column-picker.js";
+import { breakdownColumns } from "../model/breakdown.js";
 import { type DriversQuery, stepsWithDrivers } from "../model/drivers.js";
 import { describeDuration } from "../model/duration.js";
 import type { FunnelChart } from "../model/funnel-chart.js";
@@ -24,6 +25,7 @@ export function Question({ chart, query }: { chart: FunnelChart; query: DriversQ
   const { funnel } = chart;
   const { step, lookback, columns } = query;
   const edit = (changes: FunnelChart["drivers"]) => change({ funnel, drivers: { ...chart.drivers, ...changes } });
+  const isBreakdownTested = breakdownColumns(funnel.breakdown ?? {}).some((column) => columns.includes(column));
   const legs = stepsWithDrivers(funnel).map((number) => {
     return [number, `${stepTitle(funnel, number)} → ${stepTitle(funnel, requiredAfter(funnel, number))}`] as const;
   });
@@ -52,6 +54,7 @@ export function Question({ chart, query }: { chart: FunnelChart; query: DriversQ
         />
       </div>
       <Columns columns={columns} onChange={(next) => edit({ columns: next })} />
+      {funnel.breakdown && !isBreakdownTested && <p class="hint">The breakdown does not apply here.</p>}
     </section>
   );
 }

@@ -4,7 +4,7 @@ import type { Funnel } from "./funnel.js";
 import { trendOf } from "./periods.js";
 import { type Compare, type Side, sidesOf } from "./sides.js";
 
-export const VIEWS = ["steps", "trend", "time", "next", "drivers", "sql"] as const;
+export const VIEWS = ["steps", "trend", "time", "next", "drivers", "experiment", "sql"] as const;
 export type View = (typeof VIEWS)[number];
 
 /** All that says what one chart of a funnel shows. */

@@ -17,7 +17,7 @@ export const peopleShape = v.partial(
     /** Which of two compared charts. */
     side: v.picklist(["A", "B"]),
     step: stepNumber,
-    outcome: v.picklist(["converted", "dropped", "pending", "returned", "absent", "entered"]),
+    outcome: v.picklist(["converted", "dropped", "pending", "returned", "absent", "entered", "open"]),
     bucket: v.object({ kind: v.picklist(["value", "other", "unreached"]), value: v.union([value, v.array(value)]) }),
     period: ticks,
     variant: v.union([v.object({ kind: v.picklist(["mixed", "unassigned"]) }), v.object({ value: scalar })]),

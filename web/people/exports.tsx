@@ -1,7 +1,6 @@
 import { formatBytes } from "../model/format.js";
 import { describeError } from "../model/problems.js";
 import { endExport, type StartedExport, startExport, startedExports } from "../state/exports.js";
-import { RemoveButton } from "../ui/remove-button.js";
 
 /** The exports that are under way. The page behind the drawer is inert, so each of the two has this list. */
 export function Exports() {
@@ -14,16 +13,22 @@ export function Exports() {
             <bdi class="clipped" title={own.name}>
               {own.name}
             </bdi>
-            <RemoveButton
-              label={`${own.error ? "Dismiss" : "Cancel"} the export`}
-              onRemove={() => endExport(own.key)}
-            />
+            <button type="button" class="button quiet" onClick={({ currentTarget }) => end(own, currentTarget)}>
+              {own.error ? "Dismiss" : "Cancel"}
+            </button>
             <Status of={own} />
           </li>
         ))}
       </ul>
     )
   );
+}
+
+/** The button is about to go, and the focus would be lost with it. */
+function end({ key }: StartedExport, button: HTMLElement): void {
+  const next = button.closest("dialog")?.querySelector("button") ?? document.querySelector("main");
+  next?.focus({ preventScroll: true });
+  endExport(key);
 }
 
 function Status({ of }: { of: StartedExport }) {

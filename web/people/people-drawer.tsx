@@ -50,7 +50,7 @@ export function PeopleDrawer({ chart }: { chart: Chart }) {
       onClose={() => change({ people: undefined, user: undefined, attempt: undefined })}
     >
       <div ref={list} class="user-list" hidden={!isList}>
-        {"funnel" in chart && chart.view === "drivers" && (
+        {"funnel" in chart && chart.view === "drivers" && people?.outcome !== "open" && (
           <Segmented
             label="Outcome"
             options={OUTCOMES}

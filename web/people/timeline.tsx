@@ -78,7 +78,7 @@ function Person({ answer }: { answer: Answer }) {
       {Object.keys(profile).length > 0 && <Profile profile={profile} />}
       {unit !== undefined && (
         <p class="person">
-          These are the events of everyone in the account <Id>{String(unit)}</Id>
+          These are everyone's events that have the account <Id>{String(unit)}</Id>
         </p>
       )}
       {"funnel" in timeline && <Verdict answer={answer} funnel={timeline.funnel} />}

@@ -42,7 +42,8 @@ export function UserList({ listing, isShown }: { listing: Listing; isShown: bool
     <>
       <div class="card-head">
         <h3 aria-busy={total.isRunning}>
-          {count === undefined ? "Counting…" : `${formatCount(count)} ${count === 1 ? noun : PLURALS[noun]}`}
+          {count !== undefined && `${formatCount(count)} ${count === 1 ? noun : PLURALS[noun]}`}
+          {count === undefined && (total.error ? "Not counted" : "Counting…")}
         </h3>
         {!task.error && (
           <div class="actions">

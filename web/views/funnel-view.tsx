@@ -18,13 +18,14 @@ const TrendView = lazy(() => import("./trend-view.js"), "TrendView");
 const TimeView = lazy(() => import("./time-view.js"), "TimeView");
 const NextView = lazy(() => import("./next-view.js"), "NextView");
 const DriversView = lazy(() => import("../drivers/drivers-view.js"), "DriversView");
+const ExperimentView = lazy(() => import("../experiment/experiment-view.js"), "ExperimentView");
 const SqlView = lazy(() => import("./sql-view.js"), "SqlView");
 const ZeroNote = lazy(() => import("./zero-note.js"), "ZeroNote", null);
 
 /** Any view of a funnel. It reads nothing but `chart` and the contexts, so a page may have several. */
 export function FunnelView({ chart }: { chart: FunnelChart }) {
   if (chart.view === "sql") return <SqlView chart={chart} />;
-  const View = chart.view === "drivers" ? DriversView : Counted;
+  const View = chart.view === "drivers" ? DriversView : chart.view === "experiment" ? ExperimentView : Counted;
   return (
     <>
       <Breadcrumb chart={chart} />

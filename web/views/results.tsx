@@ -1,4 +1,4 @@
-import { ChartColumnDecreasing, ChartLine, Code, Scale, Split, Timer } from "lucide";
+import { ChartColumnDecreasing, ChartLine, Code, FlaskConical, Scale, Split, Timer } from "lucide";
 import type { Chart } from "../model/chart.js";
 import { VIEWS, type View } from "../model/funnel-chart.js";
 import { peopleOf, type Selection } from "../model/people.js";
@@ -36,6 +36,7 @@ const TABS = {
   time: [Timer, "Time to convert"],
   next: [Split, "Next events"],
   drivers: [Scale, "Drivers"],
+  experiment: [FlaskConical, "Experiment"],
   sql: [Code, "SQL"],
 } as const;
 

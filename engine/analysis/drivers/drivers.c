@@ -24,6 +24,7 @@ typedef struct {
   // The table's settings.
   const ef_expr *is_listed_event;
   uint32_t listed_column; // or `column_count`
+  bool lists_open;        // in place of the others
 } drivers;
 
 enum {
@@ -94,6 +95,7 @@ static void make_table(ef_analysis *analysis, drivers *settings, ef_binder *bind
   const ef_tagged *column = ef_tagged_field(table, "column");
   uint64_t index = column->tag == EF_TAG_INTEGER ? (uint64_t)column->number.integer : UINT64_MAX;
   settings->listed_column = (uint32_t)EF_MIN(index, settings->column_count);
+  settings->lists_open = ef_tagged_field(table, "open")->tag == EF_TAG_TRUE;
   const ef_tagged *event = ef_tagged_field(table, "event");
   if (event->tag != EF_TAG_NULL) {
     const ef_expr *name = ef_expr_column(arena, type_of_field(analysis, settings->column_count), EF_UNIT_NONE, 0);
@@ -277,7 +279,7 @@ static void add_chain(void *context, const ef_chain *chain) {
   uint32_t cell = deadline > visit->analysis->as_of ? STILL_OPEN : can_be_extended(&self) ? CONVERTED : STOPPED;
   if (visit->analysis->table.count == 0) {
     count_candidates(&self, cell);
-  } else if (cell != STILL_OPEN) {
+  } else if ((cell == STILL_OPEN) == settings->lists_open) {
     list_anchor(&self, cell == CONVERTED);
   }
 }

@@ -108,10 +108,11 @@ function decode(reply: DriversReply, asked: CheckedDrivers, snapshot: Snapshot):
 
 async function users(asked: CheckedDrivers, selection: unknown): Promise<UserList> {
   const fields = Field.option("selection", selection).record(["driver", "side", "outcome"]);
-  const outcome = fields.outcome.optional?.choice(["converted", "dropped"]);
+  const outcome = fields.outcome.optional?.choice(["converted", "dropped", "open"]);
   const conditions: Condition[] = [outcome ? ['"converted" = ?', outcome === "converted"] : ["TRUE"]];
   const listOf = (settings: { event?: Scalar; column?: number }) => {
-    return timedUsers(encode(asked), { name: "anchors", ...settings }, conditions, asked.spec.timeZone);
+    const table = { name: "anchors", open: outcome === "open" || undefined, ...settings };
+    return timedUsers(encode(asked), table, conditions, asked.spec.timeZone);
   };
   if (!fields.driver.optional) {
     fields.side.optional?.refuse('left out where there is no "driver"');

@@ -67,6 +67,6 @@ export interface DriversSelection {
   driver?: DriverKey;
   /** Default "with". */
   side?: "with" | "without";
-  /** Default: both. */
-  outcome?: "converted" | "dropped";
+  /** Default: the first two. "open" has those who are left out. */
+  outcome?: "converted" | "dropped" | "open";
 }

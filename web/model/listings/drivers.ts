@@ -21,7 +21,13 @@ export function driversListing(side: Side, query: DriversQuery, selection: Drive
   const lookback = query.lookback ?? funnel.window;
   const having = selection.side === "without" ? "Without" : "With";
   const when = driver?.column === undefined ? ` in the ${describeDuration(lookback, unit)} before` : "";
-  const did = { converted: `went from ${here} to ${next}`, dropped: `reached ${here} and not ${next}` };
+  const did = {
+    converted: `went from ${here} to ${next}`,
+    dropped: `reached ${here} and not ${next}`,
+    open: `reached ${here} too recently to tell`,
+  };
+  const facts = driver ? [`${having} ${driverName(driver)}${when}`] : [];
+  if (outcome !== "open") facts.push("Only those whose time to go on is over");
 
   function mark(rows: readonly TimelineEvent[], time: Ticks): Map<TimelineEvent, string> {
     const anchor = anchorAt(rows, time);
@@ -36,7 +42,7 @@ export function driversListing(side: Side, query: DriversQuery, selection: Drive
     spec: driversSpec(funnel, query),
     selection,
     title: `Users who ${outcome ? did[outcome] : `reached ${here}`}`,
-    facts: [...(driver ? [`${having} ${driverName(driver)}${when}`] : []), "Only those whose time to go on is over"],
+    facts,
     noun: "user",
     timeName: `Reached step ${query.step}`,
     zone: zoneOf(funnel),
