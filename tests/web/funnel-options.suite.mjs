@@ -20,11 +20,6 @@ async function totalBehind(page, number) {
   return Number(/[\d,]+/.exec(total)[0].replaceAll(",", ""));
 }
 
-async function fileNameOf(page, press) {
-  const [download] = await Promise.all([page.waitForEvent("download"), press.click()]);
-  return download.suggestedFilename();
-}
-
 test("optional steps, sums and sessions are drawn as the report has them", async (t) => {
   const steps = [STEPS[0], { event: "search", optional: true }, { event: STEPS[1], within: "10m", sum: "price" }];
   const spec = { steps, window: "1d", unit: { session: "30m" } };
@@ -32,13 +27,16 @@ test("optional steps, sums and sessions are drawn as the report has them", async
   const [first, optional, last] = report.steps;
   const page = await visit(t, { spec });
   assert.deepEqual(await countsOn(page), [first.count, optional.count, last.count]);
-  assert.deepEqual(await page.locator(".step-title small").allTextContents(), ["optional", "within 10 minutes"]);
+  assert.deepEqual(await page.locator(".step-title small").allTextContents(), [
+    "optional",
+    "within 10 minutes · sum of price",
+  ]);
   assert.deepEqual(await page.locator(".optional dt").allTextContents(), ["From step 1", "Median"]);
   assert.match(await page.locator(".headlines").textContent(), /of [\d,]+ sessions.*dropped before add_to_cart/);
   const dropped = page.locator(".facts").getByTitle("Show who dropped between view_product and add_to_cart");
   assert.equal(web.toNumber(await dropped.textContent()), first.dropped);
   assert.equal(await totalBehind(page, dropped), first.dropped);
-  assert.equal(await totalBehind(page, page.locator(".step-sum").getByText(money(last.sum))), last.count);
+  assert.equal(await totalBehind(page, page.locator(".facts").getByText(money(last.sum))), last.count);
 
   await button(page, "Time to convert").click();
   await page.getByLabel("Between which steps").selectOption({ label: "view_product → search" });
@@ -133,45 +131,55 @@ test("every view shows the breakdown and the drill, or says that it does not", a
 
 test("only a whole and current result is saved, and each side under its own name", async (t) => {
   const page = await web.newPage(t);
-  // Holds back the calls to the workers while `held` is a list.
+  // While `held` is a list, the scan of the last shard waits in it.
   await page.addInitScript(() => {
     const post = Worker.prototype.postMessage;
     Worker.prototype.postMessage = function (...message) {
       const send = () => post.apply(this, message);
-      return window.held ? window.held.push(send) : send();
-    };
-    window.release = () => {
-      const { held } = window;
-      window.held = undefined;
-      for (const send of held) send();
+      return window.held && /"partial".*,\[2\],/.test(JSON.stringify(message)) ? window.held.push(send) : send();
     };
   });
   const saved = [];
   page.on("download", (download) => saved.push(download.suggestedFilename()));
-  async function refusesWhile(ask) {
+  const pressCsv = () => button(page, "CSV").first().dispatchEvent("click");
+  async function whileCounting(act) {
     await settled(page);
-    await page.evaluate(() => Object.assign(window, { held: [] }) && undefined);
-    await ask();
-    await page.locator('[aria-disabled="true"]', { hasText: "CSV" }).first().dispatchEvent("click");
-    await page.evaluate(() => window.release());
+    await page.evaluate(() => {
+      window.held = [];
+    });
+    await act();
+    await page.evaluate(() => {
+      const { held } = window;
+      window.held = undefined;
+      for (const send of held) send();
+    });
     await settled(page);
   }
 
   await page.goto(web.server.url);
-  await follow(page, { spec: SPEC, view: "sql", sql: "SELECT 1 AS one" });
+  await follow(page, { spec: SPEC, view: "sql", sql: "SELECT MAX(price) AS one FROM events" });
   await page.getByRole("columnheader", { name: "one" }).waitFor();
-  await refusesWhile(() => page.getByLabel("SQL query").fill("SELECT 2 AS two"));
-  await page.getByRole("columnheader", { name: "two" }).waitFor();
-  assert.equal(await downloadedBy(page, button(page, "CSV")), "two\n2\n");
+  await whileCounting(async () => {
+    await page.getByLabel("SQL query").fill("SELECT COUNT(DISTINCT device) AS two FROM events");
+    await pressCsv();
+    await page.locator('.loaded[aria-busy="true"]').waitFor();
+    await pressCsv();
+  });
+  assert.equal(await downloadedBy(page, button(page, "CSV")), "two\n3\n");
 
   const compare = { by: "period", to: "2026-01-16" };
   await follow(page, { spec: { ...SPEC, breakdown: "device" }, compare });
   await page.locator("tfoot").last().waitFor();
-  await refusesWhile(() => follow(page, { spec: { ...SPEC, breakdown: "city" }, compare }));
+  await whileCounting(async () => {
+    await follow(page, { spec: { ...SPEC, breakdown: "city" }, compare });
+    await pressCsv();
+    await page.getByText("Partial: 4 of 6 shards counted").waitFor();
+    await pressCsv();
+  });
   const ofB = { ...SPEC, to: compare.to, breakdown: { column: "city", attribution: "each" } };
   const table = toCsv(answerTable(ofB, await dataset.funnel(ofB), { readable: true }));
   assert.equal(await downloadedBy(page, button(page, "CSV").last()), table);
-  await fileNameOf(page, button(page, "CSV").first());
+  await downloadedBy(page, button(page, "CSV").first());
   const ofSides = ["B", "A"].map((letter) => `funnel-${letter}-by-city-view_product-to-purchase.csv`);
   assert.deepEqual(saved, ["query-two.csv", ...ofSides]);
 });

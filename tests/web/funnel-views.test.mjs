@@ -10,7 +10,7 @@ import { fragment } from "../support/browser.mjs";
 import { buildStore, csvFile, withDataset } from "../support/dataset.mjs";
 import { loadPage } from "../support/page-modules.mjs";
 
-const MODULES = "chart-queries drill empty-step file-name funnel funnel-chart funnel-sql link periods selection sides";
+const MODULES = "drill empty-step file-name funnel funnel-chart funnel-sql link periods selection sides";
 const page = await loadPage(MODULES.split(" ").map((name) => `model/${name}`));
 const { drillOf, funnelOf, sidesShown, toSpec } = page;
 
@@ -52,10 +52,10 @@ const RULES = {
 };
 const BREAKDOWNS = [
   { column: "city" },
-  { column: "price", step: 3 },
+  { expression: "price / 7", step: 3 },
   { column: ["city", "price"], limit: 2 },
   { expression: "price > 1 OR city = 'lima' -- a note", step: 3 },
-  { expression: "toDate(ts)" },
+  { expression: "toStartOfDay(ts, 'Asia/Tokyo')" },
   { column: "profile.plan" },
   { column: "profile.plan", step: 3 },
   { column: "profile.plan", attribution: "last" },

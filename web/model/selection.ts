@@ -13,6 +13,9 @@ import { type Funnel, stepName } from "./funnel.js";
 
 type TimeRange = NonNullable<UserSelection["timeToConvert"]>;
 
+/** The name of the total, where it stands beside the values of a breakdown. */
+export const WHOLE_FUNNEL = "The whole funnel";
+
 /** With the order "any", the k-th step of a report is whichever came k-th. */
 export function stepTitle({ steps, order }: Funnel, number: number): string {
   if (order === "any") return number === steps.length ? `All ${number} steps` : `Any ${number} of the steps`;

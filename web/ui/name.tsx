@@ -2,7 +2,7 @@ import { Fragment } from "preact";
 
 /** Past this many characters the middle is left out, since names that start alike differ at the end. */
 const LONGEST = 140;
-const ORIGIN = /^https?:\/\/[^/?#]+(?=[/?#].)/;
+const ORIGIN = /^https?:\/\/[^/?#]+(?=[/?#])/;
 /** After a run of separators, and between the words of camelCase. */
 const BREAK = /(?<=[_/.:?&=+])(?![_/.:?&=+\d])|(?<=[a-z])(?=[A-Z])/;
 
@@ -14,7 +14,11 @@ export function Name({ children: text }: { children: string }) {
   const [origin = ""] = ORIGIN.exec(shown) ?? [];
   return (
     <bdi class="name" title={isCut ? text : undefined}>
-      {origin && <span class="muted">{withBreaks(origin)}</span>}
+      {origin && (
+        <span class="muted host" title={origin}>
+          {withBreaks(origin)}
+        </span>
+      )}
       {withBreaks(shown.slice(origin.length))}
     </bdi>
   );

@@ -6,6 +6,7 @@ import { counted, formatCount } from "../model/format.js";
 import type { Funnel } from "../model/funnel.js";
 import type { FunnelChart } from "../model/funnel-chart.js";
 import { exportName, readableTable } from "../model/funnel-tables.js";
+import { WHOLE_FUNNEL } from "../model/selection.js";
 import { nounOf, type SideResult } from "../model/sides.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { useRemembered } from "../state/coming-back.js";
@@ -109,7 +110,7 @@ export function BreakdownTable({ chart, result }: Props) {
             <tbody>{[...sorted, ...buckets.filter(({ kind }) => kind !== "value")].map(row)}</tbody>
             <tfoot>
               <tr>
-                <th scope="row">The whole funnel</th>
+                <th scope="row">{WHOLE_FUNNEL}</th>
                 <SliceCells side={result} slice={whole} part={{}} best={best} />
               </tr>
             </tfoot>

@@ -111,7 +111,9 @@ function datasetOf(series: Series, index: number, kind: Drawing["kind"], color: 
     pointRadius: values.length > MAX_MARKED_POINTS ? 1 : 3.5,
     pointHoverRadius: 6,
     pointBackgroundColor: values.map((_, point) => (isOpen[point] ? surface : own)),
-    segment: { borderDash: ({ p1DataIndex }) => (isOpen[p1DataIndex] ? [4, 4] : undefined) },
+    segment: {
+      borderDash: ({ p0DataIndex, p1DataIndex }) => (isOpen[p0DataIndex] || isOpen[p1DataIndex] ? [4, 4] : undefined),
+    },
   } satisfies ChartDataset<"line">;
 }
 

@@ -84,15 +84,13 @@ function Sum({ result }: { result: SideResult }) {
   const step = summedSteps(funnel).at(-1);
   if (!step) return null;
   return (
-    <div>
-      <dt>
-        Sum of <bdi>{funnel.steps[step - 1]?.sum}</bdi>
-      </dt>
+    <div class="sum">
+      <dt>Sum at step {step}</dt>
       <dd class="figure">
         <Figure {...converted(result, step)}>{formatSum(report.steps[step - 1]?.sum)}</Figure>
       </dd>
       <dd>
-        at step {step}, one event for each {nounOf(funnel)}
+        of <Name>{funnel.steps[step - 1]?.sum ?? ""}</Name>, once for each {nounOf(funnel)}
       </dd>
     </div>
   );

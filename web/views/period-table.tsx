@@ -1,68 +1,32 @@
-import { type Period, toJson } from "edgefunnel";
+import type { Period } from "edgefunnel";
 import { counted, formatRate, formatSum, NOTHING } from "../model/format.js";
-import type { FunnelChart } from "../model/funnel-chart.js";
 import { calendarOf, isCut, isStillOpen, periodName } from "../model/periods.js";
-import type { SideResult, ValueResult } from "../model/sides.js";
+import type { SideResult } from "../model/sides.js";
 import { useDataset } from "../state/dataset.js";
 import { Name } from "../ui/name.js";
 import { Scroller } from "../ui/scroller.js";
 import { Count, Figure } from "./count.js";
 import { SliceCells, sliceColumns, sliceTableClass } from "./slice-cells.js";
-import { useDrill } from "./use-drill.js";
-import { ValueName } from "./value-name.js";
+import { type Line, linesOf, nameOf, periodsOf, Swatch } from "./trend-lines.js";
 
 /** An hourly trend over years would have too many rows to draw. */
 const MAX_ROWS = 1000;
 
 interface Props {
-  chart: FunnelChart;
   result: SideResult;
   /** The step whose sum is plotted, if one is. */
   summed: number | undefined;
 }
 
-/** The custom property that colours a value's line. The whole funnel's is grey. */
-export function valueColor({ values = [] }: SideResult, value: ValueResult | undefined): string {
-  return value ? `--value-${values.indexOf(value) + 1}` : "--muted";
-}
-
 /** A row for each period, with a column for each step or, if the trend is split, for each line. */
-export function PeriodTable({ chart, result, summed }: Props) {
-  const { root, drillProps } = useDrill(chart, result);
+export function PeriodTable({ result, summed }: Props) {
   const { funnel, report, values } = result;
   const periods = report.trend ?? [];
-  const lines =
-    values &&
-    [undefined, ...values].map((value) => {
-      return { value, byStart: new Map((value ?? result).report.trend?.map((period) => [period.start, period])) };
-    });
-
-  const headings = lines
-    ? lines.map(({ value }) => (
-        <th key={toJson(value?.bucket ?? null)} scope="col">
-          <span class="line-name">
-            <i class="swatch" style={{ background: `var(${valueColor(result, value)})` }} />
-            {value ? <ValueName bucket={value.bucket} drill={drillProps(value.bucket)} /> : "The whole funnel"}
-          </span>
-        </th>
-      ))
-    : sliceColumns(funnel).map(({ id, name }) => (
-        <th key={id} scope="col">
-          <Name>{name}</Name>
-        </th>
-      ));
-
-  function cellsOf(period: Period) {
-    if (!lines) return <SliceCells side={result} slice={period} part={{ period: period.start }} />;
-    return lines.map(({ value, byStart }, index) => (
-      <LineCell key={index} result={result} value={value} period={byStart.get(period.start)} summed={summed} />
-    ));
-  }
-
+  const { headings, cellsOf } = values ? columnsOfLines(result, summed) : columnsOfSteps(result);
   return (
-    <div ref={root} class="with-notes">
+    <>
       <Scroller label={`Periods ${result.letter ?? ""}`}>
-        <table class={lines ? "numbers slices tight" : sliceTableClass(funnel)}>
+        <table class={values ? "numbers slices tight" : sliceTableClass(funnel)}>
           <thead>
             <tr>
               <th scope="col">Entered</th>
@@ -82,8 +46,35 @@ export function PeriodTable({ chart, result, summed }: Props) {
       {periods.length > MAX_ROWS && (
         <p class="hint">The table has the last {counted(MAX_ROWS, "period")}. The CSV has all.</p>
       )}
-    </div>
+    </>
   );
+}
+
+function columnsOfSteps(result: SideResult) {
+  return {
+    headings: sliceColumns(result.funnel).map(({ id, name }) => (
+      <th key={id} scope="col">
+        <Name>{name}</Name>
+      </th>
+    )),
+    cellsOf: (period: Period) => <SliceCells side={result} slice={period} part={{ period: period.start }} />,
+  };
+}
+
+function columnsOfLines(result: SideResult, summed: number | undefined) {
+  const lines = linesOf(result).map((line) => ({ line, periods: periodsOf(line) }));
+  return {
+    headings: lines.map(({ line }, index) => (
+      <th key={index} scope="col" class="of-line">
+        <Swatch line={line} />
+        <Name>{nameOf(line)}</Name>
+      </th>
+    )),
+    cellsOf: ({ start }: Period) =>
+      lines.map(({ line, periods }, index) => (
+        <LineCell key={index} {...line} period={periods.get(start)} summed={summed} />
+      )),
+  };
 }
 
 function PeriodHeading({ result, period }: { result: SideResult; period: Period }) {
@@ -101,7 +92,7 @@ function PeriodHeading({ result, period }: { result: SideResult; period: Period 
   );
 }
 
-function LineCell({ result, value, period, summed }: Omit<Props, "chart"> & { value?: ValueResult; period?: Period }) {
+function LineCell({ result, value, period, summed }: Props & Line & { period?: Period }) {
   if (!period) return <td class="muted">{NOTHING}</td>;
   const { counts, sums, conversion, start } = period;
   const reaching = (step: number) => {

@@ -18,6 +18,8 @@ import { Breadcrumb } from "./breadcrumb.js";
 /** The query runs once the typing has paused for this long. */
 const PAUSE_MS = 600;
 const MAX_ROWS = 500;
+/** A longer list of columns is folded, or it would push the result off the screen. */
+const MAX_COLUMNS_LISTED = 20;
 
 export function SqlView({ chart }: { chart: FunnelChart }) {
   const change = useChangeChart();
@@ -74,16 +76,37 @@ export function SqlView({ chart }: { chart: FunnelChart }) {
             </p>
           )
         )}
-        <p class="hint">
-          It runs when you pause. The table <code>events</code> has{" "}
-          {[...info.columns, ...info.profileColumns].map(({ name }) => name).join(", ")}.
-        </p>
+        <Columns />
       </section>
       <section class="card">
         <Loaded task={task}>{(result) => <ResultTable result={result} isOutdated={typed !== undefined} />}</Loaded>
       </section>
       <Footer task={task} reports={task.value ? [task.value] : []} />
     </>
+  );
+}
+
+function Columns() {
+  const { columns, profileColumns } = useDataset().info;
+  const names = [...columns, ...profileColumns].map(({ name }) => name);
+  const lead = (
+    <>
+      It runs when you pause. The table <code>events</code> has
+    </>
+  );
+  if (names.length <= MAX_COLUMNS_LISTED)
+    return (
+      <p class="hint">
+        {lead} {names.join(", ")}.
+      </p>
+    );
+  return (
+    <details class="hint">
+      <summary>
+        {lead} {counted(names.length, "column")}.
+      </summary>
+      {names.join(", ")}
+    </details>
   );
 }
 

@@ -36,11 +36,7 @@ export function StepsChart({ results }: { results: SideResult[] }) {
                 <Reached result={result} step={index + 1} />
               </div>
             ))}
-            {index > 0 ? (
-              <StepFacts results={results} step={index + 1} />
-            ) : (
-              <p class="facts hint">{nounOf(first.funnel)}s entered</p>
-            )}
+            <StepFacts results={results} step={index + 1} />
             <PathsButton results={results} step={index + 1} />
           </li>
         ))}
@@ -50,12 +46,13 @@ export function StepsChart({ results }: { results: SideResult[] }) {
 }
 
 function StepTitle({ result: { funnel, report }, step }: StepProps) {
-  const { where, optional, firstTime, within } = funnel.steps[step - 1] as Step;
+  const { where, optional, firstTime, within, sum } = funnel.steps[step - 1] as Step;
   const rules = [
     optional && "optional",
     firstTime && "first time only",
     within !== undefined && `within ${describeDuration(within, report.timeUnit)}`,
     funnel.order !== "any" && describeFilter(where),
+    sum !== undefined && `sum of ${sum}`,
   ].filter(Boolean);
   return (
     <div class="step-title">
@@ -106,30 +103,20 @@ function Bar({ result, step }: StepProps) {
 }
 
 function Reached({ result, step }: StepProps) {
-  const { count, rateFromFirst, sum } = result.report.steps[step - 1] as StepReport;
+  const { count, rateFromFirst } = result.report.steps[step - 1] as StepReport;
   const reaching = { side: result, selection: { step }, count };
   return (
-    <>
-      <p class="reached-count">
-        <SideMark letter={result.letter} />
-        <Count {...reaching} />
-        {!result.letter && (
-          <span class="rate">
-            <Figure {...reaching} about="Of those who entered">
-              {formatRate(rateFromFirst)}
-            </Figure>
-          </span>
-        )}
-      </p>
-      {sum !== undefined && (
-        <p class="step-sum">
-          <Name>{`Sum of ${result.funnel.steps[step - 1]?.sum}`}</Name>{" "}
-          <strong>
-            <Figure {...reaching}>{formatSum(sum)}</Figure>
-          </strong>
-        </p>
+    <p class="reached-count">
+      <SideMark letter={result.letter} />
+      <Count {...reaching} />
+      {!result.letter && (
+        <span class="rate">
+          <Figure {...reaching} about="Of those who entered">
+            {formatRate(rateFromFirst)}
+          </Figure>
+        </span>
       )}
-    </>
+    </p>
   );
 }
 
@@ -137,7 +124,7 @@ function Reached({ result, step }: StepProps) {
 function StepFacts({ results, step }: { results: SideResult[]; step: number }) {
   const { funnel } = results[0] as SideResult;
   const before = requiredBefore(funnel, step);
-  const isRequired = !funnel.steps[step - 1]?.optional;
+  const { optional, sum } = funnel.steps[step - 1] as Step;
   const fact = (name: string, show: (own: StepReport, side: SideResult) => ComponentChildren) => (
     <>
       <dt>{name}</dt>
@@ -158,13 +145,16 @@ function StepFacts({ results, step }: { results: SideResult[]; step: number }) {
     fact(name, (_, side) => (
       <Count side={side} selection={{ step: before, outcome }} count={side.report.steps[before - 1]?.[outcome] ?? 0} />
     ));
+  const ofSum = sum !== undefined && figure("Sum", (own) => formatSum(own.sum));
+  if (step === 1) return ofSum ? <dl class="facts">{ofSum}</dl> : <p class="facts hint">{nounOf(funnel)}s entered</p>;
   return (
     <dl class="facts">
       {results.length > 1 && figure("Overall", ({ rateFromFirst }) => formatRate(rateFromFirst))}
       {figure(`From step ${before}`, ({ rateFromPrevious }) => formatRate(rateFromPrevious))}
-      {isRequired && lost("Dropped", "dropped")}
-      {isRequired && lost("Pending", "pending")}
+      {!optional && lost("Dropped", "dropped")}
+      {!optional && lost("Pending", "pending")}
       {figure("Median", ({ timeToConvert }, { report }) => quantile(timeToConvert, "median", report.timeUnit))}
+      {ofSum}
     </dl>
   );
 }

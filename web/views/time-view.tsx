@@ -4,7 +4,7 @@ import { breakdownName } from "../model/breakdown.js";
 import { counted, formatCompact, formatRate, NOTHING } from "../model/format.js";
 import type { FunnelChart } from "../model/funnel-chart.js";
 import { exportName, histogramTable, tableByValue } from "../model/funnel-tables.js";
-import { requiredBefore, stepTitle, timeRangeName } from "../model/selection.js";
+import { requiredBefore, stepTitle, timeRangeName, WHOLE_FUNNEL } from "../model/selection.js";
 import { nounOf, type Report, type SideResult } from "../model/sides.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { CsvButton } from "../ui/csv-button.js";
@@ -96,6 +96,7 @@ function Times({ chart, result, leg }: Props) {
   const series = [{ name: result.name, color, values, notes, onPick }];
   return (
     <>
+      {result.values ? <TimesByValue chart={chart} result={result} leg={leg} /> : <ValuesNote result={result} />}
       <div class="card-head">
         <dl class="stats">
           <div>
@@ -118,7 +119,6 @@ function Times({ chart, result, leg }: Props) {
           table={() => histogramTable(time, timeUnit)}
         />
       </div>
-      {result.values ? <TimesByValue chart={chart} result={result} leg={leg} /> : <ValuesNote result={result} />}
       <Plot
         label="Histogram of the whole funnel's times. The table below has its numbers."
         drawing={{ kind: "bar", labels, titles, series, formatValue: formatCompact }}
@@ -199,7 +199,7 @@ function TimesByValue({ chart, result, leg }: Props) {
         <ValuesNote result={result} />
         <CsvButton name={exportName(`times by ${name}`, result, chart)} table={() => tableByValue(result)} />
       </div>
-      <h3>The whole funnel</h3>
+      <h3>{WHOLE_FUNNEL}</h3>
     </div>
   );
 }

@@ -1,12 +1,14 @@
-import type { Period, Ticks, TrendSpec } from "edgefunnel";
+import type { Period, TrendSpec } from "edgefunnel";
 import { useContext } from "preact/hooks";
+import { ZoneSetting } from "../builder/zone-setting.js";
 import { breakdownName } from "../model/breakdown.js";
 import { counted, formatCompact, formatCount, formatRate, formatRoundRate, formatSum } from "../model/format.js";
+import { withDates } from "../model/funnel.js";
 import type { FunnelChart } from "../model/funnel-chart.js";
 import { exportName, tableByValue } from "../model/funnel-tables.js";
 import { calendarOf, isCut, isStillOpen, periodLabel, periodName, withGaps } from "../model/periods.js";
-import { bucketName, summedSteps, sumName } from "../model/selection.js";
-import { nounOf, type SideResult, type ValueResult } from "../model/sides.js";
+import { summedSteps, sumName } from "../model/selection.js";
+import { nounOf, type SideResult } from "../model/sides.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { useDataset } from "../state/dataset.js";
 import { CsvButton } from "../ui/csv-button.js";
@@ -14,9 +16,10 @@ import { Skeleton } from "../ui/loaded.js";
 import { Segmented, Select } from "../ui/select.js";
 import { OpenUsers } from "./count.js";
 import type { Series } from "./draw.js";
-import { PeriodTable, valueColor } from "./period-table.js";
+import { PeriodTable } from "./period-table.js";
 import { Plot } from "./plot.js";
 import { SideName } from "./side-mark.js";
+import { colorOf, type Line, LineLegend, linesOf, nameOf, periodsOf } from "./trend-lines.js";
 import { ValuesNote } from "./values-note.js";
 
 const INTERVALS = [
@@ -54,23 +57,29 @@ export function TrendView({ chart, results }: { chart: FunnelChart; results: Sid
           />
         )}
         {change && <Segmented label="Interval" options={INTERVALS} value={interval} onChange={setPeriods} />}
+        {change ? (
+          <ZoneSetting
+            zone={timeZone}
+            onChange={(zone) => change({ funnel: withDates(chart.funnel, { timeZone: zone }) })}
+          />
+        ) : (
+          <span class="hint">{timeZone}</span>
+        )}
       </div>
       {!values && <Lines lines={results.map((result) => ({ result }))} summed={summed} />}
       {results.map((result) => (
         <div key={result.letter} class="under-plot">
           <SideName side={result} />
-          {result.values && (
-            <Lines lines={[{ result }, ...result.values.map((value) => ({ result, value }))]} summed={summed} />
-          )}
+          {result.values && <Lines lines={linesOf(result)} summed={summed} />}
+          {result.values && <LineLegend chart={chart} result={result} />}
           <ValuesNote result={result} />
-          <PeriodTable chart={chart} result={result} summed={summed} />
+          <PeriodTable result={result} summed={summed} />
           <div class="card-head">
             <p class="hint">
               {funnel.trend?.attribution === "each"
                 ? `One ${who} can enter in several ${interval}s, so the rows may add up to more than the whole.`
                 : `Each ${nounOf(funnel)} counts in one ${interval} only, that of the furthest try.`}{" "}
-              Times are in {timeZone}. A hollow point is of part of {interval === "hour" ? "an" : "a"} {interval}, or
-              may still change.
+              A hollow point covers only part of its {interval}, or may still change.
             </p>
             <CsvButton name={exportName(what, result, chart)} table={() => tableByValue(result)} />
           </div>
@@ -78,12 +87,6 @@ export function TrendView({ chart, results }: { chart: FunnelChart; results: Sid
       ))}
     </>
   );
-}
-
-/** A side's whole funnel, or one value of it. */
-interface Line {
-  result: SideResult;
-  value?: ValueResult;
 }
 
 /** `summed` is the step whose sum is plotted in place of the conversion. */
@@ -94,16 +97,14 @@ function Lines({ lines, summed }: { lines: Line[]; summed: number | undefined })
   const calendar = calendarOf(funnel);
   const everyStart = lines.flatMap(({ result }) => result.report.trend ?? []).map(({ start }) => start);
   const starts = withGaps(everyStart, report.timeUnit, calendar);
-  const named = (nameOf: typeof periodName) =>
-    starts.map((start) => (start === null ? "" : nameOf(start, report.timeUnit, calendar)));
+  const named = (write: typeof periodName) =>
+    starts.map((start) => (start === null ? "" : write(start, report.timeUnit, calendar)));
 
   function seriesOf(line: Line): Series {
     const { result, value } = line;
-    const byStart = new Map<Ticks | null, Period>(
-      (value ?? result).report.trend?.map((period) => [period.start, period]),
-    );
+    const byStart = periodsOf(line);
     const periods = starts.map((start) => byStart.get(start));
-    const name = value ? bucketName(value.bucket) : result.values ? "The whole funnel" : result.name;
+    const name = nameOf(line);
 
     function noteOn(period: Period): string[] {
       const { counts, conversion, sums } = period;
@@ -150,9 +151,4 @@ function Lines({ lines, summed }: { lines: Line[]; summed: number | undefined })
       }}
     />
   );
-}
-
-function colorOf({ result, value }: Line): string {
-  if (result.values) return valueColor(result, value);
-  return result.letter === "B" ? "--side-b" : "--side-a";
 }

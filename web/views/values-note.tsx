@@ -23,7 +23,7 @@ export function ValuesNote({ result: { funnel, report, values } }: { result: Sid
   return (
     <p class="hint">
       {hasMore ? `The ${formatCount(values.length)} largest values` : "The values"} of {name} are each a funnel of their
-      own.
+      own, and may add up to more than the whole.
     </p>
   );
 }
