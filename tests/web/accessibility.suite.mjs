@@ -18,7 +18,7 @@ const SCREENS = {
   trend: [{ spec, view: "trend" }],
   time: [{ spec, view: "time" }, /^Dates/],
   next: [{ spec, view: "next" }],
-  sql: [{ spec, view: "sql" }, "Saved funnels"],
+  sql: [{ spec, view: "sql" }, "Boards"],
   users: [{ spec, people: { step: 4, bucket: { kind: "value", value: "tablet" } } }],
   timeline: [{ spec, people: { step: 4 } }, /^[0-9a-f]{16}$/],
   picker: [{ spec }, /^Breakdown: /],

@@ -6,6 +6,7 @@ import "./views.suite.mjs";
 import "./funnel-options.suite.mjs";
 import "./analyses.suite.mjs";
 import "./sharing.suite.mjs";
+import "./boards.suite.mjs";
 import "./files.suite.mjs";
 import "./people.suite.mjs";
 import "./drawer.suite.mjs";

@@ -2,6 +2,7 @@
 
 import { toJson } from "edgefunnel";
 import * as v from "valibot";
+import { boardScopeShape, editingShape } from "./board-link.js";
 import { type ChartFields, chartTexts, parseChartField, readChartField, STORED_FIELDS } from "./chart.js";
 import { type Filter, parseFilters } from "./conditions.js";
 import { parseExactly } from "./json.js";
@@ -12,10 +13,15 @@ const TEXT_FIELDS = {
   src: v.string(),
   run: v.literal("edge"),
   user: v.string(),
+  board: v.string(),
+  /** The board's chart that `people` and `user` are about. */
+  onBoard: v.string(),
 };
 const JSON_FIELDS = {
   people: peopleShape,
   attempt: attemptShape,
+  scope: boardScopeShape,
+  editing: editingShape,
 };
 const FIELDS = { ...TEXT_FIELDS, ...JSON_FIELDS };
 

@@ -9,9 +9,9 @@ import { Failure } from "../ui/failure.js";
 import { Skeleton } from "../ui/loaded.js";
 import type { Choice } from "../ui/picker.js";
 import { Results } from "../views/results.js";
+import { BoardPage, BoardsMenu, EditingBar, ExploreLink, SaveButton } from "./boards-buttons.js";
 import { DatasetMenu } from "./dataset-menu.js";
 import { Header, Page } from "./page.js";
-import { SavedMenu } from "./saved-menu.js";
 import { ShareButton } from "./share-button.js";
 import { SidePanel } from "./side-panel.js";
 
@@ -23,7 +23,26 @@ interface Props {
   children?: ComponentChildren;
 }
 
-export function Explorer({ dataset, menuChoices = [], children }: Props) {
+/** An open dataset: the link's board, or else its chart with the builder. */
+export function Explorer(props: Props) {
+  const { dataset, menuChoices = [], children } = props;
+  const { board } = route.value;
+  if (board === undefined) return <OneChart {...props} />;
+  return (
+    <DatasetContext.Provider value={dataset}>
+      <Header>
+        <DatasetMenu choices={menuChoices} />
+        <ExploreLink />
+        <BoardsMenu />
+      </Header>
+      {children}
+      <BoardPage id={board} />
+    </DatasetContext.Provider>
+  );
+}
+
+function OneChart({ dataset, menuChoices = [], children }: Props) {
+  const { editing } = route.value;
   const needsGuess = !chartIn(route.value);
   // The guess is not repeated for a new commit, since the steps would change while someone reads them.
   const guess = useTask(
@@ -52,10 +71,12 @@ export function Explorer({ dataset, menuChoices = [], children }: Props) {
     <DatasetContext.Provider value={dataset}>
       <Header>
         <DatasetMenu choices={menuChoices} />
-        {"funnel" in chart && <SavedMenu funnel={chart.funnel} />}
+        <BoardsMenu />
+        <SaveButton chart={chart} />
         {"funnel" in chart && <ShareButton funnel={chart.funnel} />}
       </Header>
       {children}
+      {editing && <EditingBar editing={editing} chart={chart} />}
       <div class="explorer">
         <SidePanel chart={chart} />
         <Results chart={chart} />

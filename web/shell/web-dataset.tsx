@@ -1,4 +1,5 @@
 import { Info } from "lucide";
+import { edgeRoute, isEdgeUrl } from "../data/edge-client.js";
 import { hostSource } from "../data/host-source.js";
 import { siteRuntime } from "../data/site-runtime.js";
 import { AccessDenied, type Source } from "../data/source.js";
@@ -28,6 +29,8 @@ export function WebDataset({ src, runsAtEdge }: { src: string; runsAtEdge: boole
 
   function openWith(next: string | undefined): void {
     keepToken(url, next);
+    // The write token for boards goes with the one that opened the dataset.
+    if (isEdgeUrl(url)) keepToken(edgeRoute(url, "boards"), undefined);
     retry();
   }
   const forget = token === undefined ? undefined : () => openWith(undefined);

@@ -58,7 +58,7 @@ export function SqlView({ chart }: { chart: FunnelChart }) {
         <textarea
           class="code"
           aria-label="SQL query"
-          rows={Math.min(Math.max((typed ?? sql).split("\n").length, 6), 20)}
+          rows={Math.min(Math.max((typed ?? sql).split("\n").length, change ? 6 : 2), change ? 20 : 6)}
           readOnly={!change}
           spellcheck={false}
           autocapitalize="off"
@@ -76,7 +76,7 @@ export function SqlView({ chart }: { chart: FunnelChart }) {
             </p>
           )
         )}
-        <Columns />
+        {change && <Columns />}
       </section>
       <section class="card">
         <Loaded task={task}>{(result) => <ResultTable result={result} isOutdated={typed !== undefined} />}</Loaded>
