@@ -305,6 +305,7 @@ static void add(ef_user_marks *self, const ef_read *read) {
 static uint32_t count_users_with(const ef_user_marks *self, uint32_t conditions) {
   const uint32_t *masks = self->masks.items;
   uint32_t count = 0;
+#pragma clang loop interleave_count(4)
   for (uint32_t user = 0; user < self->masks.count; user++) count += (masks[user] & conditions) == conditions;
   return count;
 }

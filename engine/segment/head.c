@@ -26,12 +26,11 @@ double ef_float_of_raw(int64_t raw, uint8_t scale) {
 
 // Searches an array of structs that start with a uint32_t key, and ascend by it.
 static void *find_by_key(const void *items, uint32_t count, size_t size, uint32_t key) {
-  // No key is less than its index, and few columns are missing, so it is mostly at the end of what is left.
+  // No key is less than its index, and few columns are missing, so it is mostly near the end of what is left.
   count = key < count ? key + 1 : count;
-  if (count == 0) return NULL;
-  const uint32_t *last = (const uint32_t *)((const uint8_t *)items + (count - 1) * size);
-  if (*last == key) {
-    return (void *)last;
+  for (uint32_t tries = 0; tries < 4 && count > 0; tries++, count--) {
+    const uint32_t *last = (const uint32_t *)((const uint8_t *)items + (count - 1) * size);
+    if (*last <= key) return *last == key ? (void *)last : NULL;
   }
   for (uint32_t low = 0; low < count;) {
     uint32_t middle = low + (count - low) / 2;

@@ -85,22 +85,18 @@ static __attribute__((noinline)) void add_batch(activity *self, const ef_found_r
   set_bits(entries, *batch, moves, self->row_bits, returns);
 }
 
-bool ef_mark_activity(ef_batches *batches, const ef_found_rows *entries, const ef_entry_periods *periods,
+bool ef_mark_activity(ef_batches *batches, const ef_found_rows *entries, const ef_entry_bounds *bounds,
                       uint64_t *returns) {
   const ef_retention *retention = batches->analysis->settings;
-  if (ef_elapsed(periods->first, periods->last) + retention->periods > LAST_BIT) {
+  if (ef_elapsed(bounds->first_number, bounds->last_number) + retention->periods > LAST_BIT) {
     return false;
   }
   uint32_t *row_bits = EF_ARRAY(&batches->execution->scratch, uint32_t, (uint64_t)batches->most_rows + EF_READ_AHEAD);
-  activity self = {retention->calendar, periods->first, {periods->earliest}, 1, row_bits};
+  activity self = {retention->calendar, bounds->first_number, {bounds->earliest}, 1, row_bits};
   for (const ef_kept_batch *batch = batches->list.items; batch < batches->list.items + batches->list.count; batch++) {
     if (ef_vector_is_constant(&batch->steps) && ef_may_match(batch, EF_RETURNS)) {
       add_batch(&self, entries, batch, ef_user_moves(batches, batch), returns);
     }
-  }
-  const int64_t *numbers = periods->numbers;
-  for (uint32_t entry = 1, end = entries->end; entry < end; entry++) {
-    returns[entry] >>= numbers[entry] - self.first_number;
   }
   return true;
 }

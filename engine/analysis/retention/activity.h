@@ -5,17 +5,17 @@
 
 #include "analysis/batches.h"
 
-// The periods of some entries.
+// The times of some entries, and the numbers of their periods.
 typedef struct {
-  int64_t *numbers; // of each one's
-  int64_t earliest; // the time of an entry in the first of them
-  int64_t first;    // the least number
-  int64_t last;
-} ef_entry_periods;
+  int64_t earliest;
+  int64_t latest;
+  int64_t first_number;
+  int64_t last_number;
+} ef_entry_bounds;
 
-// Sets each entry's word to the bits of the periods that its user returned in, counted from its own. It looks only at
-// the batches whose rows all match the same steps. False, with nothing done, if 64 periods are too few.
-EF_MUST_USE bool ef_mark_activity(ef_batches *batches, const ef_found_rows *entries, const ef_entry_periods *periods,
+// Sets each entry's word to the bits of the periods that its user returned in, counted from the first entry's. It looks
+// only at the batches whose rows all match the same steps. False, with nothing done, if 64 periods are too few.
+EF_MUST_USE bool ef_mark_activity(ef_batches *batches, const ef_found_rows *entries, const ef_entry_bounds *bounds,
                                   uint64_t *returns);
 
 #endif

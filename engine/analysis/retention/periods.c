@@ -45,3 +45,14 @@ void ef_period_numbers_fill(const ef_period_numbers *periods, int64_t id, ef_num
   span->id = id;
   span->change = span->starts[1];
 }
+
+bool ef_period_numbers_cache(ef_period_numbers *periods, int64_t first, int64_t last) {
+  bool suits = (last >> periods->shift) - (first >> periods->shift) < EF_NUMBERED_SPANS;
+  int64_t number = INT64_MIN;
+  for (int64_t id = first >> periods->shift; suits && id <= last >> periods->shift; id++) {
+    const ef_numbered_span *span = ef_span_of(periods, (int64_t)((uint64_t)id << periods->shift));
+    suits = number <= span->numbers[0] && span->numbers[0] <= span->numbers[1];
+    number = span->numbers[1];
+  }
+  return suits;
+}

@@ -43,6 +43,15 @@ static inline int64_t ef_period_number(ef_period_numbers *periods, int64_t time)
   return span->numbers[time >= span->change];
 }
 
+// Caches the spans of a range of times, so that ef_cached_period_number serves for those. False if there is no room for
+// all, or a number falls, as where clocks go back across midnight.
+EF_MUST_USE bool ef_period_numbers_cache(ef_period_numbers *periods, int64_t first, int64_t last);
+
+static inline int64_t ef_cached_period_number(const ef_period_numbers *periods, int64_t time) {
+  const ef_numbered_span *span = &periods->spans[(uint32_t)(time >> periods->shift) % EF_NUMBERED_SPANS];
+  return span->numbers[time >= span->change];
+}
+
 static inline int64_t ef_period_start(ef_period_numbers *periods, int64_t time) {
   const ef_numbered_span *span = ef_span_of(periods, time);
   return span->starts[time >= span->change];

@@ -18,13 +18,15 @@ typedef struct {
   const ef_retention *retention;
   ef_arena *scratch;
   ef_found_rows entries;
-  ef_entry_periods periods;
+  ef_entry_bounds bounds;
+  int64_t *numbers; // of each entry's period, once number_periods has run
   // With an entry in each period, they are in order of user and time. This has the first of each user, and then their
   // end. Otherwise it is NULL.
   uint32_t *first_entries;
   // `words` for each entry. The bits after the last period's stand for later ones.
   uint64_t *returns;
   uint32_t words;
+  bool counts_from_first; // the bits count from the period of the earliest entry, and not from each one's own
 } finder;
 
 // ---- Entries ----
@@ -115,20 +117,14 @@ static void find_each_entry(finder *self) {
   }
 }
 
-static __attribute__((noinline)) void number_periods(finder *self) {
-  ef_period_numbers *calendar = self->retention->calendar;
-  ef_found_rows entries = self->entries;
-  int64_t *numbers = EF_ARRAY(self->scratch, int64_t, entries.end);
+static ef_entry_bounds bounds_of(ef_found_rows entries, ef_period_numbers *calendar) {
   int64_t earliest = INT64_MAX;
-  int64_t first = INT64_MAX;
-  int64_t last = INT64_MIN;
+  int64_t latest = INT64_MIN;
   for (uint32_t entry = 1; entry < entries.end; entry++) {
-    numbers[entry] = ef_period_number(calendar, entries.rows[entry].time);
     earliest = EF_MIN(earliest, entries.rows[entry].time);
-    first = EF_MIN(first, numbers[entry]);
-    last = EF_MAX(last, numbers[entry]);
+    latest = EF_MAX(latest, entries.rows[entry].time);
   }
-  self->periods = (ef_entry_periods){numbers, earliest, first, last};
+  return (ef_entry_bounds){earliest, latest, ef_period_number(calendar, earliest), ef_period_number(calendar, latest)};
 }
 
 // ---- Returns ----
@@ -138,7 +134,7 @@ static inline bool mark_return(const finder *self, uint32_t entry, int64_t time)
   const ef_retention *retention = self->retention;
   uint64_t period = retention->rolling_length > 0
                         ? ef_elapsed(self->entries.rows[entry].time, time) / retention->rolling_length
-                        : ef_elapsed(self->periods.numbers[entry], ef_period_number(retention->calendar, time));
+                        : ef_elapsed(self->numbers[entry], ef_period_number(retention->calendar, time));
   uint32_t bit = (uint32_t)EF_MIN(period, retention->periods);
   uint64_t *returns = self->returns + (size_t)entry * self->words;
   bool was_marked = ef_bitset_has(returns, bit);
@@ -192,16 +188,31 @@ static void fill_earlier_periods(const finder *self) {
   }
 }
 
+// It also has each entry's bits count from its own period, as all that needs the numbers expects.
+static void number_periods(finder *self) {
+  if (self->numbers != NULL) {
+    return;
+  }
+  self->numbers = EF_ARRAY(self->scratch, int64_t, self->entries.end);
+  for (uint32_t entry = 1; entry < self->entries.end; entry++) {
+    self->numbers[entry] = ef_period_number(self->retention->calendar, self->entries.rows[entry].time);
+    if (self->counts_from_first) self->returns[entry] >>= (self->numbers[entry] - self->bounds.first_number) & 63;
+  }
+  self->counts_from_first = false;
+}
+
 static void find_returns(finder *self) {
   const ef_retention *retention = self->retention;
   self->words = retention->periods / 64 + 1;
   self->returns = EF_ZEROS(self->scratch, uint64_t, (uint64_t)self->entries.end * self->words);
   bool has_activity = self->first_entries == NULL && retention->rolling_length == 0 &&
-                      ef_mark_activity(self->batches, &self->entries, &self->periods, self->returns);
+                      ef_mark_activity(self->batches, &self->entries, &self->bounds, self->returns);
+  self->counts_from_first = has_activity;
   for (uint32_t i = 0; i < self->batches->list.count; i++) {
     const ef_kept_batch *batch = &self->batches->list.items[i];
-    bool is_marked = has_activity && ef_vector_is_constant(&batch->steps);
-    if (!is_marked && ef_may_match(batch, EF_RETURNS)) mark_returns(self, batch);
+    if (!ef_may_match(batch, EF_RETURNS) || (has_activity && ef_vector_is_constant(&batch->steps))) continue;
+    number_periods(self);
+    mark_returns(self, batch);
   }
   if (retention->counts_later) fill_earlier_periods(self);
 }
@@ -226,7 +237,7 @@ typedef struct {
 static uint32_t tally_key_of(const finder *self, uint32_t entry, ef_tally *tally, recent_key *recent) {
   uint32_t width = self->retention->breakdown.width;
   ef_value value = width > 0 ? ef_found_field(&self->entries.rows[entry], 0) : ef_integer(0);
-  int64_t number = self->periods.numbers[entry];
+  int64_t number = self->numbers[entry];
   recent += (ef_mix((uint64_t)value.cell.integer) + (uint32_t)number) % RECENT_KEYS;
   bool suits_recent = width <= 1 && !value.is_null;
   if (suits_recent && recent->key_plus_one > 0 && recent->number == number && recent->bits == value.cell.integer) {
@@ -271,7 +282,8 @@ typedef struct {
 static bool are_plain(const finder *self) {
   return self->retention->breakdown.width == 0 && self->words == 1 &&
          self->batches->execution->range.count <= UINT16_MAX &&
-         ef_elapsed(self->periods.first, self->periods.last) < MOST_PLAIN_COHORTS;
+         ef_elapsed(self->bounds.first_number, self->bounds.last_number) < MOST_PLAIN_COHORTS &&
+         ef_period_numbers_cache(self->retention->calendar, self->bounds.earliest, self->bounds.latest);
 }
 
 // The same with no breakdown and few periods. It adds to many cells at once, where a loop over the bits that are set
@@ -279,15 +291,19 @@ static bool are_plain(const finder *self) {
 static __attribute__((noinline)) void count_plain_entries(const finder *self) {
   finder own = *self;
   uint32_t periods = own.retention->periods;
-  uint32_t cohort_count = (uint32_t)(own.periods.last - own.periods.first) + 1;
+  const ef_period_numbers *calendar = own.retention->calendar;
+  uint32_t cohort_count = (uint32_t)(own.bounds.last_number - own.bounds.first_number) + 1;
   cohort_sums *cohorts = EF_ZEROS(own.scratch, cohort_sums, cohort_count);
+  uint32_t shift_mask = own.counts_from_first ? 63 : 0;
   for (uint32_t first = 0; first < periods; first += LANES) {
     for (uint32_t entry = 1; entry < own.entries.end; entry++) {
       const lanes bits = {1, 2, 4, 8, 16, 32, 64, 128};
-      cohort_sums *sums = &cohorts[own.periods.numbers[entry] - own.periods.first];
-      sums->time = own.entries.rows[entry].time;
-      sums->size += first == 0;
-      sums->returned[first / LANES] -= (lanes)((bits & (uint16_t)(own.returns[entry] >> first)) == bits);
+      int64_t time = own.entries.rows[entry].time;
+      uint32_t cohort = (uint32_t)(ef_cached_period_number(calendar, time) - own.bounds.first_number);
+      uint16_t returned = (uint16_t)(own.returns[entry] >> ((cohort & shift_mask) + first));
+      cohorts[cohort].time = time;
+      cohorts[cohort].size += first == 0;
+      cohorts[cohort].returned[first / LANES] -= (lanes)((bits & returned) == bits);
     }
   }
   ef_tally *tally = ef_tallies_of(own.batches->next)->items;
@@ -327,12 +343,15 @@ void ef_retention_visit(ef_batches *batches) {
   if (self.entries.end == 1) {
     return;
   }
-  number_periods(&self);
+  self.bounds = bounds_of(self.entries, self.retention->calendar);
   find_returns(&self);
+  if (batches->analysis->table.count == 0 && are_plain(&self)) {
+    count_plain_entries(&self);
+    return;
+  }
+  number_periods(&self);
   if (batches->analysis->table.count > 0) {
     list_entries(&self);
-  } else if (are_plain(&self)) {
-    count_plain_entries(&self);
   } else {
     count_entries(&self);
   }
