@@ -46,6 +46,18 @@ bool ef_breakdown_is_null(const ef_breakdown *breakdown, const ef_value *parts) 
   return is_null;
 }
 
+ef_key_table ef_breakdown_largest(const ef_breakdown *breakdown, const ef_tally *by_value, ef_arena *arena) {
+  ef_key_table largest = ef_key_table_new(arena, by_value->keys.hashed.types, breakdown->width, false);
+  const uint32_t *order = ef_tally_order_by_size(by_value, arena);
+  for (uint32_t i = 0; i < by_value->keys.count && largest.count < breakdown->limit; i++) {
+    const ef_value *value = ef_groups_key(&by_value->keys, order[i]);
+    if (!ef_breakdown_is_null(breakdown, value)) {
+      ef_key_table_add(&largest, value);
+    }
+  }
+  return largest;
+}
+
 void ef_breakdown_tag(const ef_breakdown *breakdown, const ef_value *parts, ef_buffer *reply) {
   if (parts == NULL) {
     ef_tag_null(reply);

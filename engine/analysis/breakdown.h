@@ -4,6 +4,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/spec.h"
+#include "analysis/tallies.h"
 
 enum {
   EF_MAX_BREAKDOWN_WIDTH = 3
@@ -25,6 +26,8 @@ void ef_breakdown_name_slots(const ef_breakdown *breakdown, ef_analysis *analysi
 
 // Whether every part is NULL. That bucket follows the other values, and does not count towards the limit.
 bool ef_breakdown_is_null(const ef_breakdown *breakdown, const ef_value *parts);
+// The values that have a bucket of their own, from a tally of all chains by value. It borrows them.
+ef_key_table ef_breakdown_largest(const ef_breakdown *breakdown, const ef_tally *by_value, ef_arena *arena);
 // Appends a bucket's value. `parts` is NULL for a bucket that has none, such as "other".
 void ef_breakdown_tag(const ef_breakdown *breakdown, const ef_value *parts, ef_buffer *reply);
 

@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { answerTable, open } from "edgefunnel";
 import { append, setProfiles } from "edgefunnel/write";
 import { adjustForFalseDiscoveries } from "../../dist/analysis/drivers/false-discoveries.js";
+import { mergedReport } from "../funnel/scenario.mjs";
 import { collect, numbersOf, openTimelines, timelinesCsv } from "../funnel/support.mjs";
 import { buildStore, csvFile } from "../support/dataset.mjs";
 
@@ -188,6 +189,38 @@ test("paths have as many anchors as the bucket or period that was opened, by eve
       const entered = async (step) =>
         (await dataset.paths({ anchor: { funnel, selection: { step, ...part } } })).entered;
       assert.deepEqual([await entered(1), await entered(2)], counts, JSON.stringify([breakdown, part]));
+    }
+  }
+});
+
+test('paths from the bucket "other" are those of its values, from any split, with their users', async () => {
+  const cities = ["oslo", "oslo", "oslo", "lima", "lima", "rome", "rome", "bern", "kyiv", "kyiv", ""];
+  const timelineOf = (n) => {
+    const city = cities[n % cities.length];
+    return `view@10${city && `:${city}`} ${["cart", "help", "view"][n % 3]}@20${n % 4 > 0 ? ` buy@30:${city || "oslo"}` : ""}`;
+  };
+  const dataset = await openTimelines(crowdOf(66, timelineOf), { shards: 3 });
+  const breakdowns = [
+    { column: "city", limit: 2 },
+    { column: ["city", "event_name"], step: 2, limit: 2 },
+    { column: "city", limit: 9 },
+  ];
+  for (const breakdown of breakdowns) {
+    const funnel = { steps: ["view", "buy"], window: "1h", asOf: 10_000_000, breakdown };
+    const buckets = (await dataset.funnel(funnel)).breakdown;
+    const shown = buckets.filter(({ kind, value }) => kind === "value" && value !== null).map(({ value }) => value);
+    for (const own of [{ step: 1 }, { step: 2 }, { step: 1, outcome: "dropped" }]) {
+      const selection = { ...own, bucket: { kind: "other", value: null } };
+      const spec = { analysis: "paths", anchor: { funnel, selection }, depth: 2 };
+      const expected = await namesIn(dataset.users(funnel, selection));
+      const report = await dataset.analyze(spec);
+      assert.deepEqual([report.entered, report.leftOutValues], [expected.length, shown]);
+      assert.ok(report.entered > 0 || breakdown.limit === 9 || (own.outcome && breakdown.step));
+      assert.deepEqual(numbersOf(await mergedReport(dataset, spec, 3)), numbersOf(report));
+      assert.deepEqual(await namesIn(dataset.users(spec, {})), expected);
+      for (const { values, count } of report.paths) {
+        assert.equal((await namesIn(dataset.users(spec, { path: values }))).length, count);
+      }
     }
   }
 });

@@ -182,25 +182,12 @@ static void visit_person(ef_visit *visit) {
 
 // ---- Report ----
 
-// The values that have a bucket of their own in the funnel's report.
-static ef_key_table largest_values(const ef_tally *by_value, const ef_breakdown *breakdown, ef_arena *arena) {
-  ef_key_table largest = ef_key_table_new(arena, by_value->keys.hashed.types, breakdown->width, false);
-  const uint32_t *order = ef_tally_order_by_size(by_value, arena);
-  for (uint32_t i = 0; i < by_value->keys.count && largest.count < breakdown->limit; i++) {
-    const ef_value *value = ef_groups_key(&by_value->keys, order[i]);
-    if (!ef_breakdown_is_null(breakdown, value)) {
-      ef_key_table_add(&largest, value);
-    }
-  }
-  return largest;
-}
-
 // Adds up the selected chains under the first two parts of their keys.
 static ef_tally tally_by_event(const next_events *next, const ef_tallies *tallies, ef_arena *arena) {
   const ef_tally *by_key = &tallies->items[BY_KEY];
   bool has_others = next->bucket == BUCKET_OF_OTHERS;
   ef_key_table largest =
-      has_others ? largest_values(&tallies->items[BY_VALUE], &next->funnel.breakdown, arena) : (ef_key_table){0};
+      has_others ? ef_breakdown_largest(&next->funnel.breakdown, &tallies->items[BY_VALUE], arena) : (ef_key_table){0};
   ef_tally by_event = ef_tally_new(arena, by_key->keys.hashed.types, KEY_VALUE, CELL_COUNT);
   for (uint32_t number = 0; number < by_key->keys.count; number++) {
     const ef_value *key = ef_groups_key(&by_key->keys, number);

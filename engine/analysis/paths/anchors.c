@@ -270,20 +270,30 @@ static void follow_from(ef_visit *visit, const ef_timeline *timeline, uint32_t a
 static void add_chain(void *context, const ef_subject_chain *found) {
   ef_visit *visit = context;
   const ef_paths *paths = visit->analysis->settings;
+  bool is_counted = visit->analysis->table.count == 0;
+  ef_value value[EF_MAX_BREAKDOWN_WIDTH];
+  uint32_t value_number = 0;
+  if (paths->selection.is_other) {
+    ef_subject_value(found->subject, ef_subject_value_row(found), value);
+    if (is_counted) value_number = ef_count_value(visit->next, value);
+  }
   if (!ef_chain_is_selected(&paths->selection, found)) {
     return;
   }
   const ef_timeline *timeline = &found->subject->timeline;
   const ef_event *anchor = found->rows[paths->selection.step - 1];
-  uint32_t codes[EF_MAX_PATH_DEPTH] = {0};
+  uint32_t codes[EF_MOST_PATH_CODES] = {0};
   follow_from(visit, timeline, (uint32_t)(anchor - timeline->events), codes);
-  if (visit->analysis->table.count == 0) {
+  if (is_counted) {
+    codes[paths->depth] = value_number;
     ef_count_path(visit->next, codes);
     return;
   }
+  const ef_key_table *names = ((chain_follower *)visit->own)->names->table;
   ef_visit_add_row(visit, 1, anchor->time, EF_NO_DEADLINE);
-  for (uint32_t i = 0; i < paths->depth; i++) {
-    ef_visit_set(visit, EF_ROW_OWN + i, *ef_key_table_get(((chain_follower *)visit->own)->names->table, codes[i]));
+  for (uint32_t i = 0; i < visit->analysis->row_width - EF_ROW_OWN; i++) {
+    ef_visit_set(visit, EF_ROW_OWN + i,
+                 i < paths->depth ? *ef_key_table_get(names, codes[i]) : value[i - paths->depth]);
   }
 }
 

@@ -76,6 +76,9 @@ static void make_table(ef_analysis *analysis, const ef_paths *paths, ef_arena *a
     ef_put_u8(&name, 0);
     ef_analysis_name_slot(analysis, arena, (const char *)name.items, paths->name_type, EF_ROW_OWN + i);
   }
+  if (paths->selection.is_other) {
+    ef_breakdown_name_slots(&paths->funnel.breakdown, analysis, arena, EF_ROW_OWN + paths->depth);
+  }
 }
 
 static void bind(ef_analysis *analysis, ef_binder *binder, const ef_tagged *spec, const ef_tagged *table) {
@@ -109,7 +112,7 @@ static void bind(ef_analysis *analysis, ef_binder *binder, const ef_tagged *spec
   analysis->needs_events = true;
   paths->funnel.visit_subject = ef_paths_visit_subject;
   analysis->gatherer = &ef_path_counts_operator;
-  analysis->row_width = EF_ROW_OWN + paths->depth;
+  analysis->row_width = EF_ROW_OWN + paths->depth + (paths->selection.is_other ? paths->funnel.breakdown.width : 0);
   if (ef_bytes_equal(ef_tagged_field(table, "name")->bytes, ef_string("paths"))) {
     make_table(analysis, paths, binder->arena);
   }

@@ -14,6 +14,7 @@ static void bind_bucket(ef_binder *binder, ef_chain_selection *selection, const 
                         const ef_tagged *bucket) {
   const ef_tagged *value = ef_tagged_field(bucket, "value");
   selection->is_unreached = ef_bytes_equal(ef_tagged_field(bucket, "kind")->bytes, ef_string("unreached"));
+  selection->is_other = ef_bytes_equal(ef_tagged_field(bucket, "kind")->bytes, ef_string("other"));
   for (uint32_t i = 0; i < breakdown->width && value->count == breakdown->width; i++) {
     selection->is_value[i] = ef_funnel_bind_test(binder, breakdown->types[i], &value->items[i]);
   }

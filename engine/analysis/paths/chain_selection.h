@@ -19,6 +19,8 @@ typedef struct {
   int64_t elapsed_end;
   bool has_period;
   int64_t period;
+  // It is the bucket "other". Which values that has is known only once all shards are merged, so any is selected.
+  bool is_other;
   bool is_unreached;                               // only the chains that stop before the breakdown's step
   const ef_expr *is_value[EF_MAX_BREAKDOWN_WIDTH]; // a test of each part of the breakdown's value, or NULL
 } ef_chain_selection;

@@ -7,6 +7,7 @@
 //   columns  for each, [{kind, value, count}...]
 //   links    for each column but the last, [{from, to, count}...], with indexes in it and in the next
 //   paths    [{values, count}...]
+// For the bucket "other" it also has `leftOutValues`, and the table has the breakdown's value.
 //
 // Its table "paths" has a row for each anchor: user, id, time, and the path's names as name0, name1 and so on. They are
 // NULL after its end.
@@ -77,6 +78,8 @@ ef_path ef_follow_path(const ef_paths *paths, ef_path_names *names, ef_surroundi
 void ef_paths_visit_batches(ef_batches *batches);
 void ef_paths_visit_subject(const ef_subject *subject);
 
-void ef_paths_report(const ef_analysis *analysis, const ef_path_counts *counts, ef_buffer *reply);
+// `left_out` has the values that the bucket "other" leaves out, or is NULL for any other anchor.
+void ef_paths_report(const ef_analysis *analysis, const ef_path_counts *counts, const ef_key_table *left_out,
+                     ef_buffer *reply);
 
 #endif

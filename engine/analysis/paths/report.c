@@ -17,7 +17,7 @@ static int compare_names(const void *context, uint32_t a, uint32_t b) {
 static int compare_paths(const void *context, uint32_t a, uint32_t b) {
   const ef_path_counts *paths = ((const ranking *)context)->paths;
   int order = 0;
-  for (uint32_t i = 0; i < paths->depth && order == 0; i++) {
+  for (uint32_t i = 0; i < paths->width && order == 0; i++) {
     order = compare_names(context, ef_path_at(paths, a)->codes[i], ef_path_at(paths, b)->codes[i]);
   }
   return order;
@@ -119,9 +119,9 @@ static void put_columns_and_links(const ef_path_counts *paths, uint32_t limit, e
   uint32_t *nodes[2] = {EF_ARRAY(reply->arena, uint32_t, paths->names.count),
                         EF_ARRAY(reply->arena, uint32_t, paths->names.count)};
   ef_buffer links = {.arena = reply->arena};
-  ef_tag_list(ef_tag_key(&links, "links"), paths->depth - 1);
-  ef_tag_list(ef_tag_key(reply, "columns"), paths->depth);
-  for (uint32_t column = 0; column < paths->depth; column++) {
+  ef_tag_list(ef_tag_key(&links, "links"), paths->width - 1);
+  ef_tag_list(ef_tag_key(reply, "columns"), paths->width);
+  for (uint32_t column = 0; column < paths->width; column++) {
     put_column(paths, column, limit, nodes[column % 2], reply);
     if (column > 0) put_links(paths, column - 1, nodes[(column - 1) % 2], nodes[column % 2], limit + 2, &links);
   }
@@ -135,7 +135,7 @@ static void put_commonest(const ef_path_counts *paths, uint32_t limit, ef_buffer
   for (uint32_t i = 0; i < commonest.count; i++) {
     const uint32_t *codes = ef_path_at(paths, commonest.items[i])->codes;
     uint32_t length = 0;
-    while (length < paths->depth && codes[length] != EF_PATH_ENDED) {
+    while (length < paths->width && codes[length] != EF_PATH_ENDED) {
       length++;
     }
     ef_tag_map(reply, 2);
@@ -147,15 +147,22 @@ static void put_commonest(const ef_path_counts *paths, uint32_t limit, ef_buffer
   }
 }
 
-void ef_paths_report(const ef_analysis *analysis, const ef_path_counts *counts, ef_buffer *reply) {
+void ef_paths_report(const ef_analysis *analysis, const ef_path_counts *counts, const ef_key_table *left_out,
+                     ef_buffer *reply) {
   const ef_paths *paths = analysis->settings;
   uint64_t entered = 0;
   for (uint32_t path = 0; path < counts->path_count; path++) {
     entered += ef_path_at(counts, path)->anchors;
   }
-  ef_tag_map(reply, 5);
+  ef_tag_map(reply, 5 + (left_out != NULL));
   ef_tag_integer(ef_tag_key(reply, "entered"), (int64_t)entered);
   put_columns_and_links(counts, paths->limit, reply);
   put_commonest(counts, paths->path_limit, ef_tag_key(reply, "paths"));
   ef_tag_integer(ef_tag_key(reply, "asOf"), analysis->as_of);
+  if (left_out != NULL) {
+    ef_tag_list(ef_tag_key(reply, "leftOutValues"), left_out->count);
+    for (uint32_t i = 0; i < left_out->count; i++) {
+      ef_breakdown_tag(&paths->funnel.breakdown, ef_key_table_get(left_out, i), reply);
+    }
+  }
 }

@@ -87,6 +87,8 @@ const char *const SAMPLE_QUERIES[] = {
     "outcome:`dropped`,bucket:{kind:`value`,value:[`bern`]},timeToConvert:{after:1,to:20000}},direction:`before`,"
     "by:`price > 2`,collapse:false,depth:2,gap:9000,limit:5,pathLimit:5}"
     "{name:`paths`,sql:`SELECT user, time, name0, name1 FROM paths`}",
+    "{analysis:`paths`,funnel:" FUNNEL "window:`30s`,breakdown:{column:`city`,step:1,limit:1}},selection:{step:1,"
+    "bucket:{kind:`other`}},depth:2,gap:`1m`,limit:2,pathLimit:3}",
     "{analysis:`paths`,funnel:{steps:[{event:[`view`],firstTime:true},{event:[`help`],optional:true},{event:[`cart`]}],"
     "window:`30s`},selection:{step:3},depth:2,gap:9000,limit:5,pathLimit:5}",
     "{analysis:`drivers`,steps:[{event:[`view`],firstTime:true},{event:[`help`],optional:true},{event:[`cart`]}],"

@@ -7,7 +7,7 @@ import type { EncodableMap } from "../../bindings/tagged.js";
 import type { Snapshot } from "../../manifest/snapshot.js";
 import type { RunReport } from "../../query/results.js";
 import type { AnalysisRules, Condition, EngineSpec, UserList } from "../analysis.js";
-import { equality } from "../breakdown.js";
+import { equality, hasOtherValue } from "../breakdown.js";
 import { type CohortExpression, checkCohort } from "../cohort-expression.js";
 import { encodeFunnel, type Part } from "../funnel/encoding.js";
 import { type CheckedSelection, checkSelection, partOf } from "../funnel/selection.js";
@@ -42,7 +42,7 @@ interface CheckedPaths extends Pick<PathsSpec, "by" | "where"> {
   pathLimit: number;
 }
 
-type PathsReply = Pick<PathsReport, "entered" | "columns" | "links" | "paths"> & { asOf: Ticks };
+type PathsReply = Pick<PathsReport, "entered" | "columns" | "links" | "paths" | "leftOutValues"> & { asOf: Ticks };
 
 export const DIRECTIONS = ["after", "before"] as const;
 export const MAX_DEPTH = 32;
@@ -80,8 +80,8 @@ function checkAnchors(anchor: Field, scope: Record<(typeof SCOPE)[number], Field
   const selection = fields.selection.checkedBy((given) => checkSelection(funnel, given));
   const { next, bucket } = fieldsOfKey(fields.selection, ["next", "bucket"]);
   next.optional?.fail("must be left out: the paths show what came next");
-  if (selection.bucket?.kind === "other") {
-    bucket.fail('cannot be "other" here. Leave out the largest values with a "where" on the step');
+  if (selection.bucket?.kind === "other" && partOf(funnel, selection)?.period !== undefined) {
+    bucket.fail('cannot be "other" within a period whose attribution is "each", as that has chains of its own');
   }
   return { funnel, selection };
 }
@@ -141,6 +141,12 @@ async function users(spec: CheckedPaths, selection: unknown, report: () => Promi
     const values = path.list(`a list of up to ${spec.depth} names`, 0, spec.depth).map((name) => name.scalar("a name"));
     const ending = values.length < spec.depth ? [null] : [];
     conditions.push(...[...values, ...ending].map((value, index) => equality(`name${index}`, value)));
+  }
+  const { anchors } = spec;
+  if ("funnel" in anchors && anchors.funnel.breakdown && anchors.selection.bucket?.kind === "other") {
+    const { leftOutValues = [] } = await report();
+    const buckets = leftOutValues.map((value) => ({ value }));
+    conditions.push(hasOtherValue(anchors.funnel.breakdown, buckets));
   }
   return timedUsers(encode(spec), { name: "paths" }, conditions, rangeOf(spec).timeZone);
 }

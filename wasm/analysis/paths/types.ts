@@ -2,6 +2,7 @@
 
 import type { Scalar, Ticks, TimeUnit } from "../../base/schema.js";
 import type { RunReport } from "../../query/results.js";
+import type { BucketValue } from "../breakdown.js";
 import type { CohortExpression } from "../cohort-expression.js";
 import type { FunnelSpec, UserSelection } from "../funnel/types.js";
 import type { StepSpec, TimeRange } from "../spec-fields.js";
@@ -68,6 +69,8 @@ export interface PathsReport extends RunReport {
   links: PathLink[][];
   /** The commonest first. */
   paths: WholePath[];
+  /** Present only if the anchor is a funnel's bucket "other": the values that have buckets of their own. */
+  leftOutValues?: BucketValue[];
   /** The label of the anchor's step. */
   anchor: string;
   direction: "after" | "before";
