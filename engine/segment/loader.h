@@ -30,6 +30,7 @@ typedef struct {
   EF_LIST(ef_page *) missing;
   uint32_t request_bytes;  // how many bytes are worth reading in vain to save a request
   uint32_t extra_requests; // how many the job has spent to read fewer bytes
+  uint32_t merged_rows;    // how many the job derives merged runs of
   bool caches_nothing;     // for pages that would only push more useful ones out
 } ef_loader;
 

@@ -65,7 +65,7 @@ static void want_sources(ef_merged_run *merged) {
     ef_run_want_positions(source);
     for (uint32_t at = 0; at < merged->missing.count; at++) {
       ef_run_want_column(source,
-                         merged->cells == EF_NO_CELLS ? merged->missing.items[at] : merged->head.columns->column);
+                         merged->cells == EF_NO_CELLS ? merged->missing.items[at] : segment->schema->time_column);
     }
   }
   merged->source_page_end = segment->loader->pinned.count;
@@ -94,9 +94,12 @@ bool ef_merged_run_want(ef_merged_run *merged, ef_segment *segment, const ef_ind
   if (merged->missing.count == 0) {
     return true;
   }
-  if (merged->head.rows > memory_limit / BYTES_PER_ROW || !are_times_cached(segment)) {
+  // A job pins all its pages at once, so the limit is on all its segments. A later query derives those that are left.
+  uint32_t rows = segment->loader->merged_rows + merged->head.rows;
+  if (rows > memory_limit / BYTES_PER_ROW || !are_times_cached(segment)) {
     return false;
   }
+  segment->loader->merged_rows = rows;
   want_sources(merged);
   return true;
 }

@@ -171,6 +171,7 @@ static ef_object take_object(value *fields) {
 static ef_segment_ref segment_of(value fields) {
   ef_segment_ref reference = {.segment = take_object(&fields)};
   reference.remap = take_object(&fields);
+  reference.mask = take_object(&fields);
   check_rest_is_empty(fields, "ef_segment_ref");
   return reference;
 }
