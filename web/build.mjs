@@ -3,12 +3,14 @@
 import { createHash } from "node:crypto";
 import { copyFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { basename, extname, resolve } from "node:path";
+import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { writeLicenses } from "../tools/bundle-licenses.mjs";
 
 const SITE = "dist/site";
 const CORE = "dist/edgefunnel-core.wasm";
 const FULL = "dist/edgefunnel.wasm";
+const PAGE_ONLY = ["web/state/route.ts", "web/state/theme.ts"];
 const COMMON = {
   bundle: true,
   minify: true,
@@ -63,7 +65,7 @@ async function buildSite() {
   await copyFile("web/icon.svg", `${SITE}/icon.svg`);
 
   const [packWorker] = await addToSite(["web/data/pack-worker.ts"]);
-  const [styles] = await addToSite(["web/styles/site.css"], { loader: { ".woff2": "file" } });
+  const [styles] = await addToSite(["web/styles/page.css"], { loader: { ".woff2": "file" } });
   const files = { wasm, fullWasm, packWorker: packWorker.name };
   // Bundled together, they download the code of queries once. So the page, and not main, names the worker's file.
   const [main, queryWorker] = await addToSite(["web/main.tsx", "web/data/query-worker.ts"], {
@@ -85,7 +87,18 @@ async function buildSite() {
   return [packWorker, styles, main].flatMap(({ inputs }) => inputs);
 }
 
-/** One classic script with the worker and the core inside, so that it works from any origin and under any bundler. */
+/** A rem is the embedding page's, and some pages make it 10 pixels. The element's own grows with it, but never shrinks. */
+function withOwnRem(css) {
+  const REM = /(?<![\w.])-?[\d.]+rem\b/g;
+  const scaled = css.replace(/[^{};]+/g, (part) => {
+    // A query cannot use a custom property.
+    if (part.startsWith("@")) return part.replace(REM, (length) => `${Number.parseFloat(length) * 16}px`);
+    return part.replace(REM, (length) => `calc(${Number.parseFloat(length)}*var(--rem))`);
+  });
+  return `:host{--rem:max(1rem,16px)}${scaled}`;
+}
+
+/** One classic script with the worker and the full engine inside, so that it works from any origin and under any bundler. */
 async function buildElement() {
   const inputs = [];
   const bundle = async (options) => {
@@ -95,15 +108,17 @@ async function buildElement() {
   };
   const inline = async (entry) => {
     const options = { entryPoints: [entry], write: false, define: { "import.meta.url": '""' } };
-    return JSON.stringify((await bundle(options)).outputFiles[0].text);
+    return (await bundle(options)).outputFiles[0].text;
   };
   const define = {
-    WORKER_SCRIPT: await inline("web/data/query-worker.ts"),
-    STYLES: await inline("web/styles/element.css"),
-    WASM_BASE64: JSON.stringify(await readFile(CORE, "base64")),
+    WORKER_SCRIPT: JSON.stringify(await inline("web/data/query-worker.ts")),
+    STYLES: JSON.stringify(withOwnRem(await inline("web/styles/element.css"))),
+    WASM_BASE64: JSON.stringify(gzipSync(await readFile(FULL), { level: 9 }).toString("base64")),
     "import.meta.url": '""',
   };
   await bundle({ entryPoints: ["web/element/element.tsx"], outfile: "dist/element.js", define });
+  const intruder = inputs.find((input) => PAGE_ONLY.includes(input));
+  if (intruder) throw new Error(`The element imports ${intruder}, which would act on the page that embeds it`);
   await copyFile("web/element/types.d.ts", "dist/element.d.ts");
   return inputs;
 }

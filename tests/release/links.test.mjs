@@ -28,10 +28,10 @@ for (const [index, line] of lines.entries()) {
     assert.deepEqual(await Promise.all(sides.map((side) => countsOf(page.toSpec(side.funnel)))), counts);
 
     const drilled = page.drillInto(funnel, drill);
-    assert.deepEqual(await countsOf(JSON.parse(page.specJson(drilled))), counts[0]);
+    assert.deepEqual(await countsOf(JSON.parse(page.specJson(page.toSpec(drilled)))), counts[0]);
     const ownSql = page.funnelSql(drilled, info);
     assert.deepEqual(ownSql && (await dataset.query(ownSql)).rows, sql && counts);
     // A drill puts the link's SQL in parentheses.
-    if (drill.length === 0) assert.deepEqual([page.specJson(drilled), ownSql], [spec, sql]);
+    if (drill.length === 0) assert.deepEqual([page.specJson(page.toSpec(drilled)), ownSql], [spec, sql]);
   });
 }

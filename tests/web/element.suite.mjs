@@ -6,7 +6,19 @@ import { fileURLToPath } from "node:url";
 import * as vite from "vite";
 import { until } from "../edge/support.mjs";
 import { startHttpHost } from "../support/http-host.mjs";
-import { cliCounts, countsOn, newPage, SPEC, scratch, servePages, shop } from "./support.mjs";
+import {
+  cliCounts,
+  cliJson,
+  countsOn,
+  embed,
+  newPage,
+  passTimeUntil,
+  SPEC,
+  scratch,
+  servePages,
+  settled,
+  shop,
+} from "./support.mjs";
 
 const PACKAGE = fileURLToPath(new URL("../..", import.meta.url));
 const manual = await readFile(join(PACKAGE, "docs/dashboard.md"), "utf8");
@@ -71,4 +83,68 @@ test("it works under Vite, in development and built", async (t) => {
   await development.listen();
   await page.goto(development.resolvedUrls.local[0]);
   assert.deepEqual(await countsOn(page), counts);
+});
+
+test("it draws each analysis and view, and a breakdown only when it has a view", async (t) => {
+  const host = await startHttpHost(shop);
+  t.after(() => host.close());
+  const page = await newPage(t);
+  const spec = { ...SPEC, breakdown: "device" };
+  const set = await embed(t, page, { src: host.url, spec });
+  await settled(page);
+  assert.equal(await page.locator("table").count(), 0);
+  await set({ view: "steps" });
+  await page.getByRole("rowheader", { name: "mobile" }).waitFor();
+  await set({ view: "trend" });
+  await page.locator("canvas").first().waitFor();
+
+  await set({ view: null, spec: { analysis: "drivers", spec: SPEC, columns: ["device"] } });
+  await page.getByText("What goes with getting from view_product").first().waitFor();
+
+  const retention = { analysis: "retention", start: "view_product" };
+  await set({ view: null, spec: retention });
+  const [{ size }] = (await cliJson("retention", retention)).cohorts;
+  await page.getByText(size.toLocaleString("en-US"), { exact: true }).first().waitFor();
+  await set({ spec: { analysis: "paths", anchor: "purchase" } });
+  await page.getByText("purchase → scroll").first().waitFor({ state: "attached" });
+  assert.equal(await page.getByRole("alert").count(), 0);
+  assert.equal(await page.locator("button.count").count(), 0);
+});
+
+test("it says when its host is gone, and recovers with no reload", async (t) => {
+  const host = await startHttpHost(shop, { fault: 503 });
+  t.after(() => host.close());
+  const page = await newPage(t);
+  await page.clock.install();
+  await embed(t, page, { src: host.url, spec: SPEC });
+  await page.getByRole("alert").getByText("answered 503").waitFor();
+  host.reset();
+  await passTimeUntil(page, page.locator(".reached-count"));
+  assert.deepEqual(await countsOn(page), await cliCounts(SPEC));
+
+  host.reset({ fault: "reset" });
+  const note = page.getByText("The host is not answering");
+  await passTimeUntil(page, note);
+  host.reset();
+  await passTimeUntil(page, note, "hidden");
+});
+
+test("it suits a dark page that declares no scheme, and keeps its size under a small root font", async (t) => {
+  const host = await startHttpHost(shop);
+  t.after(() => host.close());
+  const page = await newPage(t);
+  await embed(t, page, { src: host.url, spec: SPEC });
+  await settled(page);
+  const figure = page.locator(".figure").first();
+  const isLight = () => figure.evaluate((own) => Number(/\d+/.exec(getComputedStyle(own).color)) > 128);
+  const box = await page.locator("edgefunnel-chart").boundingBox();
+  assert.equal(await isLight(), false);
+
+  await page.evaluate(() => {
+    document.documentElement.style.fontSize = "62.5%";
+    document.body.style.background = "oklch(0.2 0.02 260)";
+  });
+  assert.equal(await isLight(), true);
+  assert.deepEqual(await page.locator("edgefunnel-chart").boundingBox(), box);
+  assert.equal(await page.evaluate(() => document.documentElement.style.colorScheme), "");
 });

@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { promisify } from "node:util";
 import { CLI } from "../cli/support.mjs";
 import { serveDataset } from "../support/browser.mjs";
+import { startHttpHost } from "../support/http-host.mjs";
 import * as web from "./support.mjs";
 
 const { button, cliCounts, countsOn, downloadedBy, follow, settled, sharedAs, visit } = web;
@@ -23,9 +24,11 @@ const rows = Array.from({ length: 24 }, (_, user) =>
 test("hostile names stay text in the page, in SQL, in a shell, in markup and in a spreadsheet", async (t) => {
   const dataset = await web.buildDataset("hostile", rows.map((row) => JSON.stringify(row)).join("\n"));
   const server = await serveDataset(dataset);
-  t.after(() => server.close());
+  // Share offers no element for a dataset that only its own page can read.
+  const host = await startHttpHost(dataset);
+  t.after(() => Promise.all([server.close(), host.close()]));
   // Without the page's policy, markup that got in would run.
-  const page = await visit(t, {}, { url: server.url, bypassCSP: true });
+  const page = await visit(t, { src: host.url }, { url: server.url, bypassCSP: true });
   const holdsNoMarkup = async () => assert.equal(await page.locator("#made").count(), 0);
 
   assert.deepEqual(await countsOn(page), [24, 16, 8]);

@@ -9,11 +9,13 @@ import {
   button,
   cliCounts,
   countsOn,
+  embed,
   follow,
   newPage,
   passTimeUntil,
   SPEC,
   STEPS,
+  settled,
   sharedAs,
   shop,
   visit,
@@ -21,7 +23,7 @@ import {
 
 const src = "/v1/datasets/shop/files";
 const secret = "0123456789abcdef".repeat(2);
-const edge = await startEdge({ vars: { SIGNING_SECRET: secret, TOTALS_COLUMNS: "device", TOTALS_MIN_COUNT: 150 } });
+const edge = await startEdge({ vars: { SIGNING_SECRET: secret, TOTALS_COLUMNS: "device", TOTALS_MIN_COUNT: 200 } });
 after(edge.stop);
 await uploadDataset(edge.runtime, "shop", shop);
 
@@ -82,6 +84,13 @@ test("a signed token opens the dashboard on its own rows, and offers nothing tha
   assert.equal(await page.locator(".reached-count button").count(), 0);
   assert.equal(page.workers().length, 0);
   assert.equal(await page.getByRole("alert").count(), 0);
+
+  const [, url, body] = /^curl '(.*?)' .*?\n(.*)\nJSON$/s.exec(await sharedAs(page, "Command"));
+  const { steps } = await edge.ok(new URL(url).pathname, { token: await signedFor("mobile"), body });
+  assert.deepEqual(
+    steps.map(({ count }) => count),
+    await countsFor("mobile"),
+  );
 });
 
 test("a request that the Worker never answers gets a warning and a timeout, and the page recovers", async (t) => {
@@ -107,4 +116,61 @@ test("a request that the Worker never answers gets a warning and a timeout, and 
   await page.unroute("**/funnel");
   await passTimeUntil(page, failure, "hidden");
   assert.deepEqual(await countsOn(page), await cliCounts(spec));
+});
+
+test("an element with a signed token starts no engine, and takes a new token without losing its chart", async (t) => {
+  const page = await newPage(t);
+  await page.clock.install();
+  const set = await embed(t, page, { spec: SPEC });
+  const chart = page.locator("edgefunnel-chart");
+  await chart.evaluate(
+    (element, token) => {
+      element.addEventListener("edgefunnel-denied", () => Object.assign(element, { token }), { once: true });
+    },
+    await signedFor("mobile"),
+  );
+  await set({ src: edge.origin + src });
+  assert.deepEqual(await countsOn(page), await countsFor("mobile"));
+  assert.equal(await chart.getAttribute("token"), null);
+
+  const error = { code: "unauthorized", message: "The token has expired" };
+  await page.route("**/info", (route) => route.fulfill({ status: 401, json: { error } }));
+  await page.clock.fastForward(60_000);
+  await page.getByText("The token is no longer accepted").waitFor();
+  await page.unroute("**/info");
+
+  const bars = await page.locator(".steps-chart").elementHandle();
+  await set({ token: await signedFor("desktop") });
+  const counts = await countsFor("desktop");
+  await page.locator(".reached-count").getByText(counts[0].toLocaleString("en-US"), { exact: true }).waitFor();
+  assert.deepEqual(await countsOn(page), counts);
+  assert.ok(await bars.evaluate((element) => element.isConnected));
+  assert.equal(await page.getByText("no longer accepted").count(), 0);
+  assert.equal(page.workers().length, 0);
+
+  await set({ token: TOKENS.READ_TOKEN });
+  const all = await cliCounts(SPEC);
+  await page.locator(".reached-count").getByText(all[0].toLocaleString("en-US"), { exact: true }).waitFor();
+});
+
+test("an element with a totals token shows withheld counts as such, and says what it cannot show", async (t) => {
+  const page = await newPage(t);
+  const set = await embed(t, page, { src: edge.origin + src, token: TOKENS.TOTALS_TOKEN, spec: SPEC });
+  await settled(page);
+  const shown = (await cliCounts(SPEC)).map((count) => (count < 200 ? "withheld" : count.toLocaleString("en-US")));
+  assert.ok(shown.includes("withheld") && shown[0] !== "withheld");
+  assert.deepEqual(await page.locator("li .count").allTextContents(), shown);
+
+  await set({ spec: { ...SPEC, breakdown: "device" }, view: "steps" });
+  await page.getByRole("rowheader", { name: "mobile" }).waitFor();
+  await set({ view: "trend", spec: SPEC });
+  await page
+    .getByRole("rowheader", { name: /^Week of/ })
+    .first()
+    .waitFor();
+  await set({ view: "steps", spec: { ...SPEC, breakdown: "city" } });
+  await page.getByRole("alert").getByText("Allowed: device").waitFor();
+  await set({ spec: { analysis: "retention", start: "search" } });
+  await page.getByRole("alert").getByText("A totals token gets only").waitFor();
+  assert.equal(page.workers().length, 0);
 });

@@ -4,6 +4,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
 import { after } from "node:test";
+import { fileURLToPath } from "node:url";
 import axe from "axe-core";
 import { edgefunnel, scratchFolder } from "../cli/support.mjs";
 import { shopCsv } from "../edge/support.mjs";
@@ -145,6 +146,23 @@ export async function servePages(t, folder) {
   await once(host.listen(0, "127.0.0.1"), "listening");
   t.after(() => host.close().closeAllConnections());
   return `http://127.0.0.1:${host.address().port}/`;
+}
+
+/** Opens a page with one element. Resolves to a function that changes its attributes, where null removes one. */
+export async function embed(t, page, attributes) {
+  const scripts = await servePages(t, fileURLToPath(new URL("../../dist", import.meta.url)));
+  const html = `<!doctype html><meta charset="utf-8"><script src="${scripts}element.js"></script><edgefunnel-chart>`;
+  await writeFile(join(scratch, "embedded.html"), html);
+  await page.goto(`${await servePages(t, scratch)}embedded.html`);
+  const set = (changes) =>
+    page.locator("edgefunnel-chart").evaluate((element, entries) => {
+      for (const [name, value] of entries) {
+        if (value === null) element.removeAttribute(name);
+        else element.setAttribute(name, typeof value === "string" ? value : JSON.stringify(value));
+      }
+    }, Object.entries(changes));
+  await set(attributes);
+  return set;
 }
 
 /** The text that the share dialog offers in one of its forms. */

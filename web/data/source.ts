@@ -1,6 +1,7 @@
 import type {
   AnalysisSpec,
   AnyFunnelSpec,
+  BucketKey,
   BucketValue,
   ColumnValues,
   DatasetInfo,
@@ -36,7 +37,7 @@ export interface Abilities {
 /** What the Worker tells a totals token of a funnel. A count below `minCount` is withheld, as null. */
 export interface Totals {
   steps: { label: string; count: number | null }[];
-  breakdown?: { kind: string; value: BucketValue; counts: (number | null)[] }[];
+  breakdown?: (BucketKey<BucketValue> & { counts: (number | null)[] })[];
   trend?: { start: Ticks; counts: (number | null)[] }[];
   timeUnit: TimeUnit;
   minCount: number;

@@ -1,24 +1,16 @@
-// Defines <edgefunnel-chart src spec>. docs/dashboard.md describes it.
+// Defines <edgefunnel-chart>. docs/element.md describes it.
 
 import { render } from "preact";
-import { parseFilters } from "../model/conditions.js";
-import { type Funnel, parseFunnel } from "../model/funnel.js";
-import { DatasetContext, useOpening } from "../state/dataset.js";
-import { useResults } from "../state/use-results.js";
-import { useTask } from "../state/use-task.js";
-import { Failure } from "../ui/failure.js";
-import { Loaded, Skeleton } from "../ui/loaded.js";
-import { Headline } from "../views/headline.js";
-import { Legend } from "../views/legend.js";
-import { PartialNote } from "../views/partial-note.js";
-import { StepsChart } from "../views/steps-chart.js";
-import { sharedSource } from "./shared-source.js";
+import { STORED_FIELDS } from "../model/chart.js";
+import { ColourScheme } from "../state/colour-scheme.js";
+import { EmbeddedChart } from "./embedded-chart.js";
+import { type PageColours, watchPageColours } from "./page-colours.js";
 
 /** Put in by the build. */
 declare const STYLES: string;
 
 const NAME = "edgefunnel-chart";
-const ATTRIBUTES = ["src", "spec", "filters"];
+const ATTRIBUTES = ["src", "token", "run", ...STORED_FIELDS];
 
 const sheet = new CSSStyleSheet();
 sheet.replaceSync(STYLES);
@@ -26,49 +18,72 @@ sheet.replaceSync(STYLES);
 class EdgefunnelChart extends HTMLElement {
   static observedAttributes = ATTRIBUTES;
 
-  readonly #root = Object.assign(this.attachShadow({ mode: "open" }), { adoptedStyleSheets: [sheet] });
+  /** A rule on `:host` gives way to the page's own, which an inline style would not. */
+  readonly #schemeSheet = new CSSStyleSheet();
+  readonly #root = Object.assign(this.attachShadow({ mode: "open" }), {
+    adoptedStyleSheets: [sheet, this.#schemeSheet],
+  });
+  #token: string | undefined;
+  #scheme: PageColours["scheme"] = "light";
+  #stopWatching: (() => void) | undefined;
 
-  connectedCallback(): void {
-    const [src, spec, filters = null] = ATTRIBUTES.map((name) => this.getAttribute(name));
-    render(src && spec ? <EmbeddedChart src={src} spec={spec} filters={filters} /> : null, this.#root);
+  /** Setting it changes no attribute, so the token stays out of the page's markup. */
+  get token(): string | undefined {
+    return this.#token;
   }
 
-  attributeChangedCallback(): void {
-    if (this.isConnected) this.connectedCallback();
+  set token(token: string | null | undefined) {
+    this.#token = token ? String(token) : undefined;
+    this.#draw();
+  }
+
+  connectedCallback(): void {
+    // A token that was set before this script ran hides the accessor.
+    if (Object.hasOwn(this, "token")) {
+      const { token } = this;
+      Reflect.deleteProperty(this, "token");
+      this.token = token;
+    }
+    this.#stopWatching?.();
+    this.#stopWatching = watchPageColours(this, ({ scheme, isDeclared }) => {
+      this.#schemeSheet.replaceSync(isDeclared ? "" : `:host { color-scheme: ${scheme}; }`);
+      this.#scheme = scheme;
+      this.#draw();
+    });
+  }
+
+  attributeChangedCallback(name: string, _old: string | null, value: string | null): void {
+    if (name === "token") this.#token = value || undefined;
+    this.#draw();
   }
 
   disconnectedCallback(): void {
+    this.#stopWatching?.();
+    this.#stopWatching = undefined;
     render(null, this.#root);
   }
-}
 
-function EmbeddedChart({ src, spec, filters }: { src: string; spec: string; filters: string | null }) {
-  const { dataset, error, retry } = useOpening(src, () => sharedSource(new URL(src, document.baseURI).href));
-  const parsed = useTask(`${spec} ${filters}`, async () => parseFunnel(spec, parseFilters(filters)));
-  const problem = parsed.error ?? error;
-  if (problem) return <Failure error={problem} retry={retry} />;
-  if (!dataset || !parsed.value) return <Skeleton />;
-  return (
-    <DatasetContext.Provider value={dataset}>
-      <Chart funnel={parsed.value} />
-    </DatasetContext.Provider>
-  );
-}
-
-function Chart({ funnel }: { funnel: Funnel }) {
-  const task = useResults([{ letter: null, name: "", funnel: { ...funnel, breakdown: undefined, trend: undefined } }]);
-  return (
-    <Loaded task={task}>
-      {(results) => (
-        <>
-          <PartialNote results={results} />
-          <Headline results={results} />
-          <StepsChart results={results} />
-          <Legend />
-        </>
-      )}
-    </Loaded>
-  );
+  /** Changes that a script makes together are drawn together, so no token is sent to a `src` that it replaces. */
+  #draw(): void {
+    queueMicrotask(() => {
+      if (!this.isConnected) return;
+      const fields = new Map(STORED_FIELDS.map((name) => [name, this.getAttribute(name)]));
+      const src = this.getAttribute("src");
+      const chart = src && fields.get("spec") && (
+        <ColourScheme.Provider value={this.#scheme}>
+          <EmbeddedChart
+            key={src}
+            src={src}
+            token={this.#token}
+            runsAtEdge={this.getAttribute("run") === "edge"}
+            fields={fields}
+            onDenied={() => this.dispatchEvent(new Event("edgefunnel-denied", { bubbles: true, composed: true }))}
+          />
+        </ColourScheme.Provider>
+      );
+      render(chart || null, this.#root);
+    });
+  }
 }
 
 // A page may load the script twice.

@@ -1,10 +1,12 @@
-// The charts of one dataset share its workers, and so their caches.
+// The charts of one dataset and token share its workers, and so their caches.
 
 import type { Source } from "../data/source.js";
+import type { HttpConfig } from "../data/store-config.js";
 import { type Runtime, workerSource } from "../data/worker-source.js";
 
 /** Put in by the build. */
 declare const WORKER_SCRIPT: string;
+/** The full engine, gzipped. */
 declare const WASM_BASE64: string;
 
 let compiled: Promise<WebAssembly.Module> | undefined;
@@ -12,7 +14,7 @@ let workerUrl: string | undefined;
 
 const inlineRuntime: Runtime = {
   compile() {
-    compiled ??= WebAssembly.compile(Uint8Array.from(atob(WASM_BASE64), (character) => character.charCodeAt(0)));
+    compiled ??= compileInlined();
     return compiled;
   },
   startWorker() {
@@ -22,18 +24,25 @@ const inlineRuntime: Runtime = {
   },
 };
 
+async function compileInlined(): Promise<WebAssembly.Module> {
+  const gzipped = Uint8Array.from(atob(WASM_BASE64), (character) => character.charCodeAt(0));
+  const wasm = new Blob([gzipped]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return WebAssembly.compile(await new Response(wasm).arrayBuffer());
+}
+
 const sources = new Map<string, { source: Source; charts: number }>();
 
-export function sharedSource(url: string): Source {
-  const shared = sources.get(url) ?? { source: workerSource({ url }, inlineRuntime), charts: 0 };
-  sources.set(url, shared);
+export function sharedSource(config: HttpConfig): Source {
+  const key = JSON.stringify([config.url, config.token]);
+  const shared = sources.get(key) ?? { source: workerSource(config, inlineRuntime), charts: 0 };
+  sources.set(key, shared);
   shared.charts += 1;
   return {
     ...shared.source,
     close() {
       shared.charts -= 1;
       if (shared.charts > 0) return;
-      sources.delete(url);
+      sources.delete(key);
       shared.source.close();
     },
   };

@@ -170,7 +170,17 @@ function readSpec(spec: unknown, filters: readonly Filter[]): Chart {
   if (analysis === "retention") return { retention: readRetention(spec, filters) };
   if (analysis === "paths") return { paths: readPaths(spec, filters) };
   if (analysis === "funnel") return readSpec(rest, filters);
-  throw new EdgefunnelError("spec", 'The spec\'s "analysis" must be "funnel", "retention" or "paths"');
+  if (analysis === "next" || analysis === "drivers") return readAsView(analysis, rest, filters);
+  throw new EdgefunnelError("spec", 'The spec\'s "analysis" must be funnel, retention, paths, next or drivers');
+}
+
+/** Next events and drivers are drawn as views of their funnel. */
+function readAsView(view: "next" | "drivers", fields: Record<string, unknown>, filters: readonly Filter[]): Chart {
+  const { spec, step, ...others } = fields;
+  const known = view === "drivers" ? Object.keys(VIEW_FIELDS.drivers.entries) : [];
+  const unknown = Object.keys(others).find((name) => !known.includes(name));
+  if (unknown) throw new EdgefunnelError("spec", `A chart of ${view} cannot have the field "${unknown}"`);
+  return readChart({ spec, filters, view, step, drivers: view === "drivers" ? others : undefined });
 }
 
 function filtersOf(chart: Chart): (Filter | undefined)[] {

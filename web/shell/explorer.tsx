@@ -73,7 +73,7 @@ function OneChart({ dataset, menuChoices = [], children }: Props) {
         <DatasetMenu choices={menuChoices} />
         <BoardsMenu />
         <SaveButton chart={chart} />
-        {"funnel" in chart && <ShareButton funnel={chart.funnel} />}
+        <ShareButton chart={chart} />
       </Header>
       {children}
       {editing && <EditingBar editing={editing} chart={chart} />}
