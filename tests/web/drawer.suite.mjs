@@ -146,7 +146,7 @@ test("an export outlasts a timeline and the drawer, has readable times, and ends
     await text(dataset.exportUsers({ ...own, where: compare.where }, { step: 1 }, { readable: true })),
   );
   assert.match(file, /,2026-01-06T08:32:00.*\+09:00\n/);
-  assert.match(saved.join(), /^B-city-oslo-Users-who-reached-view-\w+\.csv$/);
+  assert.match(saved.join(), /^B-Users-who-reached-view-[\w-]*city-oslo-\w+\.csv$/);
   await page.getByRole("list", { name: "Exports" }).waitFor({ state: "detached" });
 });
 

@@ -6,6 +6,7 @@ import { formatCount } from "../model/format.js";
 import type { Funnel } from "../model/funnel.js";
 import { type Listing, PLURALS } from "../model/listings/listing.js";
 import type { Attempt } from "../model/people.js";
+import { scopeWords } from "../model/rule-words.js";
 import { formatInstant, unitOf } from "../model/time.js";
 import { usePlace, useRemembered } from "../state/coming-back.js";
 import { useAnswer, useDataset } from "../state/dataset.js";
@@ -97,12 +98,12 @@ export function Facts({ listing: { side, facts }, lead }: { listing: Listing; le
 /** Saves all the users of a selection, however few are listed. */
 function ExportButton({ listing, format }: { listing: Listing; format: UsersFormat }) {
   const { source, info } = useDataset();
-  const { spec, selection, title, facts, side } = listing;
+  const { spec, selection, title, facts, side, scope } = listing;
   const key = toJson([info.revision, spec, selection, format]);
   const start = () =>
     startExport({
       key,
-      name: fileName([side?.letter, side?.name, title, ...facts], format),
+      name: fileName([side?.letter, title, ...facts, ...scopeWords(scope, info)], format),
       work: (signal, onProgress) => source.exportUsers(spec, selection, { format, readable: true }, signal, onProgress),
     });
   return (

@@ -47,6 +47,7 @@ export function driversListing(side: Side, query: DriversQuery, selection: Drive
     timeName: `Reached step ${query.step}`,
     zone: zoneOf(funnel),
     side,
+    scope: funnel,
     timeline: { spec: toSpec({ steps, window: "1d", where, asOf, timeZone }), mark },
   };
 }

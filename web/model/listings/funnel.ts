@@ -20,6 +20,7 @@ export function funnelListing(side: Side, selection: AnyUserSelection, unit: Tim
     timeName: "Entered",
     zone: trendZoneOf(funnel),
     side,
+    scope: funnel,
     timeline: { funnel, selection },
     sessions: sessionRuleOf(funnel),
   };

@@ -3,6 +3,7 @@
 import type { AnalysisSpec, AnyFunnelSpec, AnyUserSelection, Ticks, TimelineEvent } from "edgefunnel";
 import type { Funnel } from "../funnel.js";
 import type { Selection } from "../people.js";
+import type { Scope } from "../scope.js";
 import type { Side } from "../sides.js";
 import type { SessionRule } from "../timeline.js";
 
@@ -26,6 +27,8 @@ export interface Listing {
   timeName: string;
   zone: string;
   side?: Side;
+  /** The dates and filters, which tell one export from another. */
+  scope: Scope;
   timeline: Explained | Marked;
   sessions?: SessionRule;
 }

@@ -1,21 +1,20 @@
 import type { PathNodeKey, PathsSelection, TimeUnit } from "edgefunnel";
 import { toWhere } from "../conditions.js";
-import { stepName, toSpec } from "../funnel.js";
-import { type FunnelStart, type Paths, pathsSpec } from "../paths.js";
+import { toSpec } from "../funnel.js";
+import { matchName } from "../match.js";
+import { type FunnelStart, PATHS_DEFAULTS, type Paths, pathsSpec } from "../paths.js";
 import { describeSelection, stepTitle } from "../selection.js";
 import { nounOf } from "../sides.js";
 import { zoneOf } from "../zone.js";
 import { factsOf } from "./funnel.js";
 import { anchorAt, type Listing } from "./listing.js";
 
-/** The default of a spec. */
-const DEPTH = 4;
-
 export function pathsListing(paths: Paths, selection: PathsSelection, unit: TimeUnit): Listing {
   const { anchor, direction = "after", gap } = paths;
   const isOfFunnel = "funnel" in anchor;
+  const scope = isOfFunnel ? anchor.funnel : paths;
   const noun = isOfFunnel ? nounOf(anchor.funnel) : "user";
-  const anchorName = isOfFunnel ? stepTitle(anchor.funnel, anchor.selection.step) : stepName(anchor);
+  const anchorName = isOfFunnel ? stepTitle(anchor.funnel, anchor.selection.step) : matchName(anchor);
   const label = direction === "after" ? "the path starts here" : "the path ends here";
   return {
     spec: pathsSpec(paths),
@@ -24,7 +23,8 @@ export function pathsListing(paths: Paths, selection: PathsSelection, unit: Time
     facts: isOfFunnel ? factsOfFunnel(anchor, unit) : [],
     noun,
     timeName: `Time of ${anchorName}`,
-    zone: zoneOf(isOfFunnel ? anchor.funnel : paths),
+    zone: zoneOf(scope),
+    scope,
     timeline: {
       spec: timelineSpec(paths),
       mark(rows, time) {
@@ -42,7 +42,7 @@ function factsOfFunnel({ funnel, selection }: FunnelStart, unit: TimeUnit): stri
 
 /** Completes the phrase "users". */
 function describe(paths: Paths, { column = 0, node, next, path }: PathsSelection, anchor: string): string {
-  const { direction = "after", depth = DEPTH } = paths;
+  const { direction = "after", depth = PATHS_DEFAULTS.depth } = paths;
   const inOrder = (names: string[]) => (direction === "after" ? names : names.toReversed()).join(" → ");
   if (path) {
     const end = path.length < depth ? [nodeName({ kind: "ended", value: null })] : [];

@@ -1,6 +1,7 @@
 import type { RetentionSelection, Ticks, TimelineEvent, TimeUnit } from "edgefunnel";
 import { breakdownName } from "../breakdown.js";
-import { stepName, toSpec } from "../funnel.js";
+import { toSpec } from "../funnel.js";
+import { matchName } from "../match.js";
 import { periodName } from "../periods.js";
 import { type Retention, retentionSpec } from "../retention.js";
 import { bucketName } from "../selection.js";
@@ -25,6 +26,7 @@ export function retentionListing(retention: Retention, selection: RetentionSelec
     noun: isOfEntries ? "entry" : "user",
     timeName: "Entered",
     zone: zoneOf(retention),
+    scope: retention,
     timeline: {
       spec: toSpec({ steps: [start, back], window: "1d", where, asOf, timeZone: retention.timeZone }),
       mark: (rows, time) => markReturns(retention, unit, rows, time),
@@ -34,8 +36,8 @@ export function retentionListing(retention: Retention, selection: RetentionSelec
 
 function describe(retention: Retention, { period, outcome = "returned" }: RetentionSelection): string {
   const { start, return: back, interval = "week", mode } = retention;
-  if (period === undefined || outcome === "entered") return `entered with ${stepName(start)}`;
-  const how = back.event.length === 0 && !back.label ? "" : ` with ${stepName(back)}`;
+  if (period === undefined || outcome === "entered") return `entered with ${matchName(start)}`;
+  const how = back.event.length === 0 && !back.where && !back.label ? "" : ` with ${matchName(back)}`;
   const when = `${interval === "day" ? "on" : "in"} ${interval} ${period}${mode === "onOrAfter" ? " or later" : ""}`;
   return `${outcome === "absent" ? "did not return" : "returned"}${how} ${when}`;
 }
