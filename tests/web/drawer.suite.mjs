@@ -150,85 +150,95 @@ test("an export outlasts a timeline and the drawer, has readable times, and ends
   await page.getByRole("list", { name: "Exports" }).waitFor({ state: "detached" });
 });
 
-test("retention and paths list their users, whose timelines mark the rows that count", async (t) => {
-  const retention = { analysis: "retention", start: "view", return: "help", interval: "day" };
-  const page = await visit(t, { spec: retention, people: { period: 0, outcome: "absent" } }, { url });
-  assert.deepEqual(await listOn(page), await listOf(retention, { period: 0, outcome: "absent" }));
-  await follow(page, { spec: retention, people: { start: "2026-01-05", period: 2 } });
-  await button(page, "u1").click();
-  await page.locator(".timeline").waitFor();
-  assert.deepEqual(await page.locator(".timeline .badge").allTextContents(), ["entry", "return, day 2"]);
+test("the other analyses", async (t) => {
+  const page = await visit(t, { spec }, { url });
 
-  const paths = { analysis: "paths", anchor: "view" };
-  await follow(page, { spec: paths, people: { path: ["cart"] } });
-  const { keys, total } = await listOf(paths, { path: ["cart"] });
-  assert.deepEqual(await listOn(page), { keys, total });
-  await button(page, keys[0]).click();
-  await page.locator(".timeline li", { hasText: "the path starts here" }).getByText("view").waitFor();
-  assert.equal(await page.locator(".verdict").count(), 0);
-});
+  await t.test("retention and paths list their users, whose timelines mark the rows that count", async () => {
+    const retention = { analysis: "retention", start: "view", return: "help", interval: "day" };
+    await follow(page, { spec: retention, people: { period: 0, outcome: "absent" } });
+    assert.deepEqual(await listOn(page), await listOf(retention, { period: 0, outcome: "absent" }));
+    await follow(page, { spec: retention, people: { start: "2026-01-05", period: 2 } });
+    await button(page, "u1").click();
+    await page.locator(".timeline").waitFor();
+    assert.deepEqual(await page.locator(".timeline .badge").allTextContents(), ["entry", "return, day 2"]);
 
-test("drivers say what is significant, take columns, and open the users of each count", async (t) => {
-  const page = await visit(t, { spec: { ...spec, count: "attempts" } }, { url });
-  await button(page, "Drivers").click();
-  await button(page, "Count users").click();
-  await button(page, "Add property").click();
-  await web.pick(page, "arm");
-  await page.getByRole("rowheader", { name: "arm = A" }).waitFor();
-  await settled(page);
-  const namesIn = (group) => page.locator(`tbody.${group} .name`).allTextContents();
-  assert.deepEqual(await Promise.all(["higher", "lower", "unclear"].map(namesIn)), [
-    ["review", "arm = B"],
-    ["arm = A"],
-    ["help"],
-  ]);
-  const query = { analysis: "drivers", spec, columns: ["arm"] };
-  const { drivers } = await dataset.analyze(query);
-  const [review] = drivers;
-  assert.deepEqual(
-    (await page.locator("tr", { hasText: "review" }).locator(".count").allTextContents()).map(toNumber),
-    [review.with, review.without].flatMap(({ converted, users }) => [converted, users]),
+    const paths = { analysis: "paths", anchor: "view" };
+    await follow(page, { spec: paths, people: { path: ["cart"] } });
+    const { keys, total } = await listOf(paths, { path: ["cart"] });
+    assert.deepEqual(await listOn(page), { keys, total });
+    await button(page, keys[0]).click();
+    await page.locator(".timeline li", { hasText: "the path starts here" }).getByText("view").waitFor();
+    assert.equal(await page.locator(".verdict").count(), 0);
+  });
+
+  await t.test("drivers say what is significant, take columns, and open the users of each count", async () => {
+    await follow(page, { spec: { ...spec, count: "attempts" } });
+    await button(page, "Drivers").click();
+    await button(page, "Count users").click();
+    await button(page, "Add property").click();
+    await web.pick(page, "arm");
+    await page.getByRole("rowheader", { name: "arm = A" }).waitFor();
+    await settled(page);
+    const namesIn = (group) => page.locator(`tbody.${group} .name`).allTextContents();
+    assert.deepEqual(await Promise.all(["higher", "lower", "unclear"].map(namesIn)), [
+      ["review", "arm = B"],
+      ["arm = A"],
+      ["help"],
+    ]);
+    const query = { analysis: "drivers", spec, columns: ["arm"] };
+    const { drivers } = await dataset.analyze(query);
+    const [review] = drivers;
+    assert.deepEqual(
+      (await page.locator("tr", { hasText: "review" }).locator(".count").allTextContents()).map(toNumber),
+      [review.with, review.without].flatMap(({ converted, users }) => [converted, users]),
+    );
+    assert.equal(await web.downloadedBy(page, button(page, "CSV")), toCsv(answerTable(query, { drivers })));
+    await checkAccessible(page, "drivers");
+
+    await page.getByTitle("Show who reached view too recently to tell").click();
+    assert.deepEqual(await listOn(page), { total: 1, keys: ["newcomer"] });
+    await button(page, "Close").click();
+    await page.getByTitle("Show who reached the step without review").click();
+    assert.deepEqual(await listOn(page), await listOf(query, { driver: review, side: "without" }));
+    await button(page, "Dropped").click();
+    await page.getByRole("dialog", { name: "Users who did not go on from view to cart" }).waitFor();
+    assert.deepEqual(await listOn(page), await listOf(query, { driver: review, side: "without", outcome: "dropped" }));
+  });
+
+  await t.test(
+    "an experiment is set up from its tab, and shows lift, who is left out, and a mismatch of sizes",
+    async () => {
+      await follow(page, { spec, view: "experiment" });
+      await button(page, "Set up an experiment").click();
+      await web.pick(page, "arm");
+      await page.getByRole("option", { name: /^A/ }).click();
+      await page.getByText("Significantly higher").waitFor();
+      await page.keyboard.press("Escape");
+
+      const own = { ...spec, experiment: { column: "arm", control: "A" } };
+      const report = await dataset.funnel(own);
+      const [, { lift, liftInterval, counts }] = report.experiment.variants;
+      const [shown, low, high] = [lift, ...liftInterval].map((share) => `+${(100 * share).toFixed(1)}%`);
+      assert.equal(await page.locator(".variants .estimated:has(.higher)").textContent(), `${shown}${low} to ${high}`);
+      const steps = page.getByRole("region", { name: "Steps of the variants" });
+      assert.deepEqual((await web.tableIn(steps))[1], ["B", ...counts]);
+      assert.deepEqual(await page.locator(".stats dd").allTextContents(), ["10", "1", "1"]);
+      assert.equal(
+        await web.downloadedBy(page, button(page, "CSV")),
+        toCsv(answerTable(own, report, { readable: true })),
+      );
+      await checkAccessible(page, "an experiment");
+
+      await steps.getByTitle("Show who reached cart").last().click();
+      assert.deepEqual(await listOn(page), await listOf(own, { step: 2, variant: { value: "B" } }));
+      await button(page, "Close").click();
+      await page.getByTitle("Show who is in several variants").click();
+      assert.deepEqual(await listOn(page), await listOf(own, { step: 1, variant: { kind: "mixed" } }));
+
+      const experiment = { ...own.experiment, weights: { A: 9, B: 1 } };
+      await follow(page, { spec: { ...spec, experiment }, view: "experiment" });
+      await page.getByText("(A 50.0%, B 50.0%) are too far from the intended split (A 90.0%, B 10.0%)").waitFor();
+      assert.deepEqual(await page.locator(".variants .badge").allTextContents(), ["Control", "Not to be trusted"]);
+    },
   );
-  assert.equal(await web.downloadedBy(page, button(page, "CSV")), toCsv(answerTable(query, { drivers })));
-  await checkAccessible(page, "drivers");
-
-  await page.getByTitle("Show who reached view too recently to tell").click();
-  assert.deepEqual(await listOn(page), { total: 1, keys: ["newcomer"] });
-  await button(page, "Close").click();
-  await page.getByTitle("Show who reached the step without review").click();
-  assert.deepEqual(await listOn(page), await listOf(query, { driver: review, side: "without" }));
-  await button(page, "Dropped").click();
-  await page.getByRole("dialog", { name: "Users who reached view and not cart" }).waitFor();
-  assert.deepEqual(await listOn(page), await listOf(query, { driver: review, side: "without", outcome: "dropped" }));
-});
-
-test("an experiment is set up from its tab, and shows lift, who is left out, and a mismatch of sizes", async (t) => {
-  const page = await visit(t, { spec, view: "experiment" }, { url });
-  await button(page, "Set up an experiment").click();
-  await web.pick(page, "arm");
-  await page.getByRole("option", { name: /^A/ }).click();
-  await page.getByText("Significantly higher").waitFor();
-  await page.keyboard.press("Escape");
-
-  const own = { ...spec, experiment: { column: "arm", control: "A" } };
-  const report = await dataset.funnel(own);
-  const [, { lift, liftInterval, counts }] = report.experiment.variants;
-  const [shown, low, high] = [lift, ...liftInterval].map((share) => `+${(100 * share).toFixed(1)}%`);
-  assert.equal(await page.locator(".variants .estimated:has(.higher)").textContent(), `${shown}${low} to ${high}`);
-  const steps = page.getByRole("region", { name: "Steps of the variants" });
-  assert.deepEqual((await web.tableIn(steps))[1], ["B", ...counts]);
-  assert.deepEqual(await page.locator(".stats dd").allTextContents(), ["10", "1", "1"]);
-  assert.equal(await web.downloadedBy(page, button(page, "CSV")), toCsv(answerTable(own, report, { readable: true })));
-  await checkAccessible(page, "an experiment");
-
-  await steps.getByTitle("Show who reached cart").last().click();
-  assert.deepEqual(await listOn(page), await listOf(own, { step: 2, variant: { value: "B" } }));
-  await button(page, "Close").click();
-  await page.getByTitle("Show who is in several variants").click();
-  assert.deepEqual(await listOn(page), await listOf(own, { step: 1, variant: { kind: "mixed" } }));
-
-  const experiment = { ...own.experiment, weights: { A: 9, B: 1 } };
-  await follow(page, { spec: { ...spec, experiment }, view: "experiment" });
-  await page.getByText("(A 50.0%, B 50.0%) are too far from the intended split (A 90.0%, B 10.0%)").waitFor();
-  assert.deepEqual(await page.locator(".variants .badge").allTextContents(), ["Control", "Not to be trusted"]);
 });

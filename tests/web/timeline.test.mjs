@@ -87,7 +87,7 @@ test("each analysis's number has a title, and a list that can be counted", async
     [
       { spec: { ...spec, experiment, breakdown: "city" }, view: "drivers" },
       { driver: { column: "city", value: "oslo" }, having: "without", outcome: "dropped" },
-      "1 user: Users who reached view and not cart; Without city = oslo; Only those whose time to go on is over",
+      "1 user: Users who did not go on from view to cart; Without city = oslo; Only those whose time to go on is over",
     ],
     [{ spec: { ...retention, entry: "each" } }, {}, "3 entry: Entries of users who entered with view"],
     [

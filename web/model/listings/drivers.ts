@@ -12,18 +12,15 @@ export function driversListing(side: Side, query: DriversQuery, selection: Drive
   const { funnel } = side;
   const { where, asOf, timeZone } = funnel;
   const { driver, outcome } = selection;
-  const numbers = [query.step, requiredAfter(funnel, query.step)];
-  const [here, next] = numbers.map((number) => stepTitle(funnel, number));
-  const steps = numbers.flatMap((number): Step[] => {
-    const step = funnel.steps[number - 1];
-    return step ? [{ event: step.event, where: step.where }] : [];
-  });
+  const [here, next] = [query.step, requiredAfter(funnel, query.step)].map((number) => stepTitle(funnel, number));
+  const anchorStep = funnel.steps[query.step - 1] as Step;
+  const steps = [{ event: anchorStep.event, where: anchorStep.where }];
   const lookback = query.lookback ?? funnel.window;
   const having = selection.side === "without" ? "Without" : "With";
   const when = driver?.column === undefined ? ` in the ${describeDuration(lookback, unit)} before` : "";
   const did = {
-    converted: `went from ${here} to ${next}`,
-    dropped: `reached ${here} and not ${next}`,
+    converted: `went on from ${here} to ${next}`,
+    dropped: `did not go on from ${here} to ${next}`,
     open: `reached ${here} too recently to tell`,
   };
   const facts = driver ? [`${having} ${driverName(driver)}${when}`] : [];
