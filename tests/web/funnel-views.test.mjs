@@ -179,6 +179,8 @@ bob,2026-01-01T08:00Z,c,4,oslo,bolt,`;
       const cause = await page.findCause(funnel, empty + 1, await own.info(), count);
       assert.equal(cause.message.slice(0, words.length), words);
       assert.equal((await count(toSpec(page.without(cause.rules, funnel))))[empty] > 0, words.startsWith("Without"));
+      // The note stays on screen for a moment after its step is removed.
+      assert.equal(page.without(cause.rules, { ...funnel, steps: funnel.steps.slice(0, 1) }).steps.length, 1);
     }
   });
 });

@@ -109,8 +109,10 @@ function rulesOf(funnel: Funnel, step: number, info: DatasetInfo): Rule[] {
 
 function rulesOfStep({ where, firstTime, within }: Step, index: number): Rule[] {
   const place = `step ${index + 1}`;
-  const edit = (funnel: Funnel, changes: Partial<Step>) =>
-    replaceStep(funnel, index, { ...(funnel.steps[index] as Step), ...changes });
+  const edit = (funnel: Funnel, changes: Partial<Step>) => {
+    const own = funnel.steps[index];
+    return own ? replaceStep(funnel, index, { ...own, ...changes }) : funnel;
+  };
   const rules = rulesOfFilter(where, place, (funnel, lift) =>
     edit(funnel, { where: lift(funnel.steps[index]?.where) }),
   );

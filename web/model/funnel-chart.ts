@@ -23,7 +23,8 @@ export interface FunnelChart {
 /** The funnels that are counted for a chart. Lists of users and snippets take these, so that they agree with it. */
 export function sidesShown({ funnel, view, compare, drill = [] }: FunnelChart, info: DatasetInfo): Side[] {
   const trend = view === "trend" ? trendOf(funnel, info) : undefined;
-  return sidesOf(withAttributions({ ...funnel, trend }), compare, drill, info);
+  const experiment = view === "experiment" ? funnel.experiment : undefined;
+  return sidesOf(withAttributions({ ...funnel, trend, experiment }), compare, drill, info);
 }
 
 /** Unless the spec says otherwise, each value and period is a funnel of its own. Any order has no such breakdown. */
