@@ -62,6 +62,7 @@ test("optional steps, sums and sessions are drawn as the report has them", async
     ["Week of Jan 5, 2026 part of the week", ...periods[0].counts],
     ["Week of Jan 12, 2026", ...periods[1].counts],
   ]);
+  assert.deepEqual((await dataset.funnel(JSON.parse(await web.sharedAs(page, "Spec")))).trend, periods);
   assert.match(await downloadedBy(page, button(page, "CSV")), /\nperiod,2026-01-12T00:00:00\+09:00,/);
 });
 
@@ -75,6 +76,8 @@ test("a drill agrees with its row, and the way back finds the table as it was le
   await settled(page);
   const rows = await tableIn(page);
   assert.equal(rows.length, 40);
+  const shared = await dataset.funnel(JSON.parse(await web.sharedAs(page, "Spec")));
+  assert.deepEqual(shared.breakdown.map(({ value, counts }) => [value.join(" · "), ...counts]).sort(), rows.toSorted());
   const [name, ...counts] = rows[30];
   const place = () => page.evaluate(() => [scrollY, document.activeElement.textContent]);
 
@@ -106,6 +109,10 @@ test("every view shows the breakdown and the drill, or says that it does not", a
   await button(page, "mobile").waitFor();
   assert.deepEqual((await tableIn(page))[0].slice(3, 5), [counts[3], counts[0]]);
   assert.equal(await totalBehind(page, page.locator("tbody .count").nth(2)), counts[3]);
+  await button(page, "Share").click();
+  await button(page, "Command").click();
+  await page.getByText("It gives the trend of the whole funnel").waitFor();
+  await button(page, "Close").click();
 
   await button(page, "Time to convert").click();
   await page.getByRole("region", { name: "Times by value" }).waitFor();

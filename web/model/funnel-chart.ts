@@ -1,5 +1,5 @@
 import type { DatasetInfo, Ticks } from "edgefunnel";
-import type { Drill } from "./drill.js";
+import { type Drill, whyNoDrill } from "./drill.js";
 import type { Funnel } from "./funnel.js";
 import { trendOf } from "./periods.js";
 import { type Compare, type Side, sidesOf } from "./sides.js";
@@ -25,6 +25,11 @@ export function sidesShown({ funnel, view, compare, drill = [] }: FunnelChart, i
   const trend = view === "trend" ? trendOf(funnel, info) : undefined;
   const experiment = view === "experiment" ? funnel.experiment : undefined;
   return sidesOf(withAttributions({ ...funnel, trend, experiment }), compare, drill, info);
+}
+
+/** A report's buckets have neither periods nor times, so those views count a drill into each value, if one agrees. */
+export function isSplitByValue({ view }: FunnelChart, shown: Funnel, info: DatasetInfo): boolean {
+  return (view === "trend" || view === "time") && shown.breakdown !== undefined && !whyNoDrill(shown, info);
 }
 
 /** Unless the spec says otherwise, each value and period is a funnel of its own. Any order has no such breakdown. */

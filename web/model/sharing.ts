@@ -5,6 +5,7 @@ import { edgeRoute, isEdgeUrl } from "../data/edge-client.js";
 import { analysisOf, type Chart, specOf } from "./chart.js";
 import { queriesShown } from "./chart-queries.js";
 import { listed } from "./format.js";
+import { isSplitByValue } from "./funnel-chart.js";
 import { funnelSql, rulesWithoutSql } from "./funnel-sql.js";
 import type { Side } from "./sides.js";
 import { cliCommand, curlCommand, embedCode, specJson } from "./snippets.js";
@@ -29,13 +30,20 @@ export interface Offer {
 export interface Shown {
   query: Query;
   side?: Side;
+  /** What is on screen that the query does not give. */
+  leftOut?: string;
 }
 
 const LOOPBACK = /^(?:localhost|.+\.localhost|127(?:\.\d+){3}|\[::1\])$/;
 const ONLY_HERE = "It works only on this computer, while its server runs.";
 
 export function queriesOf(chart: Chart, info: DatasetInfo): Shown[] {
-  return "funnel" in chart ? queriesShown(chart, info) : [{ query: specOf(chart) }];
+  if (!("funnel" in chart)) return [{ query: specOf(chart) }];
+  const what = chart.view === "trend" ? "trend" : "times";
+  const note = `It gives the ${what} of the whole funnel. For one value's, drill into it first.`;
+  return queriesShown(chart, info).map((shown) => {
+    return { ...shown, leftOut: isSplitByValue(chart, shown.side.funnel, info) ? note : undefined };
+  });
 }
 
 export function offerLink({ link, dataset, hasToken }: Whereabouts): Offer {
@@ -46,7 +54,7 @@ export function offerLink({ link, dataset, hasToken }: Whereabouts): Offer {
     // The page's own address can carry a signature too.
     secretCaution(search || (dataset && queryOf(src)) || ""),
   ];
-  const caution = cautions.filter(Boolean).join(" ") || undefined;
+  const caution = joined(...cautions);
   if (dataset === undefined) {
     return {
       text: link,
@@ -60,12 +68,12 @@ export function offerLink({ link, dataset, hasToken }: Whereabouts): Offer {
   return { text: link, hint, caution };
 }
 
-export function offerSpec({ query }: Shown): Offer {
+export function offerSpec({ query, leftOut }: Shown): Offer {
   if (typeof query === "string") return { hint: "This view runs SQL, and not a spec." };
-  return { text: specJson(query), hint: "For dataset.analyze(spec) in JavaScript." };
+  return { text: specJson(query), hint: "For dataset.analyze(spec) in JavaScript.", caution: leftOut };
 }
 
-export function offerCommand({ query }: Shown, { dataset, hasToken }: Whereabouts): Offer {
+export function offerCommand({ query, leftOut }: Shown, { dataset, hasToken }: Whereabouts): Offer {
   if (dataset === undefined) {
     return {
       hint: 'A command cannot reach a file in this tab. Pack the file with "edgefunnel build", and serve that.',
@@ -74,13 +82,21 @@ export function offerCommand({ query }: Shown, { dataset, hasToken }: Whereabout
   const caution = isLocal(dataset) ? ONLY_HERE : undefined;
   if (hasToken && isEdgeUrl(dataset)) {
     const text = curlCommand(query, (route) => edgeRoute(dataset, route));
-    return { text, hint: "Asks the Worker for the same numbers. Put a token in the variable TOKEN first.", caution };
+    return {
+      text,
+      hint: "Asks the Worker for the same numbers. Put a token in the variable TOKEN first.",
+      caution: joined(leftOut, caution),
+    };
   }
   if (hasToken) {
     return { hint: 'The command cannot send a token. Open the dataset\'s folder or bucket with "edgefunnel serve".' };
   }
   const hint = "Prints the same numbers in a terminal.";
-  return { text: cliCommand(query, dataset), hint, caution: secretCaution(queryOf(dataset)) ?? caution };
+  return {
+    text: cliCommand(query, dataset),
+    hint,
+    caution: joined(leftOut, secretCaution(queryOf(dataset)) ?? caution),
+  };
 }
 
 export function offerSql(chart: Chart, { query, side }: Shown, info: DatasetInfo): Offer {
@@ -111,8 +127,12 @@ export function offerEmbed(chart: Chart, { link, dataset, hasToken }: Whereabout
     secretCaution(queryOf(dataset)),
     isLocal(dataset) && ONLY_HERE,
   ];
-  const caution = cautions.filter(Boolean).join(" ") || undefined;
+  const caution = joined(...cautions);
   return { text: embedCode(chart, dataset, hasToken), hint: hints.filter(Boolean).join(" "), caution };
+}
+
+function joined(...cautions: (string | false | undefined)[]): string | undefined {
+  return cautions.filter(Boolean).join(" ") || undefined;
 }
 
 function isLocal(url: string): boolean {

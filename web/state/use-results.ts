@@ -1,4 +1,4 @@
-import { canFilterBy, drillInto, drillOf, whyNoDrill } from "../model/drill.js";
+import { canFilterBy, drillInto, drillOf } from "../model/drill.js";
 import { toSpec } from "../model/funnel.js";
 import type { Report, Side, SideResult, ValueResult } from "../model/sides.js";
 import { useAnswer, useDataset } from "./dataset.js";
@@ -8,13 +8,12 @@ import type { Task } from "./use-task.js";
 const MAX_VALUES = 5;
 
 /**
- * Runs each side's funnel. Each report is kept with its funnel, so old counts never appear under new names. A report's
- * buckets have neither periods nor times, so `byValue` also runs the drills into the largest of them.
+ * Runs each side's funnel. Each report is kept with its funnel, so old counts never appear under new names.
+ * `byValue` also runs the drills into the largest values of the breakdown.
  */
 export function useResults(sides: Side[], byValue = false): Task<SideResult[]> {
-  const { source, info } = useDataset();
-  const splits = byValue && sides.every(({ funnel }) => funnel.breakdown && !whyNoDrill(funnel, info));
-  return useAnswer([sides, splits], async (signal, showPartial) => {
+  const { source } = useDataset();
+  return useAnswer([sides, byValue], async (signal, showPartial) => {
     const reports = new Map<Side, Report>();
     const partials = () => sides.map((side) => ({ ...side, report: reports.get(side) as Report }));
 
@@ -23,7 +22,7 @@ export function useResults(sides: Side[], byValue = false): Task<SideResult[]> {
         if (reports.set(side, partial).size === sides.length) showPartial(partials());
       });
       reports.set(side, report);
-      return { ...side, report, values: splits ? await runValues(side, report) : undefined };
+      return { ...side, report, values: byValue ? await runValues(side, report) : undefined };
     }
 
     async function runValues({ funnel: { breakdown = {}, ...whole } }: Side, report: Report): Promise<ValueResult[]> {

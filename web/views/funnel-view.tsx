@@ -1,4 +1,4 @@
-import { type FunnelChart, sidesShown } from "../model/funnel-chart.js";
+import { type FunnelChart, isSplitByValue, sidesShown } from "../model/funnel-chart.js";
 import { exportName, readableTable } from "../model/funnel-tables.js";
 import type { Report, SideResult } from "../model/sides.js";
 import { Footer } from "../shell/footer.js";
@@ -36,8 +36,10 @@ export function FunnelView({ chart }: { chart: FunnelChart }) {
 
 function Counted({ chart }: { chart: FunnelChart }) {
   const { view = "steps" } = chart;
-  const sides = sidesShown(chart, useDataset().info);
-  const task = useResults(sides, view === "trend" || view === "time");
+  const { info } = useDataset();
+  const sides = sidesShown(chart, info);
+  const byValue = sides.every(({ funnel }) => isSplitByValue(chart, funnel, info));
+  const task = useResults(sides, byValue);
   const reports = task.value?.flatMap((result) => [result, ...(result.values ?? [])]).map(({ report }) => report);
   return (
     <>
