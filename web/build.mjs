@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { copyFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
-import { basename, extname, resolve } from "node:path";
+import { basename, extname, relative, resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 import { writeLicenses } from "../tools/bundle-licenses.mjs";
@@ -38,10 +38,28 @@ const importDeadlines = {
   },
 };
 
+/**
+ * Keeps all that the first chart needs in one chunk. esbuild makes a chunk for each set of entries that share code, and
+ * each `import()` is an entry, so there would be dozens. Here every part of the page that loads later imports all of it.
+ */
+const oneFirstChunk = {
+  name: "one first chunk",
+  setup({ onResolve, onLoad }) {
+    const isOfPage = (path) => path.startsWith(resolve("web")) && !path.startsWith(resolve("web/data"));
+    onResolve({ filter: /^\./ }, ({ path, kind, importer, resolveDir }) => {
+      if (kind !== "dynamic-import" || !isOfPage(importer)) return undefined;
+      return { path: `./${relative(".", resolve(resolveDir, path))}`, namespace: "later" };
+    });
+    onLoad({ filter: /./, namespace: "later" }, ({ path }) => {
+      return { contents: `import "./web/shell/app.js"; export * from ${JSON.stringify(path)};`, resolveDir: "." };
+    });
+  },
+};
+
 /** Bundles entries into the site, under names that change with the content. What they share goes into chunks. */
 async function addToSite(entries, options = {}) {
   const names = { entryNames: "[name]-[hash]", chunkNames: "[name]-[hash]", assetNames: "[name]-[hash]" };
-  const layout = { outdir: SITE, format: "esm", splitting: true, plugins: [importDeadlines], ...names };
+  const layout = { outdir: SITE, format: "esm", splitting: true, plugins: [oneFirstChunk, importDeadlines], ...names };
   const { metafile } = await build({ ...COMMON, ...layout, entryPoints: entries, ...options });
   return entries.map((entry) => {
     const [path, { imports }] = Object.entries(metafile.outputs).find(([, output]) => output.entryPoint === entry);
