@@ -37,6 +37,15 @@ const focused = (page, name) => page.locator(":focus").and(button(page, name)).w
 
 test("each option of a funnel has an editor", async (t) => {
   const page = await visit(t, { spec: SPEC }, { timezoneId: "Asia/Tokyo" });
+  await countsOn(page);
+  const scripts = await page.evaluate(() =>
+    performance
+      .getEntriesByType("resource")
+      .map(({ name }) => name)
+      .filter((name) => name.endsWith(".js")),
+  );
+  assert.ok(new Set(scripts).size < 12 && !scripts.some((name) => name.includes("step-options")), String(scripts));
+
   await button(page, "Options of step 2").click();
   await page.getByRole("checkbox", { name: "Optional" }).check();
   await page.getByRole("checkbox", { name: "First time only" }).check();
@@ -141,7 +150,11 @@ test("what is typed outlasts a redraw, and what is not counted says so at its co
   await page.getByLabel("First day").fill("2026-01-25");
   await page.getByText("The first day is after the last.").waitFor();
   assert.deepEqual([(await specOf(page)).from, await isDimmed(page)], [undefined, true]);
-  await page.getByLabel("Last day").fill("2026-01-28");
+  await page.getByLabel("Last day").focus();
+  await page.keyboard.type("0128202");
+  await page.getByText("A day is not complete yet.").waitFor();
+  await redraw();
+  await page.keyboard.type("6");
   await pressEscape(page);
   await expectSpec(page, { ...SPEC, window: "90 minutes", from: "2026-01-25", to: "2026-01-29" });
 
@@ -163,6 +176,12 @@ test("what is typed outlasts a redraw, and what is not counted says so at its co
   for (const label of ["is set", "is not"]) await page.getByLabel("Operator").selectOption({ label });
   await button(page, "device is not mobile, tablet").waitFor();
   await pressEscape(page);
+
+  const urls = ["Mens", "Womens"].map((end) => `https://shop.example.com/${"apparel/".repeat(9)}${end}`);
+  const filters = [[{ column: "city", operator: "in", values: urls }]];
+  await follow(page, { spec: { ...SPEC, where: `"city" IN ('${urls.join("', '")}')` }, filters });
+  const chip = button(page, `city is ${urls.join(" or ")}`);
+  assert.ok(await chip.evaluate((own) => own.scrollWidth <= own.clientWidth), "the chip cuts its text");
 
   await follow(page, { spec: { ...SPEC, steps: [VIEW, { event: CART, label: "Cart" }] } });
   await button(page, /^Event of step 2/).click();
@@ -188,14 +207,15 @@ test("a removal takes one thing, says what went with it, and can be undone", asy
   await page.getByText("The exclusion of search went with it. The drill into mobile went with its step.").waitFor();
   await focused(page, /^Move step 2/);
   await button(page, "Undo").click();
+  await focused(page, /^Move step 2/);
   assert.deepEqual(await specOf(page), moved);
 
-  await follow(page, { spec });
+  await follow(page, { spec, drill });
   await button(page, /^Order/).click();
   await button(page, /^in any order .* This removes exclusions/).click();
   await expectSpec(page, { ...SPEC, order: "any" });
   await page.keyboard.press("Control+z");
-  await expectSpec(page, spec);
+  assert.deepEqual([await specOf(page), JSON.parse(await web.fieldOf(page, "drill"))], [spec, drill]);
   await follow(page, { spec: { ...spec, order: "any" } });
   await button(page, "Count them in order").click();
   await expectSpec(page, spec);

@@ -128,6 +128,7 @@ test("a file of profiles, keyed by any id, gives filters, breakdowns and a line 
   ]);
 
   await button(page, "Add filter to all events").click();
+  await page.getByText("Of the person", { exact: true }).waitFor();
   await pick(page, "profile.seats");
   await page.getByLabel("Operator").selectOption({ label: ">" });
   await page.getByLabel("Number").fill("5");

@@ -66,16 +66,23 @@ export function BreakdownEditor({ breakdown, funnel, onChange, close }: Breakdow
         <button type="button" class="button quiet" onClick={() => setWritingSql(false)}>
           Choose from the list
         </button>
+        {breakdown && (
+          <button type="button" class="button quiet" onClick={() => finish(undefined)}>
+            No breakdown
+          </button>
+        )}
         {options}
       </>
     );
   }
-  const extra = [
-    { name: "SQL expression…", isChosen: breakdown?.expression !== undefined, choose: () => setWritingSql(true) },
-    { name: "No breakdown", isChosen: !breakdown, choose: () => finish(undefined) },
-  ];
+  const none = breakdown && { name: "No breakdown", choose: () => finish(undefined) };
+  const sql = {
+    name: "SQL expression…",
+    isChosen: breakdown?.expression !== undefined,
+    choose: () => setWritingSql(true),
+  };
   return (
-    <ColumnPicker chosen={columns} onChoose={choose} extra={extra}>
+    <ColumnPicker chosen={columns} onChoose={choose} lead={none} extra={sql}>
       <div class="popover-foot">
         <Checkbox
           label="By several properties"

@@ -5,7 +5,8 @@ import { Popover } from "../ui/popover.js";
 import { RemoveButton } from "../ui/remove-button.js";
 
 interface Props {
-  text: string;
+  /** A long text is cut in the middle. Of a list, each part is cut by itself, so that every value keeps its end. */
+  text: string | string[];
   isCode?: boolean;
   /** Names the editor that `children` draws. With neither, the chip is only text. */
   title?: string;
@@ -15,8 +16,16 @@ interface Props {
 }
 
 /** A rule in a few words, with a button that removes it. */
-export function Chip({ text, isCode, title = text, children, onRemove, onUndo }: Props) {
-  const name = <Name>{text}</Name>;
+export function Chip({ text: given, isCode, title, children, onRemove, onUndo }: Props) {
+  const parts = [given].flat();
+  const text = parts.join("");
+  const name = (
+    <span>
+      {parts.map((part, index) => (
+        <Name key={index}>{part}</Name>
+      ))}
+    </span>
+  );
 
   function remove(): void {
     onRemove();
@@ -26,7 +35,7 @@ export function Chip({ text, isCode, title = text, children, onRemove, onUndo }:
   return (
     <div class="chip">
       {children ? (
-        <Popover class={isCode ? "code" : ""} trigger={name} title={title}>
+        <Popover class={isCode ? "code" : ""} trigger={name} title={title ?? text}>
           {children}
         </Popover>
       ) : (

@@ -11,16 +11,22 @@ interface Props {
   types?: readonly ColumnType[];
   onChoose(column: string): void;
   /** Listed after the columns. */
-  extra?: Choice | Choice[];
+  extra?: Choice;
+  /** Listed before them. */
+  lead?: Choice;
   children?: ComponentChildren;
 }
 
 const TYPE_NAMES = { null: "empty", boolean: "yes or no", integer: "number", float: "number", text: "text" };
 
-/** The events' columns, and then the profiles'. */
-export function ColumnPicker({ chosen = [], types, onChoose, extra = [], children }: Props) {
+/** More than this do not fit in the list at once. */
+const SHORT_LIST = 8;
+
+/** The events' columns, and then the profiles'. In a long list, those that were chosen when it opened come first. */
+export function ColumnPicker({ chosen = [], types, onChoose, extra, lead, children }: Props) {
   const { info } = useDataset();
   const [search, setSearch] = useState("");
+  const [firstChosen] = useState(chosen);
   const { user, event } = info.roles;
   const ofProfiles = profileColumnsOf(info);
   const ofEvents = [...eventPropertiesOf(info), ...info.columns.filter(({ name }) => name === user || name === event)];
@@ -33,14 +39,15 @@ export function ColumnPicker({ chosen = [], types, onChoose, extra = [], childre
     });
   }
 
-  const choices = [
-    ...choicesOf(ofEvents, "Of the event"),
-    ...choicesOf(ofProfiles, "Of the person"),
-    ...[extra].flat(),
-  ];
+  const all = [...choicesOf(ofEvents, "Of the event"), ...choicesOf(ofProfiles, "Of the person")];
+  const isPinned = ({ name }: Choice) => all.length > SHORT_LIST && firstChosen.includes(name);
+  const pinned = all.filter(isPinned).map((choice) => ({ ...choice, group: undefined }));
+  const choices = [lead ?? [], pinned, all.filter((choice) => !isPinned(choice)), extra ?? []].flat();
   const shown = choices.filter(({ name }) => matches(name, search));
+  const hidesProfiles = !search && ofProfiles.length > 0 && ofEvents.length > SHORT_LIST;
   return (
     <Picker label="Search properties" search={search} onSearch={setSearch} choices={shown}>
+      {hidesProfiles && <p class="hint">Type "profile" for the properties of the person.</p>}
       {children}
     </Picker>
   );

@@ -12,8 +12,11 @@ export function DatesSetting({ label, ...props }: DatesProps & { label: string }
   const zone = zoneOf(range);
   const days = describeRange(range, useDataset().info);
   return (
-    <Setting title={label} text={hasZone && zone !== UTC ? `${days} (${zone})` : days}>
-      {(close) => <DatesPanel {...props} close={close} />}
-    </Setting>
+    <>
+      <Setting title={label} text={days}>
+        {(close) => <DatesPanel {...props} close={close} />}
+      </Setting>
+      {hasZone && zone !== UTC && <span class="zone"> in {zone.replaceAll("_", " ")}</span>}
+    </>
   );
 }

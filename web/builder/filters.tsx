@@ -1,6 +1,6 @@
 import type { Scalar } from "edgefunnel";
 import { ListFilter, Plus } from "lucide";
-import { describeCondition, type Filter, withCondition, withoutCondition } from "../model/conditions.js";
+import { conditionParts, type Filter, withCondition, withoutCondition } from "../model/conditions.js";
 import { Icon } from "../ui/icon.js";
 import { Popover } from "../ui/popover.js";
 import { Chip } from "./chip.js";
@@ -16,7 +16,7 @@ export function FilterChips({ where = [], events, onChange }: Props) {
   return where.map((condition, index) => (
     <Chip
       key={index}
-      text={describeCondition(condition)}
+      text={conditionParts(condition)}
       isCode={"sql" in condition}
       title="Edit the filter"
       onRemove={() => onChange(withoutCondition(where, index))}

@@ -1,5 +1,5 @@
 import { ChevronDown, type IconNode } from "lucide";
-import type { ComponentChildren } from "preact";
+import { type ComponentChildren, Fragment } from "preact";
 import type { Filter } from "../model/conditions.js";
 import { eventsName, type Match } from "../model/match.js";
 import { Icon } from "../ui/icon.js";
@@ -25,7 +25,15 @@ export function MatchEditor({ name, match, onChange, onRemove, lead, tools }: Pr
   const filters = { where, events: event, onChange: (edited?: Filter) => onChange({ event, where: edited }) };
   const trigger = (
     <>
-      <Name>{eventsName(match)}</Name>
+      <span>
+        {event.length === 0 && eventsName(match)}
+        {event.map((own, index) => (
+          <Fragment key={index}>
+            {index > 0 && " or "}
+            <Name>{String(own)}</Name>
+          </Fragment>
+        ))}
+      </span>
       <Icon of={ChevronDown} />
     </>
   );

@@ -22,6 +22,7 @@ const ORDERS = {
   strict: ["one right after another", "No other event may come between"],
   any: ["in any order", "Step 2 is whichever came second"],
 } as const;
+type Order = keyof typeof ORDERS;
 const WINDOWS = ["5m", "30m", "1h", "1d", "7d", "30d"];
 
 /** The funnel's settings, as one sentence in which each setting is a button. */
@@ -29,11 +30,20 @@ export function Sentence({ chart }: { chart: FunnelChart }) {
   const { funnel } = chart;
   const { order = "sequential", experiment } = funnel;
   const edit = (changes: Partial<Funnel>) => change({ funnel: { ...funnel, ...changes } });
-  const editAndFit = (changes: Partial<Funnel>) => applyEdit(chart, withoutConflicts({ ...funnel, ...changes }));
 
-  function warningOf(next: keyof typeof ORDERS): string | undefined {
+  // A drill filters its step, or in any order every event, so it would not mean the same.
+  const endsDrill = (next: Order) => chart.drill !== undefined && (next === "any") !== (order === "any");
+
+  function setOrder(next: Order): void {
+    const { changes, losses } = withoutConflicts({ ...funnel, order: next });
+    const withoutDrill = { changes: { ...changes, drill: undefined }, losses: [...losses, "Left the drill."] };
+    applyEdit(chart, endsDrill(next) ? withoutDrill : { changes, losses });
+  }
+
+  function warningOf(next: Order): string {
     const conflicts = conflictsIn({ ...funnel, order: next });
-    return [next === "any" && describeOverlap(funnel), conflicts && `This removes ${conflicts}.`]
+    const overlap = next === "any" && describeOverlap(funnel);
+    return [overlap, conflicts && `This removes ${conflicts}.`, endsDrill(next) && "This leaves the drill."]
       .filter(Boolean)
       .join(" ");
   }
@@ -45,19 +55,13 @@ export function Sentence({ chart }: { chart: FunnelChart }) {
           <UnitEditor
             value={funnel}
             warning={experiment && "An experiment needs users. Counting anything else removes it."}
-            onChange={editAndFit}
+            onChange={(counted) => applyEdit(chart, withoutConflicts({ ...funnel, ...counted }))}
             close={close}
           />
         )}
       </Setting>
       {nounOf(funnel) === "user" ? " who did these " : " that did these "}
-      <ChoiceSetting
-        title="Order"
-        options={ORDERS}
-        value={order}
-        warningOf={warningOf}
-        onChange={(next) => editAndFit({ order: next })}
-      />
+      <ChoiceSetting title="Order" options={ORDERS} value={order} warningOf={warningOf} onChange={setOrder} />
       {" within "}
       <span class="unbroken">
         <DurationSetting
@@ -77,20 +81,20 @@ export function Sentence({ chart }: { chart: FunnelChart }) {
         by{" "}
         <BreakdownSetting breakdown={funnel.breakdown} funnel={funnel} onChange={(breakdown) => edit({ breakdown })} />
       </span>
-      {order === "any" && <AnyOrderProblem funnel={funnel} fit={editAndFit} />}
+      {order === "any" && <AnyOrderProblem funnel={funnel} setOrder={setOrder} />}
     </div>
   );
 }
 
 /** A link can bring such a funnel, and so can an edit of the steps. */
-function AnyOrderProblem({ funnel, fit }: { funnel: Funnel; fit(changes: Partial<Funnel>): void }) {
+function AnyOrderProblem({ funnel, setOrder }: { funnel: Funnel; setOrder(order: Order): void }) {
   const conflicts = conflictsIn(funnel);
   const problem = conflicts ? `In any order, a funnel cannot have ${conflicts}.` : describeOverlap(funnel);
   if (!problem) return null;
   return (
     <p class="problem" role="status">
-      {problem} <WayOut name="Count them in order" onClick={() => fit({ order: undefined })} />{" "}
-      {conflicts && <WayOut name={`Remove ${conflicts}`} onClick={() => fit({})} />}
+      {problem} <WayOut name="Count them in order" onClick={() => setOrder("sequential")} />{" "}
+      {conflicts && <WayOut name={`Remove ${conflicts}`} onClick={() => setOrder("any")} />}
     </p>
   );
 }

@@ -77,7 +77,7 @@ function Drivers({ chart }: { chart: FunnelChart }) {
     <>
       <Question chart={chart} query={query} />
       <Loaded task={task}>{(results) => results.map((result) => <Card key={result.side.letter} {...result} />)}</Loaded>
-      <Footer task={task} reports={task.value?.map(({ report }) => report) ?? []} />
+      <Footer zone={chart.funnel.timeZone} task={task} reports={task.value?.map(({ report }) => report) ?? []} />
     </>
   );
 }

@@ -83,9 +83,19 @@ export function takesValues(operator: Operator): boolean {
 }
 
 export function describeCondition(condition: Condition): string {
-  if ("sql" in condition) return condition.sql;
+  return conditionParts(condition).join("");
+}
+
+/** Its description, with each value as a part of its own. */
+export function conditionParts(condition: Condition): string[] {
+  if ("sql" in condition) return [condition.sql];
   const { column, operator, values } = condition;
-  return `${column} ${OPERATORS[operator]} ${values.join(operator === "in" ? " or " : ", ")}`.trim();
+  const separator = operator === "in" ? " or " : ", ";
+  return [
+    column,
+    ` ${OPERATORS[operator]}`,
+    ...values.flatMap((value, index) => [index > 0 ? separator : " ", value === "" ? "(empty)" : String(value)]),
+  ];
 }
 
 export function describeFilter(filter: Filter = []): string {

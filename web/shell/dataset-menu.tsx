@@ -1,5 +1,6 @@
 import { ChevronDown, Database } from "lucide";
 import { isEdgeUrl } from "../data/edge-client.js";
+import { chartIn, scopeOf } from "../model/chart.js";
 import { describeRange } from "../model/dates.js";
 import { formatBytes, formatCompact, formatCount } from "../model/format.js";
 import { useDataset } from "../state/dataset.js";
@@ -12,6 +13,7 @@ import { absoluteUrl, address, datasetName } from "./address.js";
 
 export function DatasetMenu({ choices }: { choices: Choice[] }) {
   const { info, source } = useDataset();
+  const chart = chartIn(route.value);
   const { seeAllRows } = source.can;
   const name = datasetName(address.value);
   const runsAtEdge = route.value.run === "edge";
@@ -43,7 +45,7 @@ export function DatasetMenu({ choices }: { choices: Choice[] }) {
               </>
             )}
             <dt>Days</dt>
-            <dd>{describeRange({}, info)}</dd>
+            <dd>{describeRange({ timeZone: chart && scopeOf(chart).timeZone }, info)}</dd>
             {seeAllRows && (
               <>
                 <dt>Size</dt>

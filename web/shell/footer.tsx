@@ -16,11 +16,11 @@ const NEWEST: Intl.DateTimeFormatOptions = {
 };
 
 /** What the answer on screen cost, and how fresh its data is. */
-export function Footer({ task, reports }: { task: Task<unknown>; reports: RunReport[] }) {
+export function Footer({ task, reports, zone }: { task: Task<unknown>; reports: RunReport[]; zone?: string }) {
   const { info, source } = useDataset();
   const warnings = [...new Set(reports.flatMap((report) => (task.isRunning ? [] : report.warnings)))];
   const { seeAllRows } = source.can;
-  const newest = info.maxTime !== null && formatInstant(info.maxTime, unitOf(info), NEWEST);
+  const newest = info.maxTime !== null && formatInstant(info.maxTime, unitOf(info), NEWEST, zone);
 
   return (
     <footer class="footer">

@@ -1,8 +1,7 @@
-import { X } from "lucide";
 import { useId, useState } from "preact/hooks";
 import type { Reading } from "../data/pack.js";
 import { LABELS, PRESETS, RARE_FIELDS, type ReadOptions, USUAL_FIELDS } from "../model/read-options.js";
-import { IconButton } from "../ui/icon.js";
+import { RemoveButton } from "../ui/remove-button.js";
 
 interface Props {
   options: ReadOptions;
@@ -174,7 +173,7 @@ function FileField({ label, files, onChange }: FileFieldProps) {
       <div class="chips">
         <div class="chip">
           <bdi class="clipped">{names}</bdi>
-          <IconButton of={X} label={`Remove ${names}`} onClick={() => onChange(undefined)} />
+          <RemoveButton label={`Remove ${names}`} onRemove={() => onChange(undefined)} />
         </div>
       </div>
     </fieldset>

@@ -9,10 +9,15 @@ export function Problem({ id, children }: { id?: string; children: ComponentChil
   );
 }
 
-/** What a problem's reader can press to be rid of it. */
+/** What a problem's reader can press to be rid of it. It goes with the problem, so the focus returns to the control. */
 export function WayOut({ name, onClick }: { name: string; onClick(): void }) {
+  function press(event: MouseEvent): void {
+    const around = (event.currentTarget as Element).closest("p")?.parentElement;
+    around?.querySelector<HTMLElement>("input, select, button")?.focus();
+    onClick();
+  }
   return (
-    <button type="button" class="link" onClick={onClick}>
+    <button type="button" class="link" onClick={press}>
       {name}
     </button>
   );

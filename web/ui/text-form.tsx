@@ -35,7 +35,7 @@ export function TextForm(props: Props) {
   }
 
   return (
-    <form class="text-form" onSubmit={submit}>
+    <form class={text === initial ? "text-form" : "text-form unapplied"} onSubmit={submit}>
       <label class="field">
         {label}
         <input

@@ -1,11 +1,23 @@
 import { Undo2, X } from "lucide";
-import { useLayoutEffect } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { takeUndo, undoOffer, withdrawUndo } from "../state/undo.js";
 import { Icon, IconButton } from "./icon.js";
 
 /** Shows the offer to undo, which Ctrl+Z takes too. It has no timer, so nobody has to hurry. */
 export function UndoBar() {
   const offer = undoOffer.value;
+  const cameFrom = useRef<HTMLElement | null>(null);
+
+  function rememberFocus({ currentTarget, relatedTarget }: FocusEvent): void {
+    const left = relatedTarget as HTMLElement | null;
+    if (!(currentTarget as Element).contains(left)) cameFrom.current = left;
+  }
+
+  /** Its buttons go with the offer, so the focus returns to where it was. */
+  const andLeave = (act: () => void) => () => {
+    cameFrom.current?.focus({ preventScroll: true });
+    act();
+  };
 
   useLayoutEffect(() => {
     if (!offer) return;
@@ -14,14 +26,14 @@ export function UndoBar() {
   }, [offer]);
 
   return (
-    <div class="undo-bar" role="status">
+    <div class="undo-bar" role="status" onFocusIn={rememberFocus}>
       {offer && (
         <div>
           <p>{offer.message}</p>
-          <button type="button" class="button quiet" aria-keyshortcuts="Control+Z Meta+Z" onClick={takeUndo}>
+          <button type="button" class="button quiet" aria-keyshortcuts="Control+Z Meta+Z" onClick={andLeave(takeUndo)}>
             <Icon of={Undo2} /> Undo
           </button>
-          <IconButton of={X} label="Dismiss" onClick={withdrawUndo} />
+          <IconButton of={X} label="Dismiss" onClick={andLeave(withdrawUndo)} />
         </div>
       )}
     </div>

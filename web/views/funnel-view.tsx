@@ -62,7 +62,7 @@ function Counted({ chart }: { chart: FunnelChart }) {
           </>
         )}
       </Loaded>
-      <Footer task={task} reports={reports ?? []} />
+      <Footer zone={chart.funnel.timeZone} task={task} reports={reports ?? []} />
     </>
   );
 }
