@@ -107,6 +107,8 @@ test("each option of a funnel has an editor", async (t) => {
   await enter(page, "Share of mobile", "3");
   await pressEscape(page);
   await pickIn(page, "Put an exposure event first", "page_view");
+  assert.equal(await web.fieldOf(page, "view"), "experiment");
+  await button(page, "Steps").click();
   const experiment = { column: "device", control: "desktop", weights: { desktop: 1, mobile: 3, tablet: 1 } };
   await expectSpec(page, {
     ...spec,

@@ -121,7 +121,7 @@ test("a file of profiles, keyed by any id, gives filters, breakdowns and a line 
     .waitFor();
   await page.getByLabel("Id column of the profiles").fill("who");
   assert.deepEqual(await readAgain(page), [3, 2, 1]);
-  assert.deepEqual((await tableIn(page.locator(".breakdown"))).toSorted(), [
+  assert.deepEqual((await tableIn(page.locator("table.slices"))).toSorted(), [
     ["(not set)", 1, 0, 0],
     ["free", 1, 1, 0],
     ["pro", 1, 1, 1],

@@ -1,3 +1,4 @@
+import type { ExperimentSpec } from "edgefunnel";
 import { FlaskConical, Plus } from "lucide";
 import { withExperiment } from "../model/conflicts.js";
 import { MAX_STEPS, type Step, stepName } from "../model/funnel.js";
@@ -24,6 +25,12 @@ export function ExperimentSection({ chart }: { chart: FunnelChart }) {
     </>
   );
 
+  /** A new experiment opens its result. */
+  function setExperiment(next: ExperimentSpec): void {
+    const { changes, losses } = withExperiment(chart, next);
+    applyEdit(chart, { changes: experiment ? changes : { ...changes, view: "experiment", step: undefined }, losses });
+  }
+
   function addExposure(match: Match): void {
     applyEdit(chart, insertStep(chart, 0, match));
   }
@@ -34,9 +41,7 @@ export function ExperimentSection({ chart }: { chart: FunnelChart }) {
       <div class="match">
         {experiment && <Icon of={FlaskConical} />}
         <Popover class={experiment ? "event-button" : "button quiet"} trigger={trigger} title="Experiment">
-          {() => (
-            <ExperimentEditor value={experiment} onChange={(next) => applyEdit(chart, withExperiment(chart, next))} />
-          )}
+          {() => <ExperimentEditor value={experiment} onChange={setExperiment} />}
         </Popover>
         {experiment && <RemoveButton label="Remove the experiment" onRemove={remove} />}
       </div>

@@ -72,7 +72,7 @@ function Results({ chart }: { chart: FunnelChart }) {
   return (
     <>
       <Loaded task={task}>{(results) => results.map((result) => <Card key={result.letter} result={result} />)}</Loaded>
-      <Footer task={task} reports={task.value?.map(({ report }) => report) ?? []} />
+      <Footer zone={chart.funnel.timeZone} task={task} reports={task.value?.map(({ report }) => report) ?? []} />
     </>
   );
 }

@@ -22,7 +22,7 @@ export function PathsView({ paths }: { paths: Paths }) {
   return (
     <>
       <Loaded task={task}>{(result) => <Report result={result} />}</Loaded>
-      <Footer task={task} reports={task.value ? [task.value.report] : []} />
+      <Footer zone={scopeOf({ paths }).timeZone} task={task} reports={task.value ? [task.value.report] : []} />
     </>
   );
 }

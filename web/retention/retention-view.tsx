@@ -29,7 +29,7 @@ export function RetentionView({ retention }: { retention: Retention }) {
           </>
         )}
       </Loaded>
-      <Footer task={task} reports={task.value ? [task.value.report] : []} />
+      <Footer zone={retention.timeZone} task={task} reports={task.value ? [task.value.report] : []} />
     </>
   );
 }

@@ -81,7 +81,7 @@ export function SqlView({ chart }: { chart: FunnelChart }) {
       <section class="card">
         <Loaded task={task}>{(result) => <ResultTable result={result} isOutdated={typed !== undefined} />}</Loaded>
       </section>
-      <Footer task={task} reports={task.value ? [task.value] : []} />
+      <Footer zone={side.funnel.timeZone} task={task} reports={task.value ? [task.value] : []} />
     </>
   );
 }
