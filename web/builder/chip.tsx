@@ -1,11 +1,10 @@
 import type { ComponentChildren } from "preact";
 import { offerUndo } from "../state/undo.js";
-import { Name } from "../ui/name.js";
+import { Names } from "../ui/name.js";
 import { Popover } from "../ui/popover.js";
 import { RemoveButton } from "../ui/remove-button.js";
 
 interface Props {
-  /** A long text is cut in the middle. Of a list, each part is cut by itself, so that every value keeps its end. */
   text: string | string[];
   isCode?: boolean;
   /** Names the editor that `children` draws. With neither, the chip is only text. */
@@ -19,13 +18,7 @@ interface Props {
 export function Chip({ text: given, isCode, title, children, onRemove, onUndo }: Props) {
   const parts = [given].flat();
   const text = parts.join("");
-  const name = (
-    <span>
-      {parts.map((part, index) => (
-        <Name key={index}>{part}</Name>
-      ))}
-    </span>
-  );
+  const name = <Names parts={parts} />;
 
   function remove(): void {
     onRemove();

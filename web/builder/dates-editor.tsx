@@ -16,7 +16,7 @@ export function DatesSetting({ label, ...props }: DatesProps & { label: string }
       <Setting title={label} text={days}>
         {(close) => <DatesPanel {...props} close={close} />}
       </Setting>
-      {hasZone && zone !== UTC && <span class="zone"> in {zone.replaceAll("_", " ")}</span>}
+      {hasZone && zone !== UTC && <span class="zone"> in {zone}</span>}
     </>
   );
 }

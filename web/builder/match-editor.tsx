@@ -1,9 +1,9 @@
 import { ChevronDown, type IconNode } from "lucide";
-import { type ComponentChildren, Fragment } from "preact";
+import type { ComponentChildren } from "preact";
 import type { Filter } from "../model/conditions.js";
 import { eventsName, type Match } from "../model/match.js";
 import { Icon } from "../ui/icon.js";
-import { Name } from "../ui/name.js";
+import { Names } from "../ui/name.js";
 import { Popover } from "../ui/popover.js";
 import { RemoveButton } from "../ui/remove-button.js";
 import { EventPicker } from "./event-picker.js";
@@ -25,15 +25,7 @@ export function MatchEditor({ name, match, onChange, onRemove, lead, tools }: Pr
   const filters = { where, events: event, onChange: (edited?: Filter) => onChange({ event, where: edited }) };
   const trigger = (
     <>
-      <span>
-        {event.length === 0 && eventsName(match)}
-        {event.map((own, index) => (
-          <Fragment key={index}>
-            {index > 0 && " or "}
-            <Name>{String(own)}</Name>
-          </Fragment>
-        ))}
-      </span>
+      <Names parts={event.length > 0 ? event.flatMap((own) => [" or ", String(own)]).slice(1) : [eventsName(match)]} />
       <Icon of={ChevronDown} />
     </>
   );

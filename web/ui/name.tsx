@@ -24,6 +24,17 @@ export function Name({ children: text }: { children: string }) {
   );
 }
 
+/** A text of several names. Each is cut by itself, so every one keeps its end. */
+export function Names({ parts }: { parts: readonly string[] }) {
+  return (
+    <span>
+      {parts.map((part, index) => (
+        <Name key={index}>{part}</Name>
+      ))}
+    </span>
+  );
+}
+
 function withBreaks(text: string) {
   return text.split(BREAK).map((part, index) => (
     <Fragment key={index}>

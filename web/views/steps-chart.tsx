@@ -3,14 +3,14 @@
 import type { StepReport, UserSelection } from "edgefunnel";
 import type { ComponentChildren } from "preact";
 import { useContext } from "preact/hooks";
-import { describeFilter } from "../model/conditions.js";
+import { conditionParts } from "../model/conditions.js";
 import { describeDuration } from "../model/duration.js";
 import { counted, formatRate, formatSum } from "../model/format.js";
 import type { Step } from "../model/funnel.js";
 import { describeSelection, requiredBefore, stepTitle } from "../model/selection.js";
 import { nounOf, type SideResult } from "../model/sides.js";
 import { PathsButton } from "../paths/paths-button.js";
-import { Name } from "../ui/name.js";
+import { Name, Names } from "../ui/name.js";
 import { Scroller } from "../ui/scroller.js";
 import { Count, Figure, OpenUsers } from "./count.js";
 import { quantile } from "./headline.js";
@@ -51,7 +51,7 @@ function StepTitle({ result: { funnel, report }, step }: StepProps) {
     optional && "optional",
     firstTime && "first time only",
     within !== undefined && `within ${describeDuration(within, report.timeUnit)}`,
-    funnel.order !== "any" && describeFilter(where),
+    funnel.order !== "any" && where?.flatMap((condition) => [" and ", ...conditionParts(condition)]).slice(1),
     sum !== undefined && `sum of ${sum}`,
   ].filter(Boolean);
   return (
@@ -60,7 +60,7 @@ function StepTitle({ result: { funnel, report }, step }: StepProps) {
       <Name>{stepTitle(funnel, step)}</Name>
       {rules.length > 0 && (
         <small>
-          <Name>{rules.join(" · ")}</Name>
+          <Names parts={rules.flatMap((rule) => [" · ", rule as string | string[]].flat()).slice(1)} />
         </small>
       )}
     </div>
