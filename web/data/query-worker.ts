@@ -13,6 +13,7 @@ import {
 } from "edgefunnel";
 import { fetchEngine } from "./fetch-engine.js";
 import { RangeCache } from "./range-cache.js";
+import { sharingReads } from "./shared-reads.js";
 import type { ExplainQuestion, ExportProgress, UsersFile, ValuesQuestion } from "./source.js";
 import { MANIFEST, readerOf, type StoreConfig } from "./store-config.js";
 import { type Call, serveCalls } from "./worker-calls.js";
@@ -30,7 +31,7 @@ const methods = {
     // A private dataset is not cached on the disk.
     if ("url" in config && !config.token) cache = await RangeCache.open(config.url);
     const reader = readerOf(config);
-    const readObject = cache?.around(reader.read) ?? reader.read;
+    const readObject = sharingReads(cache?.around(reader.read) ?? reader.read);
     const read: Store["read"] = async (key, options) =>
       key === MANIFEST ? { bytes: manifest, version: "" } : readObject(key, options);
     const fullWasm = fullWasmUrl === undefined ? undefined : () => fetchEngine(fullWasmUrl);

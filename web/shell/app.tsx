@@ -4,13 +4,16 @@ import { ColourScheme } from "../state/colour-scheme.js";
 import { datasetPart, goTo, linkProblem, route } from "../state/route.js";
 import { isDark } from "../state/theme.js";
 import { Failure } from "../ui/failure.js";
+import { lazy } from "../ui/lazy.js";
 import { UndoBar } from "../ui/undo-bar.js";
 import { address, dropped, droppedName } from "./address.js";
 import { DropTarget } from "./drop-target.js";
-import { DroppedDataset } from "./dropped-dataset.js";
+import { Opening } from "./explorer.js";
 import { Page } from "./page.js";
 import { WebDataset } from "./web-dataset.js";
 import { Welcome } from "./welcome.js";
+
+const DroppedDataset = lazy(() => import("./dropped-dataset.js"), "DroppedDataset", <Opening />);
 
 export function App() {
   const [crash, recover] = useErrorBoundary();

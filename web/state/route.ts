@@ -19,8 +19,9 @@ export const route = computed(() => parsed.value.route);
 export const linkProblem = computed(() => parsed.value.problem);
 
 export function goTo(next: Route): void {
-  if (fragmentOf(next) === (location.hash || "#")) return;
-  history.pushState(null, "", fragmentOf(next));
+  const hash = fragmentOf(next);
+  if (hash === (location.hash || "#")) return;
+  history.pushState(null, "", hash);
   fragment.value = location.hash;
 }
 

@@ -14,7 +14,7 @@ export interface Choice {
   group?: string;
   isChosen?: boolean;
   choose(): void;
-  /** Called when it has been highlighted for a moment. The signal aborts when the highlight moves. */
+  /** Called when it has been highlighted for a moment, or is pressed. The signal aborts when the highlight moves. */
   prefetch?(signal: AbortSignal): void;
 }
 
@@ -41,7 +41,7 @@ export function Picker({ label, search, onSearch, choices, isBusy = false, child
   const input = useFocus<HTMLInputElement>();
   const [pointedAt, setPointedAt] = useState<number>();
   const active = Math.min(pointedAt ?? -1, choices.length - 1);
-  usePrefetch(choices[active]);
+  const prefetchNow = usePrefetch(choices[active]);
   const isEnterWaiting = useRef(false);
 
   useLayoutEffect(() => document.getElementById(`${id}-${active}`)?.scrollIntoView({ block: "nearest" }), [id, active]);
@@ -100,6 +100,7 @@ export function Picker({ label, search, onSearch, choices, isBusy = false, child
               class={index === active ? "option active" : "option"}
               aria-selected={isChosen}
               onPointerMove={() => setPointedAt(index)}
+              onPointerDown={() => index === active && prefetchNow()}
               onMouseDown={(event) => event.preventDefault()}
               onClick={choose}
             >
@@ -116,15 +117,22 @@ export function Picker({ label, search, onSearch, choices, isBusy = false, child
   );
 }
 
-function usePrefetch(choice: Choice | undefined): void {
+/** Returns a function that does not wait for the rest. */
+function usePrefetch(choice: Choice | undefined): () => void {
+  const start = useRef(() => {});
   useLayoutEffect(() => {
     const left = new AbortController();
-    const timer = setTimeout(() => choice?.prefetch?.(left.signal), REST_MS);
+    const timer = setTimeout(() => start.current(), REST_MS);
+    start.current = () => {
+      start.current = () => {};
+      choice?.prefetch?.(left.signal);
+    };
     return () => {
       clearTimeout(timer);
       left.abort();
     };
   }, [choice?.name]);
+  return () => start.current();
 }
 
 export function matches(name: string, search: string): boolean {
