@@ -302,14 +302,16 @@ static void assign_by_one_key(ef_groups *groups, ef_vector key, uint32_t count, 
   }
 }
 
-// For texts that seldom repeat within a batch. None is NULL.
-static void assign_by_text(ef_groups *groups, const ef_cell *texts, ef_row_groups ranges, uint32_t *restrict assigned) {
+// For texts that seldom repeat within a batch. Each loop leaves the cache misses of many texts free to overlap.
+static void assign_by_text(ef_groups *groups, const ef_cell *texts, uint32_t count, uint32_t *restrict assigned) {
   ef_key_table table = groups->hashed;
-  for (uint32_t i = 0; i < ranges.count; i++) {
-    assigned[i] = ef_text_table_guess(&table, texts[ef_range_start(&ranges, i)].text);
+  for (uint32_t i = 0; i < count; i++) {
+    const ef_text *text = texts[i].text;
+    assigned[i] = text != NULL ? ef_text_table_guess(&table, text) : EF_NO_KEY;
   }
-  for (uint32_t i = 0; i < ranges.count; i++) {
-    ef_value key = {.cell = texts[ef_range_start(&ranges, i)]};
+  for (uint32_t i = 0; i < count; i++) {
+    ef_value key = {.cell = texts[i]};
+    key.is_null = key.cell.text == NULL;
     if (assigned[i] == EF_NO_KEY ||
         !ef_bytes_equal(ef_text_table_get(&groups->hashed, assigned[i])->bytes, key.cell.text->bytes)) {
       assigned[i] = ef_groups_add(groups, &key);
@@ -317,13 +319,27 @@ static void assign_by_text(ef_groups *groups, const ef_cell *texts, ef_row_group
   }
 }
 
-// Whether the first texts ascend in memory, as those do that come from a dictionary once each.
+// They are if the batch is short beside the keys so far, or if its first texts ascend in memory, as those do that come
+// from a dictionary once each.
 static bool are_many_distinct_texts(const ef_groups *groups, const ef_vector *key, uint32_t rows) {
-  bool are = groups->hashed.types[0] == EF_TYPE_TEXT && groups->count > MOST_CACHED_TEXTS && key->nulls == NULL;
-  for (uint32_t row = 1; are && row < EF_MIN(rows, (uint32_t)SAMPLED_ROWS); row++) {
+  bool are = groups->hashed.types[0] == EF_TYPE_TEXT && groups->count > MOST_CACHED_TEXTS;
+  for (uint32_t row = 1; are && rows / 4 > groups->count && row < SAMPLED_ROWS; row++) {
     are = key->cells[row].integer > key->cells[row - 1].integer;
   }
   return are;
+}
+
+const uint32_t *ef_groups_add_all(ef_groups *groups, const ef_vector *keys, uint32_t count, ef_arena *scratch) {
+  uint32_t *assigned = EF_ARRAY(scratch, uint32_t, count);
+  if (ef_vector_is_constant(keys)) {
+    ef_value key = ef_vector_get(keys, 0);
+    for (uint32_t i = 0; i < count; i++) assigned[i] = i > 0 ? assigned[0] : ef_groups_add(groups, &key);
+  } else if (are_many_distinct_texts(groups, keys, count)) {
+    assign_by_text(groups, keys->cells, count, assigned);
+  } else {
+    assign_by_one_key(groups, *keys, count, assigned, scratch);
+  }
+  return assigned;
 }
 
 // ---- The user and one other key ----
@@ -477,8 +493,13 @@ ef_row_groups ef_groups_assign(ef_groups *groups, const ef_vector *keys, ef_row_
     return ef_groups_assign_pairs(groups, &values, ranges, scratch);
   }
   uint32_t count = ranges->count;
-  uint32_t *assigned = EF_ARRAY(scratch, uint32_t, count);
   ef_row_groups grouped = *ranges;
+  if (varies && groups->hashed.width == 1) {
+    ef_vector values = first_values(keys, *ranges, scratch);
+    grouped.ids = ef_groups_add_all(groups, &values, count, scratch);
+    return grouped;
+  }
+  uint32_t *assigned = EF_ARRAY(scratch, uint32_t, count);
   grouped.ids = assigned;
   if (groups->is_by_id) {
     grouped.has_distinct_ids = true;
@@ -491,10 +512,6 @@ ef_row_groups ef_groups_assign(ef_groups *groups, const ef_vector *keys, ef_row_
     for (uint32_t i = 1; i < count; i++) {
       assigned[i] = assigned[0];
     }
-  } else if (groups->hashed.width == 1 && are_many_distinct_texts(groups, keys, ef_row_groups_rows(ranges))) {
-    assign_by_text(groups, keys->cells, *ranges, assigned);
-  } else if (groups->hashed.width == 1) {
-    assign_by_one_key(groups, first_values(keys, *ranges, scratch), count, assigned, scratch);
   } else {
     assign_each(groups, keys, ranges, count, assigned, scratch);
   }

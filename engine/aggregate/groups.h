@@ -38,6 +38,8 @@ ef_groups ef_groups_new(ef_arena *arena, const ef_type *types, uint32_t width, e
 // groups are only assigned, and their keys only read with ef_groups_user.
 void ef_groups_number_by_id(ef_groups *groups);
 uint32_t ef_groups_add(ef_groups *groups, const ef_value *key);
+// The same for many keys of one part.
+const uint32_t *ef_groups_add_all(ef_groups *groups, const ef_vector *keys, uint32_t count, ef_arena *scratch);
 
 static inline const ef_value *ef_groups_key(const ef_groups *groups, uint32_t group) {
   const ef_value *keys = groups->user_index == UINT32_MAX ? groups->hashed.values.items : groups->keys.items;

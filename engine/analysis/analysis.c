@@ -84,7 +84,7 @@ static void add_stages(ef_binder *binder, const ef_analysis *analysis, const ef_
   ef_plan *plan = binder->plan;
   ef_stage visits = {.kind = EF_STAGE_CUSTOM,
                      .custom = {analysis->visitor, analysis, analysis->row_width, "visit each timeline"}};
-  visits.can_drop_users = analysis->visitor == &ef_visit_operator;
+  visits.can_drop_users = analysis->visitor == &ef_visit_operator && plan->scan.merged_steps == NULL;
   for (uint32_t i = 0; i < analysis->fields.count; i++) {
     ef_op op = analysis->fields.items[i]->op;
     visits.can_drop_users &= op == EF_OP_COLUMN || op == EF_OP_PROFILE;

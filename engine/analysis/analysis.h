@@ -72,7 +72,8 @@ struct ef_analysis {
   bool needs_events;        // see ef_search_request
   const ef_expr *period;    // of the time column, for ef_visit_period; may be NULL
 
-  void (*visit_range)(ef_visit *visit); // may be NULL. It is called for each range of persons, before their visits
+  // May be NULL. It is called for each range of persons, and returns whether it has done their visits too.
+  bool (*visit_range)(ef_visit *visit);
   // May be NULL. A stage after the visits, which gathers the state itself, and gives the rows once that is merged.
   const ef_operator_kind *regrouping;
 

@@ -72,14 +72,28 @@ void ef_durations_add_all(ef_durations *durations, const ef_cell *times, uint32_
   for (; count > 0 && durations->count < MOST_EXACT_TIMES; count--) {
     ef_durations_add(durations, times++->integer);
   }
-  ef_wide_sum sum = durations->sum;
+  // No time is above `bits`. Unless that is huge, the sum has no carry, and there is room for all with no test.
+  uint64_t sum = 0;
+  uint64_t bits = 0;
   for (uint32_t i = 0; i < count; i++) {
-    int64_t time = times[i].integer;
-    add_to_bin(durations, time);
-    add_to_bucket(durations, bucket_of(time), 1);
-    ef_wide_merge(&sum, (ef_wide_sum){.low = (uint64_t)time});
+    sum += (uint64_t)times[i].integer;
+    bits |= (uint64_t)times[i].integer;
   }
-  durations->sum = sum;
+  for (; count > 0 && bits > UINT64_MAX / count; count--, sum -= (uint64_t)times++->integer) {
+    ef_durations_add(durations, times->integer);
+  }
+  if (count == 0) {
+    return;
+  }
+  add_to_bucket(durations, bucket_of((int64_t)bits), 0);
+  uint64_t *buckets = durations->buckets.items;
+#pragma clang loop unroll_count(2)
+  for (uint32_t i = 0; i < count; i++) {
+    add_to_bin(durations, times[i].integer);
+    buckets[bucket_of(times[i].integer)]++;
+  }
+  while (buckets[durations->buckets.count - 1] == 0) durations->buckets.count--;
+  ef_wide_merge(&durations->sum, (ef_wide_sum){.low = sum});
   durations->count += count;
 }
 

@@ -34,6 +34,12 @@ uint32_t ef_tally_add_key(ef_tally *tally, const ef_value *key) {
   return number;
 }
 
+const uint32_t *ef_tally_add_keys(ef_tally *tally, const ef_vector *keys, uint32_t count, ef_arena *scratch) {
+  const uint32_t *numbers = ef_groups_add_all(&tally->keys, keys, count, scratch);
+  extend_cells(tally);
+  return numbers;
+}
+
 static ef_row_groups find_keys(ef_tally *tally, const ef_batch *batch, uint32_t first_slot, ef_arena *scratch) {
   uint32_t bounds[] = {0, batch->rows};
   ef_row_groups ranges = ef_row_groups_over(1, NULL, ef_arena_copy(scratch, bounds, sizeof bounds));

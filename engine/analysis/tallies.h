@@ -42,6 +42,8 @@ struct ef_tallies {
 ef_tally ef_tally_new(ef_arena *arena, const ef_type *types, uint32_t width, uint32_t cells_per_key);
 // Adds the key if it is new, and returns its number.
 uint32_t ef_tally_add_key(ef_tally *tally, const ef_value *key);
+// The same for many keys of one part.
+const uint32_t *ef_tally_add_keys(ef_tally *tally, const ef_vector *keys, uint32_t count, ef_arena *scratch);
 
 static inline ef_tally_cell *ef_tally_cells(const ef_tally *tally, uint32_t key) {
   return tally->cells.items + (size_t)key * tally->cells_per_key;

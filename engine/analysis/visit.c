@@ -31,6 +31,17 @@ ef_value ef_visit_period(ef_visit *visit, int64_t time) {
                          : ef_evaluate_with(visit->evaluator, visit->analysis->period, ef_integer(time));
 }
 
+ef_vector ef_visit_periods(ef_visit *visit, const ef_cell *times, uint32_t count) {
+  ef_periods *periods = visitor_of(visit)->periods;
+  ef_vector all = ef_vector_of(times, NULL);
+  if (periods != NULL) {
+    return ef_periods_of(periods, visit->evaluator, &all, count);
+  }
+  ef_vector_builder found = ef_vector_begin(visit->evaluator->arena, count);
+  for (uint32_t i = 0; i < count; i++) ef_vector_set(&found, i, ef_visit_period(visit, times[i].integer));
+  return ef_vector_end(&found);
+}
+
 // ---- Rows ----
 
 __attribute__((noinline)) void ef_visit_begin_column(ef_visit *visit, uint32_t slot) {
@@ -72,7 +83,8 @@ void ef_visit_add_row(ef_visit *visit, uint32_t cell, int64_t time, int64_t dead
 
 // ---- Rows of traced chains ----
 
-static __attribute__((noinline)) void push_chains(visitor *self, const ef_chains *chains) {
+__attribute__((noinline)) void ef_visit_add_chains(ef_visit *visit, const ef_chains *chains) {
+  visitor *self = visitor_of(visit);
   const ef_analysis *analysis = self->visit.analysis;
   ef_arena *scratch = &self->base.execution->scratch;
   ef_batch batch = {.rows = chains->count, .columns = EF_ARRAY(scratch, ef_vector, analysis->row_width)};
@@ -103,7 +115,7 @@ static int64_t settled_time(const visitor *self) {
 static ef_index_list push_traced_chains(visitor *self) {
   const ef_chains *chains = NULL;
   while ((chains = ef_search_trace(self->visit.search, settled_time(self), self->most_batch_rows)) != NULL) {
-    push_chains(self, chains);
+    ef_visit_add_chains(&self->visit, chains);
   }
   return ef_search_untraced(self->visit.search);
 }
@@ -143,7 +155,9 @@ static void push(ef_operator *base, ef_batch *batch) {
                            .steps = batch->columns[analysis->steps->slot],
                            .positions = batch->positions,
                            .fields = fields,
-                           .times_ascend = true};
+                           .times_ascend = true,
+                           .segment = batch->segment,
+                           .texts = batch->texts};
   ef_timelines_add(&self->timelines, &rows, &groups);
 }
 
@@ -210,12 +224,11 @@ static void end_users(ef_operator *base) {
     ef_timelines_keep_only(&self->timelines, &admitted);
   }
   begin_visit(self, &self->timelines);
-  if (analysis->visit_range != NULL) {
-    analysis->visit_range(&self->visit);
-  }
-  ef_index_list persons =
-      analysis->kind->visit_chains != NULL ? push_traced_chains(self) : ef_search_order(self->visit.search);
   begin_batch(self);
+  ef_index_list persons = {0};
+  if (analysis->visit_range == NULL || !analysis->visit_range(&self->visit)) {
+    persons = analysis->kind->visit_chains != NULL ? push_traced_chains(self) : ef_search_order(self->visit.search);
+  }
   for (uint32_t i = 0; i < persons.count; i++) {
     self->visit.person = persons.items[i];
     // A person with no step may have no rows at all. But one who is regrouped may have an exclusion for others' chains.

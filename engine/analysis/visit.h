@@ -25,6 +25,8 @@ struct ef_visit {
 
 // Starts a row of the person, with the slots that analysis.h describes.
 void ef_visit_add_row(ef_visit *visit, uint32_t cell, int64_t time, int64_t deadline);
+// Adds a row for each chain, through the analysis's `visit_chains`. None may be pending. Tallies need no `groups`.
+void ef_visit_add_chains(ef_visit *visit, const ef_chains *chains);
 // For ef_visit_set.
 void ef_visit_begin_column(ef_visit *visit, uint32_t slot);
 
@@ -38,6 +40,7 @@ static inline void ef_visit_set(ef_visit *visit, uint32_t slot, ef_value value) 
 
 // The analysis's `period` of a time.
 ef_value ef_visit_period(ef_visit *visit, int64_t time);
+ef_vector ef_visit_periods(ef_visit *visit, const ef_cell *times, uint32_t count);
 
 // For a `regrouping` stage: a visit whose rows have no user, and go to the next stage. It lives in the scratch arena.
 ef_visit *ef_visit_begin(const ef_operator *stage, ef_timelines *timelines);

@@ -30,6 +30,10 @@ static inline uint32_t ef_lowest_bit(uint64_t bits) {
   return (uint32_t)__builtin_ctzll(bits);
 }
 
+static inline uint32_t ef_highest_bit(uint64_t bits) {
+  return 63 - (uint32_t)__builtin_clzll(bits);
+}
+
 static inline uint32_t ef_count_bits(uint64_t bits) {
   return (uint32_t)__builtin_popcountll(bits);
 }

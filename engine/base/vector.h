@@ -48,6 +48,14 @@ static inline ef_value ef_vector_get(const ef_vector *vector, uint32_t row) {
   return (ef_value){ef_vector_cell(vector, row), ef_vector_is_null(vector, row)};
 }
 
+// A dictionary that a vector's texts point into, with a number for each text in which their reader may keep what it has
+// looked up. The numbers start as zeros, and last as long as the scan of the dictionary's segment.
+typedef struct {
+  const ef_text *texts;
+  uint32_t count;
+  uint32_t numbers[];
+} ef_numbered_texts;
+
 // The values at the listed rows.
 ef_vector ef_vector_pick(const ef_vector *vector, const uint32_t *rows, uint32_t count, ef_arena *arena);
 

@@ -5,14 +5,33 @@
 enum {
   // In any zone, nearly all periods start on a quarter of an hour.
   QUARTER_SECONDS = 15 * 60,
+  HOUR_SECONDS = 60 * 60,
+  SAMPLED_DAY = 20089, // 2025-01-01
   MOST_CACHES = 4,
   // A scaled span is this many bits long, at most.
   SCALED_SPAN_BITS = 17
 };
 
-static int64_t span_seconds(const ef_expr *truncation) {
+// It asks about a winter and a summer. At a time when the answer is wrong, periods are only computed more often.
+static bool starts_on_hours(ef_evaluator trial, const ef_expr *truncation, int64_t second) {
+  ef_error error = {0};
+  trial.error = &error;
+  bool does = true;
+  for (int64_t day = SAMPLED_DAY; day < SAMPLED_DAY + 365; day += 183) {
+    ef_value period = ef_evaluate_with(&trial, truncation, ef_integer(day * EF_SECONDS_PER_DAY * second));
+    does &= period.cell.integer % (HOUR_SECONDS * second) == 0;
+  }
+  return does;
+}
+
+// The longer the spans are, the more time the cache covers.
+static int64_t span_length_for(const ef_evaluator *evaluator, const ef_expr *truncation) {
+  int64_t second = ef_unit_per_second((ef_unit)truncation->args[1]->value.cell.integer);
   bool is_utc = truncation->args[3]->value.cell.text->bytes.size == 0;
-  return is_utc && truncation->args[2]->value.cell.integer >= EF_GRAIN_DAY ? EF_SECONDS_PER_DAY : QUARTER_SECONDS;
+  if (is_utc && truncation->args[2]->value.cell.integer >= EF_GRAIN_DAY) {
+    return EF_SECONDS_PER_DAY * second;
+  }
+  return (starts_on_hours(*evaluator, truncation, second) ? HOUR_SECONDS : QUARTER_SECONDS) * second;
 }
 
 static ef_span_scale scale_for(int64_t span_length) {
@@ -36,7 +55,7 @@ ef_periods *ef_periods_for(const ef_evaluator *evaluator, const ef_expr *expr) {
   }
   ef_periods *made = EF_NEW(caches->arena, ef_periods);
   made->truncation = expr;
-  made->span_length = span_seconds(expr) * ef_unit_per_second((ef_unit)expr->args[1]->value.cell.integer);
+  made->span_length = span_length_for(evaluator, expr);
   made->scale = scale_for(made->span_length);
   EF_APPEND(caches->arena, caches->list, made);
   return made;
@@ -59,7 +78,7 @@ __attribute__((noinline)) ef_value ef_periods_compute(ef_periods *periods, const
     int64_t start = ef_floor_divide(time, length) * length;
     if (is_in_period(periods, *evaluator, start, period) &&
         is_in_period(periods, *evaluator, start + length - 1, period)) {
-      *entry = (ef_period_span){start, (uint64_t)length, period.cell.integer};
+      *entry = (ef_period_span){start, (uint64_t)length, period.cell.integer, 0};
     }
   }
   return period;

@@ -15,6 +15,7 @@ typedef struct {
   int64_t start;
   uint64_t length; // 0 in an unused entry
   int64_t period;
+  uint32_t number; // for the cache's user, who may note here what the period stands for. It starts as 0
 } ef_period_span;
 
 // Finds a time's entry by multiplying, which is quicker than dividing.

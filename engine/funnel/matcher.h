@@ -76,6 +76,12 @@ static inline int64_t ef_time_after(int64_t from, uint64_t duration) {
   return duration >= ef_elapsed(from, INT64_MAX) ? INT64_MAX : (int64_t)((uint64_t)from + duration);
 }
 
+// An attempt that starts before this time has its deadline before `settled_time`.
+static inline int64_t ef_first_unsettled_start(uint64_t window, int64_t settled_time) {
+  bool is_too_early = ef_elapsed(INT64_MIN, settled_time) < window;
+  return is_too_early ? INT64_MIN : (int64_t)((uint64_t)settled_time - window + 1);
+}
+
 #define EF_NO_DEADLINE INT64_MIN
 
 typedef struct {

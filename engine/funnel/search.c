@@ -401,30 +401,20 @@ bool ef_search_next_row(ef_search *search, const ef_chain *chain, uint32_t step,
 
 // ---- Traced chains ----
 
-static bool suits_tracing(const ef_search *search) {
+bool ef_search_is_sequential(const ef_search *search) {
   const ef_pattern *pattern = search->request.pattern;
   return search->suits_chain_kernel && !pattern->counts_attempts && !pattern->rules.keeps_all;
 }
 
-const ef_step_lists *ef_search_sequential_lists(ef_search *search) {
-  return suits_tracing(search) ? lists_of(search) : NULL;
-}
-
-// An attempt that starts before this time has its deadline before `settled_time`.
-static int64_t first_unsettled_start(const ef_rules *rules, int64_t settled_time) {
-  bool is_too_early = ef_elapsed(INT64_MIN, settled_time) < rules->window;
-  return is_too_early ? INT64_MIN : (int64_t)((uint64_t)settled_time - rules->window + 1);
-}
-
 const ef_chains *ef_search_trace(ef_search *search, int64_t settled_time, uint32_t most) {
   const ef_search_request *request = &search->request;
-  if (!suits_tracing(search)) {
+  if (!ef_search_is_sequential(search)) {
     return NULL;
   }
   if (search->tracer == NULL) {
     search->tracer = ef_tracer_new(request->pattern, request->timelines, most, request->arena);
   }
-  return ef_tracer_next(search->tracer, first_unsettled_start(&request->pattern->rules, settled_time));
+  return ef_tracer_next(search->tracer, ef_first_unsettled_start(request->pattern->rules.window, settled_time));
 }
 
 ef_index_list ef_search_untraced(ef_search *search) {

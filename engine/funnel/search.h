@@ -55,8 +55,8 @@ void ef_search_chains(ef_search *search, uint32_t group, ef_chain_visitor visit,
 // ef_search_timeline gives that one.
 void ef_search_chains_in(ef_search *search, uint32_t group, const ef_pattern *pattern, ef_timeline timeline,
                          ef_chain_visitor visit, void *context);
-// All groups' step lists, or NULL unless each has one chain under sequential rules. It comes before tracing.
-const ef_step_lists *ef_search_sequential_lists(ef_search *search);
+// Whether each group has one chain under sequential rules, which its rows' times and steps alone decide.
+bool ef_search_is_sequential(const ef_search *search);
 // During a visit: the first field of the row that fills a step, from 0.
 ef_value ef_search_first_field(const ef_search *search, const ef_chain *chain, uint32_t step);
 // The same for each of the chains that were traced last.

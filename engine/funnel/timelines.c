@@ -38,6 +38,8 @@ static bool lacks_times(const ef_timeline_rows *rows) {
 
 static ef_timeline_source keep_rows(ef_timelines *timelines, const ef_timeline_rows *rows) {
   ef_timeline_source source = {.offsets = rows->time_offsets,
+                               .texts = rows->texts,
+                               .segment = rows->segment,
                                .positions = timelines->keeps_unmatched ? rows->positions : NULL};
   if (source.offsets.items != NULL || lacks_times(rows)) {
     source.times = NULL;

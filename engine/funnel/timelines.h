@@ -16,8 +16,10 @@ typedef struct {
   ef_vector steps;
   const int64_t *positions; // see segment/run.h; given if they stand in for unmatched rows that were not read
   const ef_vector *fields;
-  bool times_ascend;       // within each range of the grouping, since they are decoded from a run
-  ef_offsets time_offsets; // if it has items, they stand in for `times`. They ascend, and `steps` is constant
+  bool times_ascend;        // within each range of the grouping, since they are decoded from a run
+  ef_offsets time_offsets;  // if it has items, they stand in for `times`. They ascend, and `steps` is constant
+  ef_numbered_texts *texts; // of the first field, or NULL
+  const void *segment;      // as in ef_batch
 } ef_timeline_rows;
 
 // The ranges of one batch that match the same steps. The kernels read these without making timelines.
@@ -29,8 +31,14 @@ typedef struct {
   ef_offsets offsets;
   const int64_t *positions;
   const ef_vector *fields;
+  ef_numbered_texts *texts; // of the first field, or NULL
+  const void *segment;      // as in ef_batch
   ef_row_groups ranges;
 } ef_timeline_source;
+
+static inline int64_t ef_source_time(const ef_timeline_source *source, uint32_t row) {
+  return source->offsets.items != NULL ? ef_offsets_get(source->offsets, row) : source->times[row];
+}
 
 typedef struct ef_timeline_merger ef_timeline_merger;
 

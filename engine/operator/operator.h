@@ -15,8 +15,8 @@ typedef struct {
   ef_evaluator evaluator; // its arena is the scratch
   ef_period_caches periods;
   ef_user_range range;
-  // Whether most of the range's users have rows, and every row matches a step. A stage may then give each id a group,
-  // which is quicker than numbering those that turn up, and ignore the groups that have no step.
+  // Whether most of the range's users have rows, and none matters who has no step. A stage may then give each id a
+  // group, which is quicker than numbering those that turn up, and ignore the groups that have no step.
   bool is_range_dense;
   // For each user of the range, the rows that they have in the shard, read or not. It is valid in `end_users` if the
   // plan has `counts_user_rows`, and NULL if the batches had no positions.
@@ -36,12 +36,14 @@ typedef struct {
   // order. The user's vector has no cells until ef_batch_evaluate needs it.
   ef_row_groups users;
   const int64_t *positions;
+  const void *segment; // only tells which batches are of one segment
   // If it has items, they stand in for the time column, and all rows match the same steps. See `takes_time_offsets`.
   ef_offsets time_offsets;
   // If it has cells, it stands in for the plan's `range_column`, with one value for each range of `users`. A user may
   // then have several ranges.
   ef_vector range_values;
-  const uint32_t *weights; // how many rows each stands for, or NULL. See `counted_column` and `counts_results`
+  ef_numbered_texts *texts; // of the plan's `numbered_text`, if that comes from a dictionary; or NULL
+  const uint32_t *weights;  // how many rows each stands for, or NULL. See `counted_column` and `counts_results`
 } ef_batch;
 
 ef_vector ef_batch_evaluate(ef_execution *execution, ef_batch *batch, const ef_expr *expr);

@@ -144,10 +144,12 @@ typedef struct {
   uint32_t counted_column;       // if the stage needs only how many rows have each value of it; or EF_NO_COLUMN
   const ef_expr *counted_period; // if the stage only counts the users of each value of this DATETRUNC; or NULL
   uint32_t range_column;         // the stage groups by it and the user, and reads it for nothing else; or EF_NO_COLUMN
+  const ef_expr *numbered_text;  // a column of text that the stage looks up for every row; or NULL
   bool frees_batches;      // the stage keeps nothing of a batch, so the next can use its memory, which is in the cache
   bool takes_time_offsets; // only timelines read the time column, so a batch may have `time_offsets` in its place
-  bool names_users;        // some expression needs the users' keys
-  bool ignores_users;      // no stage needs to know a row's user
+  bool ignores_unmatched_users;        // the stage ignores a user whose rows match no step, though it reads such rows
+  bool names_users;                    // some expression needs the users' keys
+  bool ignores_users;                  // no stage needs to know a row's user
   const ef_key_table *user_keys;       // if not NULL, only these users' rows pass
   bool admits_some;                    // each shard's scan narrows its users further, as for a cohort
   const ef_merged_steps *merged_steps; // see scan/merged_reads.h; may be NULL

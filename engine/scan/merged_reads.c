@@ -139,3 +139,42 @@ ef_read_list ef_choose_merged_reads(const ef_shard_scan *scan, size_t memory_lim
   }
   return reads;
 }
+
+// ---- Rows with their places ----
+
+// All the merged run's rows pass and match no step, so that positions lead to them.
+static bool add_merged_times(const ef_shard_scan *scan, ef_scanned_segment *segment, size_t memory_limit,
+                             ef_read_list *reads) {
+  merged_segment *own = EF_NEW(scan->arena, merged_segment);
+  own->scanned = *segment;
+  own->scanned.where = (ef_filter){.kind = EF_FILTER_ALL};
+  own->scanned.steps = EF_ARRAY(scan->arena, ef_filter, scan->step_count);
+  for (uint32_t step = 0; step < scan->step_count; step++) own->scanned.steps[step] = NO_ROWS;
+  own->scanned.derive = derive;
+  if (!want_rows(scan, segment, own, memory_limit)) {
+    return false;
+  }
+  own->merged.run.is_counted = true;
+  EF_APPEND(scan->arena, *reads, (ef_read){.kind = EF_READ_ALL, .segment = &own->scanned, .run = &own->merged.run});
+  return true;
+}
+
+ef_read_list ef_choose_placed_reads(const ef_shard_scan *scan, size_t memory_limit) {
+  ef_read_list all = ef_choose_reads(scan, true);
+  if (ef_scan_lists_users(scan)) {
+    return all;
+  }
+  ef_read_list reads = {0};
+  bool has_merged_run = false;
+  for (uint32_t i = 0; i < all.count; i++) {
+    ef_read read = all.items[i];
+    if (i == 0 || read.segment != all.items[i - 1].segment) {
+      has_merged_run = add_merged_times(scan, read.segment, memory_limit, &reads);
+    }
+    if (has_merged_run && ef_judge_steps(scan, read.segment, read.run) == EF_NEVER) continue;
+    read.kind = has_merged_run ? EF_READ_MATCHED : read.kind;
+    read.has_positions = true;
+    EF_APPEND(scan->arena, reads, read);
+  }
+  return reads;
+}

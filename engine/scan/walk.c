@@ -129,6 +129,10 @@ static void read_run(const ef_walk *walk, const ef_stream *stream, ef_batch *bat
     const ef_step_matches *matches = stream->matches != NULL ? &stream->matches[list] : NULL;
     batch->columns[plan->schema->column_count + list] = read_steps(matches, &rows, scratch);
   }
+  if (plan->scan.numbered_text != NULL) {
+    batch->texts = ef_segment_numbered_texts(stream->run->segment, plan->scan.numbered_text->slot);
+  }
+  batch->segment = stream->run->segment;
   batch->positions = stream->has_positions ? ef_run_read_positions(stream->run, &rows, scratch) : NULL;
 }
 
@@ -200,7 +204,8 @@ bool ef_walk_range(ef_walk *walk) {
   if (walk->columns == NULL) {
     walk->columns = EF_ZEROS(walk->arena, ef_vector, walk->plan->schema->column_count + walk->plan->scan.steps.count);
   }
-  execution->is_range_dense = !walk->has_unmatched_rows && walk->user_ranges >= walk->user_end;
+  bool needs_unmatched_users = walk->has_unmatched_rows && !walk->plan->scan.ignores_unmatched_users;
+  execution->is_range_dense = !needs_unmatched_users && walk->user_ranges >= walk->user_end;
   execution->evaluator.user_keys = walk->user_keys;
   execution->evaluator.profiles = walk->profiles;
   uint64_t *earlier_rows =

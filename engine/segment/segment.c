@@ -265,3 +265,18 @@ ef_value ef_segment_value(const ef_segment *segment, uint32_t column, int64_t ra
   ef_value value = stored->type == EF_TYPE_FLOAT ? ef_real(ef_float_of_raw(raw, stored->float_scale)) : ef_integer(raw);
   return ef_value_cast(arena, stored->type, segment->schema->columns[column].type, value);
 }
+
+ef_numbered_texts *ef_segment_numbered_texts(ef_segment *segment, uint32_t column) {
+  ef_stored_column *stored = ef_head_column(segment->head, column);
+  if (segment->numbered != NULL || stored == NULL || stored->type != EF_TYPE_TEXT ||
+      !ef_segment_has_dictionary(segment, stored)) {
+    return segment->numbered;
+  }
+  const ef_text *texts = ef_segment_dictionary(segment, stored);
+  if (texts != NULL) {
+    size_t size = sizeof *segment->numbered + ef_array_size(stored->text_count, sizeof(uint32_t));
+    segment->numbered = ef_arena_take_zeroed(segment->loader->arena, size);
+    *segment->numbered = (ef_numbered_texts){texts, stored->text_count};
+  }
+  return segment->numbered;
+}

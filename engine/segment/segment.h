@@ -3,6 +3,7 @@
 #ifndef EF_SEGMENT_SEGMENT_H
 #define EF_SEGMENT_SEGMENT_H
 
+#include "base/vector.h"
 #include "segment/head.h"
 #include "segment/loader.h"
 #include "segment/remap.h"
@@ -20,6 +21,7 @@ typedef struct {
   const roaring_bitmap_t *mask; // the users whose rows have moved away, by their ids after the remap; may be NULL
   ef_page_view *dictionaries;   // for each of the head's columns
   ef_page **column_heads;       // the same, or NULL if none is wanted
+  ef_numbered_texts *numbered;  // see ef_segment_numbered_texts
 } ef_segment;
 
 ef_segment ef_segment_want(ef_loader *loader, const ef_schema *schema, const ef_segment_ref *ref);
@@ -39,6 +41,8 @@ void ef_segment_want_dictionary(ef_segment *segment, uint32_t column);
 bool ef_segment_has_dictionary(const ef_segment *segment, const ef_stored_column *stored);
 // The texts by code. Their bytes lie end to end.
 EF_MUST_USE const ef_text *ef_segment_dictionary(const ef_segment *segment, ef_stored_column *stored);
+// NULL unless the column's texts are read from a whole dictionary. A job may ask for only one column.
+ef_numbered_texts *ef_segment_numbered_texts(ef_segment *segment, uint32_t column);
 
 // A text to find in a dictionary, or with `is_prefix`, all the texts that start with it.
 typedef struct {

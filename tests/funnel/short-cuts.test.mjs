@@ -52,6 +52,9 @@ const SPECS = [
   { window: "2h", steps: ["view", { event: ["cart", "help"] }, "buy"], asOf: START + 2 * DAY },
   { window: "1d", order: "strict", breakdown: "city" },
   { window: "1d", order: "strict", maxStepDuration: "20m", from: START + DAY / 2, to: START + 2.5 * DAY },
+  { window: "2h", trend: { interval: "hour", attribution: "each" } },
+  { window: "2h", breakdown: { column: "city", step: 2, attribution: "each" } },
+  { window: "40m", unit: { session: "20m" }, trend: { interval: "day" } },
 ].map((spec) => ({ steps: STEPS, ...spec }));
 
 /** Holding a column constant takes each user's timeline, with every row that matters in it. */

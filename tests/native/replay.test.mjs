@@ -6,6 +6,7 @@ import fc from "fast-check";
 import { LAYOUTS, openLayout } from "../analyses/merged-runs.mjs";
 import * as analyses from "../analyses/scenario.mjs";
 import { AWKWARD_ROWS, EXPRESSIONS, storeOfRows, valuesOf } from "../functions/clickhouse-cases.mjs";
+import * as quickWays from "../funnel/quick-ways.mjs";
 import { checkRules } from "../funnel/rules-check.mjs";
 import { BUSY_DAYS, quickModelArbitrary, rulesModelArbitrary } from "../funnel/rules-models.mjs";
 import * as funnels from "../funnel/scenario.mjs";
@@ -69,6 +70,12 @@ describe(`retention, paths and drivers under the sanitizers (TEST_SEED=${SEED})`
     test(`merged runs: ${name}`, async () => {
       const { store, check } = await openLayout(layout);
       await assertNativeAgrees(store, () => check(Math.ceil(RUNS / 2)));
+    });
+  }
+  for (const [name, layout] of Object.entries(quickWays.LAYOUTS).slice(1, 4)) {
+    test(`sessions and "each": ${name}`, async () => {
+      const { store, check } = await quickWays.openQuickWays(layout);
+      await assertNativeAgrees(store, () => check(Math.ceil(RUNS / 5)));
     });
   }
 });

@@ -225,6 +225,11 @@ void ef_funnel_plan_scan(const ef_funnel *funnel, ef_analysis *analysis, ef_bind
   scan->keeps_all = uses_positions;
   scan->counts_user_rows = uses_positions;
 
+  if (analysis->visit_range != NULL && funnel->attribution == EF_BY_EACH_VALUE) {
+    const ef_expr *value = analysis->fields.items[0];
+    scan->numbered_text = value->op == EF_OP_COLUMN && value->type == EF_TYPE_TEXT ? value : NULL;
+  }
+
   if (analysis->has_as_of) {
     bound_time(analysis, binder, EF_OP_LESS_EQUAL, analysis->as_of);
   }
@@ -425,6 +430,7 @@ void ef_funnel_bind(ef_analysis *analysis, ef_binder *binder, const ef_tagged *s
     make_events_table(&maker);
   } else {
     add_tallies(funnel, analysis, binder->arena);
+    if (funnel->extension != NULL) funnel->extension->plan_report(analysis, &binder->plan->scan);
   }
   ef_funnel_plan_scan(funnel, analysis, binder);
 }

@@ -169,8 +169,7 @@ static bool find_variant(ef_subject *person) {
 
 // ---- Units ----
 
-// `all` has the person's rows before `where`.
-static void visit_sessions(const ef_subject *person, const ef_timeline *all) {
+void ef_visit_sessions(const ef_subject *person, const ef_timeline *all) {
   uint64_t gap = person->funnel->extended->session_gap;
   uint64_t starting_steps = person->pattern->is_any_order ? UINT64_MAX : 1;
   const ef_event *next = person->timeline.events;
@@ -248,7 +247,7 @@ static void visit_prepared(ef_subject *person, const ef_timeline *all) {
   if (rules->counted == EF_COUNTS_USERS) {
     ef_subject_visit(*person);
   } else if (rules->counted == EF_COUNTS_SESSIONS) {
-    visit_sessions(person, all);
+    ef_visit_sessions(person, all);
   } else {
     visit_values(person);
   }
@@ -257,9 +256,6 @@ static void visit_prepared(ef_subject *person, const ef_timeline *all) {
 static void visit_person(ef_visit *visit) {
   const ef_funnel *funnel = visit->analysis->settings;
   if (!ef_funnel_may_enter(visit) && !funnel->lists_events && funnel->extended->counted != EF_COUNTS_ACCOUNTS) {
-    return;
-  }
-  if (funnel->extended->counted == EF_COUNTS_SESSIONS && ef_count_sessions_quickly(visit)) {
     return;
   }
   ef_arena arena = {0};
@@ -273,6 +269,7 @@ static void visit_person(ef_visit *visit) {
 }
 
 void ef_engine_add_funnel_extension(ef_engine *engine) {
-  static const ef_funnel_extension extension = {ef_extension_bind, visit_person, touch_at, fill_optional_steps};
+  static const ef_funnel_extension extension = {ef_extension_bind, ef_plan_sessions, visit_person, touch_at,
+                                                fill_optional_steps};
   engine->funnel_extension = &extension;
 }

@@ -34,8 +34,10 @@ void ef_extension_bind(ef_spec_reader *reader, ef_analysis *analysis, ef_funnel 
 // Sets the subject's `touches` from its timeline, if the attribution needs them.
 void ef_subject_find_touches(ef_subject *subject);
 
-// Adds the chains of the person's sessions to a report. False if the funnel or the range's rows need the plain way.
-bool ef_count_sessions_quickly(ef_visit *visit);
+// Passes each of the person's sessions to ef_subject_visit. `all` has their rows before `where`.
+void ef_visit_sessions(const ef_subject *person, const ef_timeline *all);
+// Chooses the quick way to a report by sessions, if the funnel suits it.
+void ef_plan_sessions(ef_analysis *analysis, ef_scan_plan *scan);
 
 // Keeps the rows of each account from all shards, and visits the accounts once they are merged. Its settings are an
 // ef_analysis.

@@ -1,7 +1,7 @@
 // Visits a person for the funnel. Unless it uses subjects, this adds a row for each chain that the search gives.
 #include "analysis/funnel/funnel.h"
 
-#include "analysis/funnel/subjects.h"
+#include "analysis/funnel/counting.h"
 
 // ---- Chains ----
 
@@ -69,6 +69,9 @@ static inline __attribute__((always_inline)) void add_chain(void *context, const
   if (ef_funnel_files_by_period(visit->analysis)) {
     ef_visit_set(visit, EF_CHAIN_PERIOD, ef_visit_period(visit, start));
   }
+  if (funnel->splits_periods && visit->own != NULL) {
+    ef_funnel_count_in_only_period(visit, chain);
+  }
   if (visit->durations != NULL) {
     add_durations(visit, chain);
   } else {
@@ -76,19 +79,7 @@ static inline __attribute__((always_inline)) void add_chain(void *context, const
   }
 }
 
-void ef_funnel_add_chain(ef_visit *visit, const ef_chain *chain) {
-  add_chain(visit, chain);
-}
-
 // ---- The same for many chains at once ----
-
-static ef_vector periods_of(ef_visit *visit, const ef_vector *starts, uint32_t count) {
-  ef_vector_builder periods = ef_vector_begin(visit->evaluator->arena, count);
-  for (uint32_t i = 0; i < count; i++) {
-    ef_vector_set(&periods, i, ef_visit_period(visit, starts->cells[i].integer));
-  }
-  return ef_vector_end(&periods);
-}
 
 static __attribute__((noinline)) ef_cell *times_between(const ef_chains *chains, uint32_t from, uint32_t to,
                                                         ef_cell *restrict times) {
@@ -106,7 +97,10 @@ static void add_chains(ef_visit *visit, const ef_chains *chains, ef_vector *colu
     columns[EF_CHAIN_VALUE] = ef_search_first_fields(visit->search, funnel->breakdown_step - 1);
   }
   if (ef_funnel_files_by_period(visit->analysis)) {
-    columns[EF_CHAIN_PERIOD] = periods_of(visit, &columns[EF_ROW_TIME], chains->count);
+    columns[EF_CHAIN_PERIOD] = ef_visit_periods(visit, chains->times[0], chains->count);
+  }
+  if (funnel->splits_periods && visit->own != NULL) {
+    ef_funnel_count_in_only_periods(visit, chains);
   }
   ef_cell *times = EF_ARRAY(visit->evaluator->arena, ef_cell, chains->count);
   if (visit->durations == NULL) {

@@ -163,8 +163,6 @@ void ef_funnel_plan_scan(const ef_funnel *funnel, ef_analysis *analysis, ef_bind
 // For ef_evaluate_with: whether a value of the type is the given one, which may be null.
 const ef_expr *ef_funnel_bind_test(ef_binder *binder, ef_type type, const ef_tagged *value);
 
-// Adds the row of a chain that needs nothing of a subject.
-void ef_funnel_add_chain(ef_visit *visit, const ef_chain *chain);
 // The breakdown's value, or NULL if the chain stops before that step. The funnel has a breakdown, and uses no subjects.
 ef_value ef_funnel_value(const ef_funnel *funnel, const ef_visit *visit, const ef_chain *chain);
 // Gives the name of the event after the chain's row of `next_step`. False, with NULL, if there is no such row or event.

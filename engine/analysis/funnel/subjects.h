@@ -43,6 +43,8 @@ typedef void (*ef_subject_chain_visitor)(void *context, const ef_subject_chain *
 // What only the full engine links: see extension.h.
 struct ef_funnel_extension {
   void (*bind)(ef_spec_reader *reader, ef_analysis *analysis, ef_funnel *funnel);
+  // For a report, once its tallies are chosen.
+  void (*plan_report)(ef_analysis *analysis, ef_scan_plan *scan);
   // Passes each of the person's subjects to ef_subject_visit.
   void (*visit)(ef_visit *visit);
   // The row that gives the breakdown's value at a time, by first or last touch. NULL if there is none.
