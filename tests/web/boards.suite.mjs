@@ -255,16 +255,26 @@ test("a funnel that the release saved is on a board, and leaves the browser only
   await page.getByText("The save was not confirmed").waitFor();
   await showsCharts(page, ["Two cities"]);
 
+  await link(page, "Two cities").click();
+  await button(page, "Save to a board").click();
+  await page.getByRole("dialog").getByRole("combobox").selectOption("A new board…");
+  await page.getByLabel("Chart's name").fill("Fallback");
+  await button(page, "Save chart").click();
+  await button(page, "Use a board in this browser instead").click();
+  await button(page, "Save chart").click();
+  await button(page, "Open the board").click();
+  await showsCharts(page, ["Two cities", "Fallback"]);
+
   await page.unroute("**/boards");
   await button(page, "Save with the dataset").click();
   await page.getByText("for everyone who can read it").waitFor();
-  assert.deepEqual(await storedNames(released), ["Two cities"]);
+  assert.deepEqual(await storedNames(released), ["Two cities", "Fallback"]);
   await button(page, "Boards").click();
   assert.equal(
     await link(page, /^Saved funnels/)
       .first()
       .textContent(),
-    "Saved funnels 1 chart",
+    "Saved funnels 2 charts",
   );
   assert.equal(await link(page, /^Saved funnels/).count(), 1);
 });

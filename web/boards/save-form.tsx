@@ -85,6 +85,14 @@ function Fields({ boards, chart, onSaved }: { boards: Boards; chart: Chart; onSa
     });
   }
 
+  /** That a bucket's credentials may only read shows when a save is refused. */
+  function turnToBrowser(): void {
+    choose(boards.in("browser").boards[0]?.id ?? NEW_BOARD);
+    setNewPlace("browser");
+    saving.dismiss();
+    nameBox.current?.focus();
+  }
+
   function submit(event: Event): void {
     event.preventDefault();
     const namesake = board.charts.find((other) => other.name === name.trim() && other.id !== id);
@@ -116,6 +124,11 @@ function Fields({ boards, chart, onSaved }: { boards: Boards; chart: Chart; onSa
       )}
       <p class="hint">{describePlace(boards, place)}</p>
       <SaveProblem of={saving} />
+      {saving.error && place === "dataset" && (
+        <button type="button" class="button quiet" onClick={turnToBrowser}>
+          Use a board in this browser instead
+        </button>
+      )}
       {rival ? (
         <Question name={rival.name} replace={() => finish(() => replace(rival))} keepBoth={() => finish(add)} />
       ) : (
