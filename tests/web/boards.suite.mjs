@@ -130,6 +130,11 @@ test("a board's dates and filter count on each chart, are named there, and stay 
   await card(page, "Search").getByText("Keeps its own dates").waitFor();
   assert.deepEqual(await countsOn(card(page, "Search")), await apiCounts({ ...own, where: both }));
 
+  await button(page, "Share").click();
+  const shareable = await page.getByRole("textbox", { name: "Link" }).inputValue();
+  assert.equal(shareable, url + fragment({ board: "team", scope: { filter: { where } } }));
+  await button(page, "Close").click();
+
   assert.equal((await stored()).filter, undefined);
   await button(page, "Save for everyone").click();
   await page.getByText("Saved the dates and filters").waitFor();
@@ -234,6 +239,8 @@ test("a static host's boards are read-only, and saving goes to the browser or sa
   await button(page, "Close").click();
   await openBoard(page, /^My board/);
   await showsCharts(page, ["Mine"]);
+  await button(page, "Share").click();
+  await page.getByText("would open for nobody else").waitFor();
 });
 
 test("a funnel that the release saved is on a board, and leaves the browser only once the dataset has it", async (t) => {

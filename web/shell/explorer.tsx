@@ -34,6 +34,7 @@ export function Explorer(props: Props) {
         <DatasetMenu choices={menuChoices} />
         <ExploreLink />
         <BoardsMenu />
+        <ShareButton board={board} />
       </Header>
       {children}
       <BoardPage id={board} />

@@ -6,8 +6,9 @@ import { Icon } from "../ui/icon.js";
 import { lazy } from "../ui/lazy.js";
 
 const ShareForms = lazy(() => import("./share-forms.js"), "ShareForms", null);
+const ShareBoard = lazy(() => import("../boards/share-board.js"), "ShareBoard", null);
 
-export function ShareButton({ chart }: { chart: Chart }) {
+export function ShareButton(shown: { chart: Chart } | { board: string }) {
   const [isOpen, setOpen] = useState(false);
   return (
     <>
@@ -15,8 +16,12 @@ export function ShareButton({ chart }: { chart: Chart }) {
         <Icon of={Share2} /> <span class="wide-only">Share</span>
       </button>
       {isOpen && (
-        <Dialog kind="modal" title="Share this chart" onClose={() => setOpen(false)}>
-          <ShareForms chart={chart} />
+        <Dialog
+          kind="modal"
+          title={"chart" in shown ? "Share this chart" : "Share this board"}
+          onClose={() => setOpen(false)}
+        >
+          {"chart" in shown ? <ShareForms chart={shown.chart} /> : <ShareBoard id={shown.board} />}
         </Dialog>
       )}
     </>
