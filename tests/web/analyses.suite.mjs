@@ -8,6 +8,7 @@ import {
   buildDataset,
   button,
   checkAccessible,
+  cliJson,
   countsOn,
   downloadedBy,
   fieldOf,
@@ -15,6 +16,7 @@ import {
   pick,
   SPEC,
   settled,
+  sharedAs,
   shop,
   specOf,
   toNumber,
@@ -185,9 +187,13 @@ test("another analysis keeps the scope, and a funnel's drop-off leads to its pat
   );
   await page.locator(".sankey").waitFor();
   assert.equal((await nodesOn(page))[0][0], steps[1].dropped);
+  assert.deepEqual(JSON.parse(await sharedAs(page, "Spec")), lost);
+  const [, input] = /^edgefunnel paths .* --spec - <<'SPEC'\n(.*)\nSPEC$/s.exec(await sharedAs(page, "Command"));
+  assert.equal((await cliJson("paths", JSON.parse(input))).entered, steps[1].dropped);
   await checkAccessible(page, "paths from a funnel");
   await button(page, "Back to the funnel").click();
   assert.deepEqual([await specOf(page), JSON.parse(await fieldOf(page, "drill"))], [funnel, drill]);
+  await page.locator('[aria-label="Paths around begin_checkout"]:focus').waitFor();
 
   await button(page, "Retention").click();
   const guess = await specOf(page);

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { loadPage } from "../support/page-modules.mjs";
 
-const page = await loadPage(["retention/cells", "paths/diagram", "paths/names"]);
+const page = await loadPage(["retention/cells", "paths/diagram", "paths/names", "model/switching"]);
 
 const at = Date.parse;
 const node = (value, count) => ({ kind: "value", value, count });
@@ -53,4 +53,13 @@ test("the commonest host is left out of URLs, unless two names would then look a
   };
   assert.deepEqual(names("https://a.test/x", "https://a.test/", "https://b.test/x"), ["/x", "/", "https://b.test/x"]);
   assert.deepEqual(names("https://a.test/x", "/x"), ["https://a.test/x", "/x"]);
+});
+
+test("retention is guessed from a step that joins, and paths find a name where there is no event column", () => {
+  const columns = [{ name: "time", unit: "ms" }, ...["user", "page"].map((name) => ({ name, type: "text" }))];
+  const info = { columns, roles: { user: "user", time: "time", event: null }, minTime: 0, maxTime: at("1972-01-01") };
+  const chart = { funnel: { steps: [{ event: ["visit"] }, { event: ["Signed Up"], within: "1h" }], window: "1d" } };
+  const { start, interval } = page.switched(chart, "retention", undefined, info).retention;
+  assert.deepEqual([start.event, start.within, interval], [["Signed Up"], undefined, "month"]);
+  assert.equal(page.switched(chart, "paths", undefined, info).paths.by, "page");
 });

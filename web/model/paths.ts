@@ -1,6 +1,6 @@
 // A spec of paths in the form that the page edits. Fields at their default stay left out.
 
-import { type AnyFunnelSpec, EdgefunnelError, type FunnelAnchor, type PathsSpec } from "edgefunnel";
+import { type AnyFunnelSpec, type DatasetInfo, EdgefunnelError, type FunnelAnchor, type PathsSpec } from "edgefunnel";
 import * as v from "valibot";
 import type { Filter } from "./conditions.js";
 import { type Funnel, funnelOf, toSpec } from "./funnel.js";
@@ -78,4 +78,10 @@ export function withAnchor(paths: Paths, anchor: NamedMatch): Paths {
 export function funnelStart(funnel: Funnel, selection: FunnelStart["selection"]): FunnelStart | undefined {
   if (funnel.unit !== undefined || funnel.experiment) return undefined;
   return { funnel: { ...funnel, breakdown: undefined, trend: undefined }, selection };
+}
+
+/** Where there is no event column, the first property of text names the steps. */
+export function newPaths(anchor: Paths["anchor"], { columns, roles }: DatasetInfo): Paths {
+  const naming = columns.find(({ name, type }) => type === "text" && !Object.values(roles).includes(name));
+  return { anchor, by: roles.event === null ? naming?.name : undefined };
 }

@@ -84,8 +84,6 @@ export function describeError(error: Error): string {
 function nameOf([field, ...rest]: SpecPath): string {
   const [index] = rest;
   if (field === "anchor" && index === "funnel") return nameOf(rest.slice(1));
-  // The engine is given the anchor's funnel as a field of its own.
-  if (field === "funnel") return nameOf(rest);
   const item = ITEM_NAMES.get(field);
   const whole = item && typeof index === "number" ? `${item} ${index + 1}` : (FIELD_NAMES.get(field) ?? "The funnel");
   const part = PART_NAMES.get(rest.findLast((key) => typeof key === "string"));

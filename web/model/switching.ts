@@ -1,12 +1,11 @@
 // What is shown on going from one analysis to another.
 
-import type { DatasetInfo } from "edgefunnel";
-import { toJson } from "edgefunnel";
+import { type DatasetInfo, toJson } from "edgefunnel";
 import { type Analysis, type Chart, scopeOf, withScope } from "./chart.js";
 import { type Funnel, toSpec } from "./funnel.js";
 import { sidesShown } from "./funnel-chart.js";
 import type { NamedMatch } from "./match.js";
-import { funnelStart } from "./paths.js";
+import { funnelStart, newPaths } from "./paths.js";
 import { DAY_MS, dataDurationMs } from "./time.js";
 
 const JOINING = /sign.?up|signed.?up|regist|install|first.?(open|visit)/i;
@@ -26,7 +25,7 @@ export function switched(from: Chart, to: Analysis, last: Chart | undefined, inf
 
   const matches = matchesIn(from);
   const [first = { event: [] }] = matches;
-  if (to === "paths") return withScope({ paths: { anchor: first } }, scopeOf(from));
+  if (to === "paths") return withScope({ paths: newPaths(first, info) }, scopeOf(from));
   const start = matches.find(({ event }) => event.some((name) => JOINING.test(String(name)))) ?? first;
   return withScope({ retention: { start, return: { event: [] }, interval: intervalFor(info) } }, scopeOf(from));
 }

@@ -2,10 +2,10 @@ import type { PathNodeKey, WholePath } from "edgefunnel";
 import { ChevronRight } from "lucide";
 import { formatRate } from "../model/format.js";
 import { MAX_LISTED } from "../model/paths.js";
-import { useChangeChart } from "../state/change-chart.js";
 import { Icon } from "../ui/icon.js";
 import { Name } from "../ui/name.js";
 import { Count } from "../views/count.js";
+import { EditButton } from "../views/edit-button.js";
 import { anchorName, type Names, type PathsResult } from "./names.js";
 
 const MORE_PATHS = 20;
@@ -13,9 +13,8 @@ const MORE_PATHS = 20;
 export function CommonPaths({ result, names }: { result: PathsResult; names: Names }) {
   const { asked, report } = result;
   const { paths, entered, direction } = report;
-  const change = useChangeChart();
   const listed = paths.reduce((sum, { count }) => sum + count, 0);
-  const showMore = () => change?.({ paths: { ...asked, pathLimit: Math.min(paths.length + MORE_PATHS, MAX_LISTED) } });
+  const pathLimit = Math.min(paths.length + MORE_PATHS, MAX_LISTED);
   return (
     <section class="card">
       <div class="card-head">
@@ -48,10 +47,10 @@ export function CommonPaths({ result, names }: { result: PathsResult; names: Nam
           ))}
         </tbody>
       </table>
-      {change && listed < entered && paths.length < MAX_LISTED && (
-        <button type="button" class="button quiet" onClick={showMore}>
+      {listed < entered && paths.length < MAX_LISTED && (
+        <EditButton changes={{ paths: { ...asked, pathLimit } }} isQuiet>
           Show more paths
-        </button>
+        </EditButton>
       )}
     </section>
   );

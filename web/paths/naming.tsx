@@ -28,7 +28,7 @@ export function NamingSetting({ paths, onChange }: { paths: Paths; onChange(chan
   }
 
   return (
-    <Setting title="Steps are named by" text={paths.by ?? "event"}>
+    <Setting title="Steps are named by" text={paths.by ?? (event === null ? "nothing" : "event")}>
       {(close) => (
         <NamingEditor
           by={by}

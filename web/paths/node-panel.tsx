@@ -1,10 +1,12 @@
 import type { DatasetInfo, Scalar } from "edgefunnel";
+import { useContext } from "preact/hooks";
 import { formatRate } from "../model/format.js";
 import type { NamedMatch } from "../model/match.js";
 import { MAX_LISTED, PATHS_DEFAULTS, type Paths, withAnchor } from "../model/paths.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { useDataset } from "../state/dataset.js";
 import { offerUndo } from "../state/undo.js";
+import { IsFinal } from "../ui/loaded.js";
 import { Menu } from "../ui/menu.js";
 import { Name } from "../ui/name.js";
 import type { Choice } from "../ui/picker.js";
@@ -66,8 +68,10 @@ export function NodePanel({ result, diagram, node, nameOf, close }: Props) {
 function useChoices({ asked, report }: PathsResult, { kind, value }: Node): Choice[] {
   const { info } = useDataset();
   const change = useChangeChart();
+  const isFinal = useContext(IsFinal);
   const { hide = [], limit = PATHS_DEFAULTS.limit } = asked;
-  if (!change) return [];
+  // An edit of the question that an old result answers would undo a newer edit.
+  if (!change || !isFinal) return [];
   const edit = (changes: Partial<Paths>) => change({ paths: { ...asked, ...changes } });
 
   if (kind === "other" && limit < MAX_LISTED) {
@@ -82,7 +86,7 @@ function useChoices({ asked, report }: PathsResult, { kind, value }: Node): Choi
   };
   const leaveOut = () => {
     edit({ hide: [...hide, value] });
-    offerUndo(`Left out ${value}`, () => edit({}));
+    offerUndo(`Left out "${value}".`, () => edit({}));
   };
   return [...(reanchor ? [reanchor] : []), { name: "Leave it out of paths", choose: leaveOut }];
 }

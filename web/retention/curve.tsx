@@ -1,10 +1,10 @@
 import type { RetentionPoint } from "edgefunnel";
 import { useContext, useMemo } from "preact/hooks";
 import { counted, formatCount, formatRate, formatRoundRate } from "../model/format.js";
-import { useChangeChart } from "../state/change-chart.js";
 import { Name } from "../ui/name.js";
 import { OpenUsers } from "../views/count.js";
 import type { Drawing, Series } from "../views/draw.js";
+import { EditButton } from "../views/edit-button.js";
 import { Plot } from "../views/plot.js";
 import { cohortsEnded, countedEntries, periodTitle, type RetentionResult } from "./cells.js";
 import { type Group, groupsOf } from "./groups.js";
@@ -63,14 +63,11 @@ function noteOn({ asked }: RetentionResult, group: Group, period: number): strin
 }
 
 function NoneEnded({ result: { asked, report } }: { result: RetentionResult }) {
-  const change = useChangeChart();
   return (
     <div class="empty">
       <p>No {report.interval} has ended yet for those who entered, so there is no curve.</p>
-      {change && report.interval !== "day" && (
-        <button type="button" class="button" onClick={() => change({ retention: { ...asked, interval: "day" } })}>
-          Count by day
-        </button>
+      {report.interval !== "day" && (
+        <EditButton changes={{ retention: { ...asked, interval: "day" } }}>Count by day</EditButton>
       )}
     </div>
   );

@@ -3,11 +3,11 @@ import { formatRate, NOTHING } from "../model/format.js";
 import { matchName } from "../model/match.js";
 import { type Retention, retentionSpec } from "../model/retention.js";
 import { Footer } from "../shell/footer.js";
-import { useChangeChart } from "../state/change-chart.js";
 import { useReport } from "../state/use-report.js";
 import { Loaded } from "../ui/loaded.js";
 import { Name } from "../ui/name.js";
 import { Count } from "../views/count.js";
+import { EditButton } from "../views/edit-button.js";
 import { PartialNote } from "../views/partial-note.js";
 import { countedEntries, inPeriod, periodTitle, type RetentionResult } from "./cells.js";
 import { Curve } from "./curve.js";
@@ -81,7 +81,6 @@ function Retained({ result, period }: { result: RetentionResult; period: number 
 }
 
 function NobodyEntered({ result: { asked, report } }: { result: RetentionResult }) {
-  const change = useChangeChart();
   if (report.missingShards) return null;
   // A user's first time is that of all history, so dates leave out everyone who began before them.
   const isFirstOnly = asked.entry !== "each" && asked.from !== undefined;
@@ -91,10 +90,8 @@ function NobodyEntered({ result: { asked, report } }: { result: RetentionResult 
         Nobody did <Name>{matchName(asked.start)}</Name>
         {isFirstOnly && " for the first time"}, with these dates and filters.
       </p>
-      {change && isFirstOnly && (
-        <button type="button" class="button" onClick={() => change({ retention: { ...asked, entry: "each" } })}>
-          Count later times too
-        </button>
+      {isFirstOnly && (
+        <EditButton changes={{ retention: { ...asked, entry: "each" } }}>Count later times too</EditButton>
       )}
     </div>
   );

@@ -73,7 +73,7 @@ export function Triangle({ result }: { result: RetentionResult }) {
         <CsvButton name={name} table={() => answerTable(retentionSpec(asked), report, { readable: true })} />
       </div>
       <Scroller label="Cohorts">
-        <table class="triangle" {...keys}>
+        <table class="triangle" style={{ "--periods": length }} {...keys}>
           <thead>
             <tr>
               <th scope="col">Cohort</th>
@@ -114,6 +114,14 @@ function GroupRows({ table, group, isAlone }: { table: Table; group: Group; isAl
   const [isUnfolded, setUnfolded] = useState(false);
   const [shown, setShown] = useState(ROWS_AT_A_TIME);
   const isOpen = isAlone || isUnfolded;
+
+  function showEarlier({ currentTarget }: MouseEvent): void {
+    // The button goes with the last of the rows.
+    const isLast = cohorts.length <= shown + ROWS_AT_A_TIME;
+    if (isLast) (currentTarget as Element).closest<HTMLElement>(".scroller")?.focus({ preventScroll: true });
+    setShown(shown + ROWS_AT_A_TIME);
+  }
+
   return (
     <tbody>
       <tr class="average">
@@ -137,8 +145,9 @@ function GroupRows({ table, group, isAlone }: { table: Table; group: Group; isAl
           return (
             <Cell key={period} table={table} selection={{ period, bucket }} size={size} returned={returned} hasEnded>
               <small>
-                of{" "}
-                <Count selection={{ period, bucket, outcome: "entered" }} count={size} who="entered long enough ago" />
+                <Count selection={{ period, bucket, outcome: "entered" }} count={size} who="entered long enough ago">
+                  of {formatCount(size)}
+                </Count>
               </small>
             </Cell>
           );
@@ -147,7 +156,7 @@ function GroupRows({ table, group, isAlone }: { table: Table; group: Group; isAl
       {isOpen && cohorts.length > shown && (
         <tr>
           <td class="earlier" colSpan={table.periods.length + 2}>
-            <button type="button" class="button quiet" onClick={() => setShown(shown + ROWS_AT_A_TIME)}>
+            <button type="button" class="button quiet" onClick={showEarlier}>
               Show earlier cohorts ({formatCount(cohorts.length - shown)})
             </button>
           </td>

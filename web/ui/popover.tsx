@@ -10,13 +10,15 @@ interface Props {
   /** Names the button, if `trigger` does not. */
   label?: string;
   class: string;
+  /** The button's `data-place`, for `usePlace`. */
+  place?: string;
   children(close: () => void): ComponentChildren;
 }
 
 const MARGIN = 8;
 
 /** A button that opens a panel. The browser closes it on Escape or a click outside, and gives the focus back. */
-export function Popover({ trigger, title, label, class: className, children }: Props) {
+export function Popover({ trigger, title, label, class: className, place, children }: Props) {
   const id = useId();
   const button = useRef<HTMLButtonElement>(null);
   const panel = useRef<HTMLDivElement>(null);
@@ -32,7 +34,15 @@ export function Popover({ trigger, title, label, class: className, children }: P
 
   return (
     <>
-      <button ref={button} type="button" class={className} popovertarget={id} aria-label={label} title={label}>
+      <button
+        ref={button}
+        type="button"
+        class={className}
+        popovertarget={id}
+        data-place={place}
+        aria-label={label}
+        title={label}
+      >
         {trigger}
       </button>
       <div
