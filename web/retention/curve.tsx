@@ -27,7 +27,7 @@ export function Curve({ result }: { result: RetentionResult }) {
   });
   const drawing = useMemo((): Drawing => {
     const labels = periods.map((period) => periodTitle(result, period));
-    return { kind: "line", labels, series: lines.map(seriesOf), formatValue: formatRoundRate };
+    return { kind: "line", labels, series: lines.map(seriesOf), formatValue: formatRoundRate, most: 1 };
   }, [result, openUsers]);
 
   if (periods.length === 0) return <NoneEnded result={result} />;

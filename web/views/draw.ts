@@ -23,6 +23,8 @@ Chart.register(
 );
 
 const MAX_MARKED_POINTS = 100;
+/** The space above the highest value, as a share of it. */
+const HEADROOM = 0.05;
 /** So that colour is not the only difference between lines. */
 const POINT_STYLES = ["circle", "rectRot", "triangle", "rect"] as const;
 
@@ -46,11 +48,14 @@ export interface Drawing {
   titles?: string[];
   series: Series[];
   formatValue(value: number): string;
+  /** What no value can exceed, such as 1 for a rate. The axis does not either. */
+  most?: number;
 }
 
 /** Returns a function that erases it. */
 export function draw(canvas: HTMLCanvasElement, drawing: Drawing): () => void {
-  const { kind, labels, titles = labels, series, formatValue } = drawing;
+  const { kind, labels, titles = labels, series, formatValue, most = Number.POSITIVE_INFINITY } = drawing;
+  const hasRoomAbove = series.every(({ values }) => values.every((value) => (value ?? 0) * (1 + HEADROOM) <= most));
   const color = (name: string) => resolveColor(canvas, name);
   const ticks = { color: color("--muted"), font: { family: getComputedStyle(canvas).fontFamily } };
   const chart = new Chart(canvas, {
@@ -69,7 +74,7 @@ export function draw(canvas: HTMLCanvasElement, drawing: Drawing): () => void {
         },
         y: {
           beginAtZero: true,
-          grace: "5%",
+          grace: hasRoomAbove ? `${HEADROOM * 100}%` : 0,
           grid: { color: color("--line") },
           border: { display: false },
           ticks: {

@@ -148,6 +148,7 @@ function Lines({ lines, summed }: { lines: Line[]; summed: number | undefined })
         titles: named(periodName),
         series: lines.map(seriesOf),
         formatValue: summed ? formatCompact : formatRoundRate,
+        most: summed ? undefined : 1,
       }}
     />
   );
