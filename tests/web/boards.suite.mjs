@@ -105,6 +105,35 @@ test("charts are saved with the dataset, a name in use is asked about, and anoth
   await checkAccessible(page, "a board");
 });
 
+test("a board is made, renamed and duplicated, and a chart that was replaced on request comes back by undo", async (t) => {
+  await startWith({ Checkout: SPEC }, { timeZone: "Asia/Tokyo" });
+  const before = await stored();
+  const page = await visit(t, { spec: SEARCH }, { url });
+  await saveAs(page, "Checkout");
+  await page.getByLabel("Keep this chart's dates").check();
+  await button(page, "Save chart").click();
+  await button(page, "Replace it").click();
+  await button(page, "Keep exploring").click();
+  assert.deepEqual((await stored()).charts, [{ ...before.charts[0], content: { spec: SEARCH }, ownDates: true }]);
+  const undone = page.waitForResponse((response) => response.request().method() === "POST");
+  await button(page, "Undo").click();
+  await undone;
+  assert.deepEqual(await stored(), before);
+
+  await button(page, "Boards").click();
+  await button(page, "New board").click();
+  await page.getByLabel("Board's name").fill("Draft");
+  await page.keyboard.press("Enter");
+  await choose(page, "the board", "Rename…");
+  await page.getByLabel("Name", { exact: true }).fill("Launch");
+  await page.keyboard.press("Enter");
+  await page.getByRole("heading", { name: "Launch" }).waitFor();
+  await choose(page, "the board", "Duplicate");
+  await page.getByRole("heading", { name: "Copy of Launch" }).waitFor();
+  const names = (await readBoards(store)).boards.map(({ name }) => name);
+  assert.deepEqual(names, ["Team", "Launch", "Copy of Launch"]);
+});
+
 test("a board's dates and filter count on each chart, are named there, and stay in the link until saved", async (t) => {
   const own = { ...SEARCH, to: "2026-01-10", where: "price > 0 OR price IS NULL" };
   const dates = { from: "2026-01-05", to: "2026-01-20" };

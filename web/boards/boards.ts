@@ -136,7 +136,7 @@ export function useBoards(): Boards {
 function openBoards(source: Source): Boards {
   const url = absoluteUrl(address.peek());
   const browser = new BrowserBoards(url, () => localStorage);
-  if (droppedName(url) !== undefined) return new Boards(withoutBoards("A dropped file is stored nowhere"), browser);
+  if (droppedName(url) !== undefined) return new Boards(withoutBoards("A dropped file cannot hold boards"), browser);
   if (!source.can.seeAllRows) return new Boards(withoutBoards("The dataset's boards need a read token"), browser);
   return new Boards(datasetBoards({ url, token: tokenFor(url) }), browser);
 }

@@ -15,14 +15,13 @@ export function contentOf(chart: Chart): BoardChart["content"] {
 }
 
 /** Fields of the old content that this release does not know are kept. */
-export function replacement(boardId: string, { id, content }: BoardChart, chart: Chart) {
-  const unknown = Object.entries(content).filter(([name]) => !STORED_FIELDS.includes(name));
-  const next = { ...Object.fromEntries(unknown), ...contentOf(chart) };
-  const target = { type: "changeChart", boardId, chartId: id } as const;
-  return {
-    edit: { ...target, set: { content: next }, expect: { content } },
-    undo: { ...target, set: { content }, expect: { content: next } },
-  };
+export function replacement(boardId: string, old: BoardChart, chart: Chart, ownDates = old.ownDates) {
+  const unknown = Object.entries(old.content).filter(([name]) => !STORED_FIELDS.includes(name));
+  const content = { ...Object.fromEntries(unknown), ...contentOf(chart) };
+  const before = { content: old.content, ownDates: old.ownDates ?? null };
+  const after = { content, ownDates: ownDates || null };
+  const target = { type: "changeChart", boardId, chartId: old.id } as const;
+  return { edit: { ...target, set: after, expect: before }, undo: { ...target, set: before, expect: after } };
 }
 
 /** If undoing fails, the offer comes back with the reason, since it may hold the only copy. */

@@ -70,7 +70,7 @@ function Fields({ boards, chart, onSaved }: { boards: Boards; chart: Chart; onSa
   }
 
   async function replace(old: BoardChart): Promise<void> {
-    const { edit, undo } = replacement(board.id, old, chart);
+    const { edit, undo } = replacement(board.id, old, chart, mayKeepDates ? ownDates : old.ownDates);
     await boards.edit(place, edit);
     offerToUndo(`Replaced ${old.name}`, () => boards.edit(place, undo));
   }
