@@ -45,8 +45,9 @@ class EdgefunnelChart extends HTMLElement {
       this.token = token;
     }
     this.#stopWatching?.();
-    this.#stopWatching = watchPageColours(this, ({ scheme, isDeclared }) => {
-      this.#schemeSheet.replaceSync(isDeclared ? "" : `:host { color-scheme: ${scheme}; }`);
+    this.#stopWatching = watchPageColours(this, ({ scheme, isDeclared, background }) => {
+      const surface = background ? `--surface: ${background};` : "";
+      this.#schemeSheet.replaceSync(isDeclared ? "" : `:host { color-scheme: ${scheme}; ${surface} }`);
       this.#scheme = scheme;
       this.#draw();
     });

@@ -4,6 +4,8 @@ export interface PageColours {
   scheme: "light" | "dark";
   /** Nothing is painted behind the element, so the page's `color-scheme` is right as it is. */
   isDeclared: boolean;
+  /** Present if it is one solid colour, which a table's fixed cells then take. */
+  background?: string;
 }
 
 const darkMode = matchMedia("(prefers-color-scheme: dark)");
@@ -56,8 +58,9 @@ function coloursBehind(chain: Element[]): PageColours {
     // An image's colours cannot be read, but the page's text was chosen to stand out on it.
     if (backgroundImage !== "none")
       return { scheme: measure(around.color).isDark ? "light" : "dark", isDeclared: false };
-    const { isDark, isOpaque } = measure(backgroundColor);
-    if (isOpaque) return { scheme: isDark ? "dark" : "light", isDeclared: false };
+    const { isDark, opacity } = measure(backgroundColor);
+    const background = opacity === 1 ? backgroundColor : undefined;
+    if (opacity >= 0.5) return { scheme: isDark ? "dark" : "light", isDeclared: false, background };
   }
   // A page in a frame is transparent, and may have light text for the dark page behind it.
   if (!measure(around.color).isDark) return { scheme: "dark", isDeclared: false };
@@ -65,7 +68,7 @@ function coloursBehind(chain: Element[]): PageColours {
 }
 
 /** A computed colour may be in any colour space, and a canvas converts them all. */
-function measure(colour: string): { isDark: boolean; isOpaque: boolean } {
+function measure(colour: string): { isDark: boolean; opacity: number } {
   pixel ??= new OffscreenCanvas(1, 1).getContext("2d", {
     willReadFrequently: true,
   }) as OffscreenCanvasRenderingContext2D;
@@ -73,5 +76,5 @@ function measure(colour: string): { isDark: boolean; isOpaque: boolean } {
   pixel.fillStyle = colour;
   pixel.fillRect(0, 0, 1, 1);
   const [red = 0, green = 0, blue = 0, alpha = 0] = pixel.getImageData(0, 0, 1, 1).data;
-  return { isDark: 0.299 * red + 0.587 * green + 0.114 * blue < 128, isOpaque: alpha >= 128 };
+  return { isDark: 0.299 * red + 0.587 * green + 0.114 * blue < 128, opacity: alpha / 255 };
 }
