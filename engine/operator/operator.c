@@ -72,9 +72,10 @@ void ef_operators_release(ef_operator *first) {
 
 void ef_execution_check_memory(const ef_execution *execution, size_t bytes) {
   if (bytes > execution->memory_limit) {
+    const char *advice = execution->plan->memory_advice;
     ef_set_error(execution->evaluator.error, EF_ERROR_LIMIT, EF_NO_POSITION,
-                 "this query needs more than its memory limit of %u MiB for groups and results; "
-                 "filter or LIMIT its rows, group by the user, or raise the limit",
-                 (unsigned)(execution->memory_limit >> 20));
+                 "this query needs more than its memory limit of %u MiB for groups and results; %s, or raise the limit",
+                 (unsigned)(execution->memory_limit >> 20),
+                 advice != NULL ? advice : "filter or LIMIT its rows, group by the user");
   }
 }

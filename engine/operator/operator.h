@@ -25,6 +25,7 @@ typedef struct {
   const ef_user_set *admitted;
   uint32_t user_slot;
   size_t memory_limit;
+  const ef_plan *plan;
 } ef_execution;
 
 // Never empty. Its vectors are valid until the range ends, unless the plan `frees_batches`, but the `columns` array

@@ -172,7 +172,8 @@ struct ef_plan {
   ef_zone_lookup zones;
   ef_scan_plan scan;
   EF_LIST(ef_stage) stages;
-  uint32_t gathering_stage; // set by ef_plan_optimize
+  const char *memory_advice; // what to do if it passes its memory limit; NULL gives advice for SQL
+  uint32_t gathering_stage;  // set by ef_plan_optimize
   bool needs_whole_users;
   EF_LIST(ef_expected_text) expected;
   ef_bytes warning;              // about the query's text; may be empty

@@ -27,6 +27,7 @@ ef_query *ef_query_begin(ef_engine *engine, const ef_schema *schema) {
       .periods.arena = &query->arena,
       .user_slot = schema->user_column,
       .memory_limit = engine->query_bytes,
+      .plan = &query->plan,
   };
   return query;
 }

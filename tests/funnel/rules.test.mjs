@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { text } from "node:stream/consumers";
 import { test } from "node:test";
-import { answerTable, checkSpec, funnelTable } from "edgefunnel";
+import { answerTable, checkSpec, funnelTable, memoryStore, open } from "edgefunnel";
+import { build } from "edgefunnel/write";
 import { collect, countsOf, openTimelines } from "./support.mjs";
 
 const DAY = 86_400;
@@ -172,4 +173,14 @@ test("explainUser gives the reason of the number that was opened", async () => {
     const { reason } = await own.explainUser({ steps, window: 10, asOf, ...fields }, `u${index}`, options);
     assert.equal(reason.message, message);
   }
+});
+
+test("a funnel by account that passes the memory limit says what to do", async () => {
+  const store = memoryStore();
+  const rows = Array.from({ length: 30_000 }, (_, n) => ({ user_id: n, ts: n, event_name: "a", account: n % 2 }));
+  await build([rows], store, { timeUnit: "s" });
+  const small = await open(store, { queryBytes: 1 << 20 });
+  const spec = { ...base, unit: { column: "account" } };
+  await assert.rejects(small.funnel(spec), /limit of 1 MiB.*by account.*narrow `from` and `to`.*raise the limit/);
+  assert.deepEqual(countsOf(await small.funnel({ ...spec, to: 1000 })), [2, 0]);
 });

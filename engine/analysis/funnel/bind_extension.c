@@ -128,6 +128,8 @@ static void bind_accounts(const extension_binder *self, const ef_expr *column) {
     return;
   }
   self->analysis->regrouping = &ef_accounts_operator;
+  self->binder->plan->memory_advice =
+      "counting by account holds every row of the steps, so narrow `from` and `to`, add a `where`";
   const ef_tagged *only = ef_spec_enter(self->reader, part, "unit");
   if (only->tag == EF_TAG_NULL) {
     return;

@@ -9,7 +9,9 @@ typedef struct {
   const ef_timeline_source *first;
   const ef_timeline_source *end;
   uint32_t person_count;
-  uint32_t *bases; // for each person, what makes a place of a row's rank
+  uint32_t *bases;        // for each person, what makes a place of a row's rank
+  ef_index_list places;   // room for those of one source
+  EF_LIST(uint8_t) flags; // for place_step
 } placer;
 
 // A source's rows, which are those listed if they do not lie end to end.
@@ -23,16 +25,17 @@ static inline uint32_t rank_of(int64_t position) {
   return (uint32_t)position / 2;
 }
 
-// Only a damaged page has a rank that is past the last place.
-static __attribute__((noinline)) row_places find_places(const placer *self, const ef_timeline_source *source,
-                                                        uint32_t last_place, ef_arena *arena) {
+// Only a damaged page has a rank that is past the last place. Such a row is put at one that exists.
+static __attribute__((noinline)) row_places find_places(placer *self, const ef_timeline_source *source,
+                                                        uint32_t last_place) {
   ef_row_groups ranges = source->ranges;
   const int64_t *positions = source->positions;
   uint32_t rows = ef_row_groups_rows(&ranges);
-  row_places found = {.places = EF_ZEROS(arena, uint32_t, (uint64_t)rows + 4)};
+  self->places.count = 0;
+  row_places found = {.places = EF_EXTEND(self->arena, self->places, (uint64_t)rows + 4)};
   uint32_t *restrict places = found.places;
   if (ranges.ends != ranges.starts + 1) {
-    found.rows = EF_ARRAY(arena, uint32_t, rows);
+    found.rows = EF_ARRAY(self->arena, uint32_t, rows);
     for (uint32_t i = 0; i < ranges.count; i++) {
 #pragma clang loop vectorize(disable)
       for (uint32_t row = ef_range_start(&ranges, i); row < ef_range_end(&ranges, i); row++) {
@@ -44,13 +47,20 @@ static __attribute__((noinline)) row_places find_places(const placer *self, cons
   }
   // Summing the differences between bases spreads them over the rows with no branch.
   const uint32_t *bases = self->bases;
+#pragma clang loop unroll_count(4)
   for (uint32_t i = 0, before = 0; i < ranges.count; i++) {
     uint32_t base = bases[ranges.ids[i]];
     places[ef_range_start(&ranges, i)] = base - before;
     before = base;
   }
   ef_sum_in_place(places, rows);
-  for (uint32_t row = 0; row < rows; row++) places[row] = EF_MIN(places[row] + rank_of(positions[row]), last_place);
+  for (uint32_t row = 0; row < rows; row += 4) {
+    ef_u32x4 quad = __builtin_shufflevector((ef_u32x4)ef_load_pair(positions + row),
+                                            (ef_u32x4)ef_load_pair(positions + row + 2), 0, 2, 4, 6);
+    quad = ef_load_quad(places + row) + quad / 2;
+    quad &= (ef_u32x4)(quad <= last_place);
+    memcpy(places + row, &quad, sizeof quad);
+  }
   found.count = rows;
   return found;
 }
@@ -117,28 +127,28 @@ static void fill_empty_places(int64_t *times, const uint8_t *is_taken, uint32_t 
   }
 }
 
-static bool place_segment(placer self, uint32_t step_count, ef_placed_rows *placed) {
+static bool place_segment(placer *self, uint32_t step_count, ef_placed_rows *placed) {
   int64_t *times = NULL;
-  if (self.first->positions == NULL) { // it is the merged run
-    placed->all = *self.first++;
+  if (self->first->positions == NULL) { // it is the merged run
+    placed->all = *self->first++;
     ef_row_groups persons = placed->all.ranges;
-    for (uint32_t i = 0; i < persons.count; i++) self.bases[persons.ids[i]] = ef_range_start(&persons, i) - 1;
-  } else if (lay_out_persons(&self, placed)) {
+    for (uint32_t i = 0; i < persons.count; i++) self->bases[persons.ids[i]] = ef_range_start(&persons, i) - 1;
+  } else if (lay_out_persons(self, placed)) {
     uint64_t room = (uint64_t)ef_row_groups_rows(&placed->all.ranges) + EF_READ_AHEAD;
-    placed->all.times = times = EF_ARRAY(self.arena, int64_t, room);
+    placed->all.times = times = EF_ARRAY(self->arena, int64_t, room);
   } else {
     return false;
   }
   placed->count = ef_row_groups_rows(&placed->all.ranges);
-  for (uint32_t step = 0; step < step_count; step++) placed->steps[step] = ef_bitset_empty(self.arena, placed->count);
-  uint8_t *flags = EF_ZEROS(self.arena, uint8_t, (uint64_t)placed->count + 64);
-  uint8_t *is_taken = times != NULL ? EF_ZEROS(self.arena, uint8_t, (uint64_t)placed->count + 64) : NULL;
-  for (const ef_timeline_source *source = self.first; source < self.end; source++) {
-    ef_arena scratch = {0};
-    row_places own = find_places(&self, source, placed->count - 1, &scratch);
+  size_t words = ef_bitset_words(placed->count);
+  uint64_t *steps = EF_ZEROS(self->arena, uint64_t, (uint64_t)words * step_count);
+  for (uint32_t step = 0; step < step_count; step++) placed->steps[step] = steps + step * words;
+  uint8_t *flags = EF_EXTEND(self->arena, self->flags, (uint64_t)placed->count + 64);
+  uint8_t *is_taken = times != NULL ? EF_ZEROS(self->arena, uint8_t, (uint64_t)placed->count + 64) : NULL;
+  for (const ef_timeline_source *source = self->first; source < self->end; source++) {
+    row_places own = find_places(self, source, placed->count - 1);
     if (source->steps != 0) place_step(own, flags, placed->count, placed->steps[ef_lowest_bit(source->steps)]);
     if (times != NULL) place_times(*source, own, times, is_taken);
-    ef_arena_clear(&scratch);
   }
   if (times != NULL) fill_empty_places(times, is_taken, placed->count);
   return true;
@@ -152,7 +162,7 @@ ef_placed_segments ef_place_rows(const ef_timelines *timelines) {
   for (self.first = self.end; self.first < end; self.first = self.end) {
     while (self.end < end && self.end->segment == self.first->segment) self.end++;
     EF_EXTEND(self.arena, segments, segments.count + 1);
-    if (!place_segment(self, timelines->step_count, &segments.items[segments.count - 1])) {
+    if (!place_segment(&self, timelines->step_count, &segments.items[segments.count - 1])) {
       return (ef_placed_segments){0};
     }
   }

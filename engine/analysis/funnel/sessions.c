@@ -29,6 +29,7 @@ typedef struct {
   ef_arena *arena;
   const ef_pattern *pattern;
   uint64_t gap;
+  ef_cell *room; // for the times of some chains
   // The rows that are set aside.
   EF_LIST(ef_cell) times;
   EF_LIST(ef_cell) steps;
@@ -283,9 +284,9 @@ static void count_chains(counter *self, const sessions *own) {
   for (uint32_t step = 0; step < rules->steps; step++) {
     filled[step] = find_next(own, step > 0 ? filled[step - 1] : NULL, step == 0 || rules->strict_increase,
                              own->rows.steps[step], self->arena);
-    chains.times[step] = EF_ARRAY(self->arena, ef_cell, CHAINS_AT_ONCE);
+    chains.times[step] = self->room + (size_t)step * CHAINS_AT_ONCE;
   }
-  uint32_t *places = EF_ARRAY(self->arena, uint32_t, CHAINS_AT_ONCE + 4);
+  uint32_t places[CHAINS_AT_ONCE + 4];
   for (chains.depth = rules->steps; chains.depth > 0; chains.depth--) {
     const uint64_t *ends = filled[chains.depth - 1];
     for (uint32_t word = 0, words = (own->rows.count + 63) / 64; word < words;) {
@@ -333,6 +334,7 @@ static void count_placed(ef_visit *visit, ef_placed_segments placed, const bool 
                   .arena = visit->timelines->arena,
                   .pattern = &visit->analysis->pattern,
                   .gap = funnel->extended->session_gap};
+  self.room = EF_ARRAY(self.arena, ef_cell, (uint64_t)self.pattern->rules.steps * CHAINS_AT_ONCE);
   EF_EXTEND(self.arena, self.bounds, 1);
   sessions *segments = EF_ARRAY(self.arena, sessions, placed.count);
   for (uint32_t i = 0; i < placed.count; i++) {
