@@ -312,7 +312,7 @@ static void assign_by_text(ef_groups *groups, const ef_cell *texts, uint32_t cou
   for (uint32_t i = 0; i < count; i++) {
     ef_value key = {.cell = texts[i]};
     key.is_null = key.cell.text == NULL;
-    if (assigned[i] == EF_NO_KEY ||
+    if (key.is_null || assigned[i] == EF_NO_KEY ||
         !ef_bytes_equal(ef_text_table_get(&groups->hashed, assigned[i])->bytes, key.cell.text->bytes)) {
       assigned[i] = ef_groups_add(groups, &key);
     }

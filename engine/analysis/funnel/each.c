@@ -11,7 +11,7 @@
 typedef struct {
   ef_visit *visit;
   ef_stamped_steps rows;
-  ef_periods *periods;
+  ef_periods *periods; // NULL unless the trend's attribution is "each"
   // For keep_deepest: each key's latest stretch that counts, where all the range's stretches are numbered in order.
   uint32_t *kept;
   uint32_t numbered;
@@ -172,8 +172,7 @@ static __attribute__((minsize)) void count_without_step(const counter *self, uin
   count_stretches(self, EF_REPLACED, ef_tally_add_keys(&tallies[EF_REPLACED], &replaced, count, arena), valued);
 }
 
-static void count_values(counter *self, uint32_t step) {
-  const uint32_t *keys = self->rows.steps[step].labels;
+static void count_values(counter *self, uint32_t step, const uint32_t *keys) {
   ef_stretches stretches = ef_follow_stretches(&self->rows, step, keys, self->rows.rules->steps);
   keep_deepest(self, keys, stretches);
   count_stretches(self, EF_EACH_VALUE, keys, stretches);
@@ -260,8 +259,9 @@ static void count_chosen(counter *self, const uint8_t *chosen) {
       rows->steps[step] =
           ef_stamp_rows(&rows->scale, &ranges[step], timelines, step == value_step ? labels : NULL, rows->arena);
     }
-    if (funnel->splits_periods) count_periods(self);
-    if (labels != NULL) count_values(self, value_step);
+    if (self->periods != NULL) count_periods(self);
+    const uint32_t *keys = labels != NULL ? rows->steps[value_step].labels : NULL;
+    if (keys != NULL) count_values(self, value_step, keys);
     ef_arena_clear(rows->arena);
     rows->scale.first_group += rows->scale.most_groups;
   }
@@ -281,7 +281,7 @@ static uint8_t *choose_persons(const counter *self) {
   const ef_funnel *funnel = self->visit->analysis->settings;
   const ef_timelines *timelines = self->visit->timelines;
   uint32_t *only = NULL;
-  if (funnel->attribution != EF_BY_EACH_VALUE) {
+  if (self->periods != NULL && funnel->attribution != EF_BY_EACH_VALUE) {
     self->visit->own = only = EF_ZEROS(timelines->arena, uint32_t, timelines->steps.count);
     for (uint32_t i = 0; i < timelines->sources.count; i++) {
       if ((timelines->sources.items[i].steps & 1) != 0) note_periods(self, timelines->sources.items[i], only);
@@ -301,8 +301,9 @@ bool ef_funnel_count_each_of_range(ef_visit *visit) {
   const ef_timelines *timelines = visit->timelines;
   ef_arena arena = {0};
   counter self = {.visit = visit, .rows = {.arena = &arena, .rules = &analysis->pattern.rules}};
-  self.periods = analysis->period != NULL ? ef_periods_for(visit->evaluator, analysis->period) : NULL;
-  if (ef_search_is_sequential(visit->search) && (analysis->period == NULL || self.periods != NULL)) {
+  bool splits_periods = ((const ef_funnel *)analysis->settings)->splits_periods;
+  self.periods = splits_periods ? ef_periods_for(visit->evaluator, analysis->period) : NULL;
+  if (ef_search_is_sequential(visit->search) && (!splits_periods || self.periods != NULL)) {
     self.rows.scale = ef_stamp_scale_for(timelines, analysis->pattern.rules.window);
   }
   if (self.rows.scale.most_groups == 0) {
