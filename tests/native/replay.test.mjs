@@ -59,7 +59,7 @@ describe(`funnels under the sanitizers (TEST_SEED=${SEED})`, () => {
   });
 });
 
-describe(`retention, paths and drivers under the sanitizers (TEST_SEED=${SEED})`, () => {
+describe(`retention, paths, drivers and sessions under the sanitizers (TEST_SEED=${SEED})`, () => {
   for (const shape of analyses.SHAPES.slice(-4)) {
     testShape(shape, RUNS / 40, analyses.scenarioArbitrary(shape, 4), async (scenario) => {
       const { store, check } = await analyses.openScenario(shape, scenario);
