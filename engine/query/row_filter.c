@@ -1,5 +1,7 @@
 #include "query/row_filter.h"
 
+#include "scan/merged_reads.h"
+
 static const ef_expr *bind_condition(ef_binder *binder, const ef_row_filter *filter) {
   ef_tagged list;
   if (!ef_tagged_parse(binder->arena, filter->parameters, &list) || list.tag != EF_TAG_LIST) {
@@ -19,6 +21,11 @@ uint64_t ef_bind_row_filter(ef_binder *binder, const ef_row_filter *filter, uint
   if (scan->keeps_all) {
     scan->keeps_all = scan->counts_user_rows = false;
     scan->unmatched_rows = EF_UNMATCHED_READ;
+  }
+  if (scan->merged_steps != NULL) {
+    ef_merged_steps *steps = ef_arena_copy(binder->arena, scan->merged_steps, sizeof *steps);
+    steps->has_row_filter = true;
+    scan->merged_steps = steps;
   }
   return ef_hash(filter->parameters, ef_hash(filter->condition, source_hash));
 }

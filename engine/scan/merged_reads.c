@@ -145,6 +145,11 @@ ef_read_list ef_choose_merged_reads(const ef_shard_scan *scan, size_t memory_lim
 // All the merged run's rows pass and match no step, so that positions lead to them.
 static bool add_merged_times(const ef_shard_scan *scan, ef_scanned_segment *segment, size_t memory_limit,
                              ef_read_list *reads) {
+  bool may_hide_rows = scan->plan->scan.merged_steps->has_row_filter &&
+                       ef_filter_judge(&scan->scope, &segment->where, &segment->summary) != EF_ALWAYS;
+  if (may_hide_rows) {
+    return false;
+  }
   merged_segment *own = EF_NEW(scan->arena, merged_segment);
   own->scanned = *segment;
   own->scanned.where = (ef_filter){.kind = EF_FILTER_ALL};

@@ -81,6 +81,10 @@ export async function openQuickWays(layout) {
         for (const dataset of spec.unit ? [caching, uncached] : [caching]) {
           assert.deepEqual(numbersOf(await dataset.funnel(spec)), expected, JSON.stringify(spec));
         }
+        if (!spec.unit) continue;
+        const filtered = caching.where("city = 'Oslo' OR price > 0");
+        const ofPassing = numbersOf(await filtered.funnel({ ...spec, maxStepDuration: "100d" }));
+        assert.deepEqual(numbersOf(await filtered.funnel(spec)), ofPassing, `filtered ${JSON.stringify(spec)}`);
       }
     }
   }

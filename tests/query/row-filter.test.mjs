@@ -55,6 +55,22 @@ test("positions, which count hidden rows, do not decide a strict funnel", async 
   assert.deepEqual(await counts(own), expected);
 });
 
+test("a hidden row holds no session together, in a first query or a later one", async () => {
+  const minutes = { view: 0, help: 20, buy: 40, logout: 900 };
+  const rows = ["user 0", "user 1"].flatMap((user_id, user) =>
+    Object.entries(minutes).map(([event_name, minute]) => {
+      const account_id = event_name === "help" ? 7 : 42;
+      return { user_id, ts: Date.UTC(2026, 0, 5, user, minute), event_name, account_id, city: "Oslo" };
+    }),
+  );
+  const all = await datasetOf(rows, { shards: 1 });
+  const sessions = { steps: ["view", "buy"], window: "1d", unit: { session: "30m" } };
+  const counts = async (dataset) => (await dataset.funnel(sessions)).steps.map((step) => step.count);
+  assert.deepEqual(await counts(all.where("account_id = 42")), [2, 0]);
+  assert.deepEqual(await counts(all), [2, 2]);
+  assert.deepEqual(await counts(all.where("account_id = 42")), [2, 0]);
+});
+
 test("lists, timelines and exports have only the rows that pass", async () => {
   const alone = await datasetOf(OWN);
   const users = async (dataset) =>

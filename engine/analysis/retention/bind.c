@@ -49,8 +49,11 @@ static void plan_scan(ef_analysis *analysis, const ef_retention *retention, ef_b
   analysis->fieldless_steps = EF_RETURNS;
   // Rolling periods start at another time for each entry.
   if (retention->rolling_length == 0) {
-    ef_merged_steps returns = {ef_choose_merged_reads, ef_lowest_bit(EF_RETURNS), true, period_start,
-                               retention->calendar};
+    ef_merged_steps returns = {.choose_reads = ef_choose_merged_reads,
+                               .first_step = ef_lowest_bit(EF_RETURNS),
+                               .takes_cells = true,
+                               .period_start = period_start,
+                               .calendar = retention->calendar};
     scan->merged_steps = ef_arena_copy(binder->arena, &returns, sizeof returns);
   }
 }
