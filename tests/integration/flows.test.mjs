@@ -2,7 +2,6 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { readBoards } from "edgefunnel/boards";
-import { Key } from "selenium-webdriver";
 import { TOKENS } from "../edge/support.mjs";
 import { fragment, launchBrowser } from "../support/browser.mjs";
 import { launchOtherBrowser, OTHER_BROWSERS } from "../support/webdriver.mjs";
@@ -58,7 +57,7 @@ async function showsOtherAnalyses(page, fields = {}) {
 /** The form for saving is open. */
 async function savesChart(page, name, store) {
   await page.says(".save-form .hint", /for everyone who can read it/);
-  await page.type(".save-form input", Key.chord(Key.CONTROL, "a"), name, Key.ENTER);
+  await page.submit(".save-form input", name);
   await page.press(/^Open the board$/);
   await page.showsNumbers(`article[aria-label="${name}"] ${STEP_COUNTS}`, await countsOf(SIGNUP));
   const { charts } = (await readBoards(store)).boards[0];
@@ -102,7 +101,7 @@ for (const name of OTHER_BROWSERS) {
 
     test("on the Worker: enter a token, count in the browser and there, and save with a write token", async () => {
       await page.visit(`${edge.origin}/`, { src: ON_WORKER, spec: SIGNUP });
-      await page.type("input[type=password]", TOKENS.READ_TOKEN, Key.ENTER);
+      await page.submit("input[type=password]", TOKENS.READ_TOKEN);
       await showsFunnel(page, SIGNUP);
 
       const atEdge = { src: ON_WORKER, run: "edge" };
@@ -113,13 +112,14 @@ for (const name of OTHER_BROWSERS) {
 
       await page.press(/^Save to a board$/);
       await page.press(/^Enter a write token$/);
-      await page.type("input[type=password]", TOKENS.WRITE_TOKEN, Key.ENTER);
+      await page.submit("input[type=password]", TOKENS.WRITE_TOKEN);
       await savesChart(page, name, edge.store("product"));
     });
 
     test("a chosen export is read and stitched in the tab", async () => {
       await page.visit(served.url, { src: "", spec: SIGNUP });
-      await page.type("input[type=file]", exportFile);
+      await page.chooseFile(exportFile);
+      await page.press(/^Stitch ids$/);
       await showsFunnel(page, SIGNUP);
     });
 

@@ -2,11 +2,11 @@
 import assert from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { error } from "selenium-webdriver";
+import { error, Key } from "selenium-webdriver";
 import { fragment } from "../support/browser.mjs";
 
 /** Only ends a test that would hang. */
-const DEADLINE_MS = 90_000;
+const DEADLINE_MS = 15_000;
 const POLL_MS = 100;
 
 /** Runs in the page. Nothing is found while it is counting. The embedded chart's shadow root is searched too. */
@@ -51,8 +51,21 @@ export class Page {
     return this.#onFirst(selector, pattern, (element) => element.click());
   }
 
-  type(selector, ...keys) {
-    return this.#onFirst(selector, /^/, (element) => element.sendKeys(...keys));
+  /** Types over what the box has. */
+  type(selector, text) {
+    return this.#onFirst(selector, /^/, async (box) => {
+      await this.driver.executeScript("arguments[0].focus(); arguments[0].select()", box);
+      await this.driver.actions().sendKeys(text).perform();
+    });
+  }
+
+  async submit(selector, text) {
+    await this.type(selector, text);
+    await this.driver.actions().sendKeys(Key.RETURN).perform();
+  }
+
+  chooseFile(path) {
+    return this.#onFirst("input[type=file]", /^/, (input) => input.sendKeys(path));
   }
 
   #find(selector) {
