@@ -53,7 +53,12 @@ async function publish() {
   if (status !== 0) throw new Error(stderr);
   for (const name of await readdir(site)) await putPage(name, await readFile(join(site, name)));
   await putPage("element.js", await readFile(pathOf("../../dist/element.js")));
-  const reading = { Effect: "Allow", Principal: "*", Action: "s3:GetObject", Resource: `arn:aws:s3:::${minio.bucket}/*` };
+  const reading = {
+    Effect: "Allow",
+    Principal: "*",
+    Action: "s3:GetObject",
+    Resource: `arn:aws:s3:::${minio.bucket}/*`,
+  };
   await put("?policy", JSON.stringify({ Version: "2012-10-17", Statement: [reading] }));
 }
 
@@ -63,6 +68,10 @@ export function putPage(name, body) {
 
 async function put(path, body, headers) {
   const client = new AwsClient({ ...minio.options, service: "s3", region: "us-east-1" });
-  const response = await client.fetch(`${minio.options.endpoint}/${minio.bucket}${path}`, { method: "PUT", body, headers });
+  const response = await client.fetch(`${minio.options.endpoint}/${minio.bucket}${path}`, {
+    method: "PUT",
+    body,
+    headers,
+  });
   if (!response.ok) throw new Error(`MinIO answered ${response.status}: ${await response.text()}`);
 }

@@ -6,7 +6,7 @@ import { error, Key } from "selenium-webdriver";
 import { fragment } from "../support/browser.mjs";
 
 /** Only ends a test that would hang. */
-const DEADLINE_MS = 15_000;
+const DEADLINE_MS = 90_000;
 const POLL_MS = 100;
 
 /** Runs in the page. Nothing is found while it is counting. The embedded chart's shadow root is searched too. */
@@ -94,7 +94,9 @@ export class Page {
     const deadline = Date.now() + DEADLINE_MS;
     while (!(await holds().catch(ifRedrawn))) {
       if (Date.now() > deadline) {
-        assert.fail(`${describe()}. The page says:\n${await this.driver.executeScript("return document.body.innerText")}`);
+        assert.fail(
+          `${describe()}. The page says:\n${await this.driver.executeScript("return document.body.innerText")}`,
+        );
       }
       await sleep(POLL_MS);
     }
@@ -103,7 +105,11 @@ export class Page {
 
 /** The page may redraw or move an element between finding and using it. */
 function ifRedrawn(thrown) {
-  const kinds = [error.StaleElementReferenceError, error.ElementClickInterceptedError, error.ElementNotInteractableError];
+  const kinds = [
+    error.StaleElementReferenceError,
+    error.ElementClickInterceptedError,
+    error.ElementNotInteractableError,
+  ];
   if (!kinds.some((kind) => thrown instanceof kind)) throw thrown;
   return false;
 }

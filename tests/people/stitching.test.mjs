@@ -314,6 +314,14 @@ describe("bad input changes nothing", () => {
   });
 });
 
+test("an export that is read with no preset names its own", async () => {
+  const visit = { messageId: "m", timestamp: START, anonymousId: "a", userId: null, type: "page", name: "Landing" };
+  const messages = [visit, { ...visit, messageId: "n", userId: "U", type: "track", event: "Signed Up" }];
+  await assert.rejects(build([messages], memoryStore()), /To count persons, set from: "segment"/);
+  const ownLog = messages.map(({ messageId, ...row }) => row);
+  await assert.rejects(build([ownLog], memoryStore()), /To count persons, set anonymous: "anonymousId"/);
+});
+
 describe("a dataset that is not stitched", () => {
   const unstitched = async (rows, options) => {
     const store = memoryStore();

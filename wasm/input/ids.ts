@@ -12,7 +12,7 @@ import { findColumn, type RoleColumn, takeRole } from "./role-columns.js";
 import type { RolePlan } from "./roles.js";
 import { addNotice, type Cell, type ReadContext, type RowFault, type Table, type TableColumn } from "./table.js";
 import { isRoundedBySpreadsheet } from "./time/numbers.js";
-import { vendorLayout } from "./vendors.js";
+import { vendorLayout, vendorWithColumns } from "./vendors.js";
 
 const PLACEHOLDER_WORDS = "null none nil undefined nan n/a \\n anonymous unknown guest".split(" ");
 const PLACEHOLDERS = new Set([...PLACEHOLDER_WORDS, "", "[object object]"]);
@@ -203,7 +203,7 @@ export class IdReader {
   private adviseOnGaps(table: Table): Advice[] {
     const fillGaps = { purpose: "To take a column B where A is empty", option: "user", value: "A,B" };
     const other = this.findOtherIds(table, USUAL_ANONYMOUS);
-    return other ? [this.adviseStitching(other), fillGaps] : [fillGaps];
+    return other ? [this.adviseStitching(table, other), fillGaps] : [fillGaps];
   }
 
   private noteIfStitchable(table: Table, lacksUsers: boolean): void {
@@ -212,28 +212,31 @@ export class IdReader {
     let advice: Advice | undefined;
     if (from && user === undefined) {
       // A new dataset is left unstitched only if the export lacks the ids.
-      advice = this.context.options.existing && this.adviseStitching(undefined);
+      advice = this.context.options.existing && this.adviseStitching(table, undefined);
     } else if (second !== undefined) {
-      advice = this.adviseStitching(USUAL_ANONYMOUS.test(looseName(first)) ? first : second);
+      advice = this.adviseStitching(table, USUAL_ANONYMOUS.test(looseName(first)) ? first : second);
     } else if (USUAL_ANONYMOUS.test(looseName(first))) {
-      advice = this.findOtherIds(table, USUAL_USER) === undefined ? undefined : this.adviseStitching(first);
+      advice = this.findOtherIds(table, USUAL_USER) === undefined ? undefined : this.adviseStitching(table, first);
     } else if (lacksUsers && this.findOtherIds(table, USUAL_ANONYMOUS)) {
-      advice = this.adviseStitching(this.findOtherIds(table, USUAL_ANONYMOUS));
+      advice = this.adviseStitching(table, this.findOtherIds(table, USUAL_ANONYMOUS));
     } else if (
       first.endsWith("distinct_id") &&
       findColumn(table, "event")?.cells.some((cell) => LINK_EVENTS.has(cell))
     ) {
-      advice = this.adviseStitching(undefined);
+      advice = this.adviseStitching(table, undefined);
     }
     if (!advice) return;
     this.hasNotedStitching = true;
     addNotice(this.context, "Ids are not stitched, so a visitor who changes id counts as two users.", advice);
   }
 
-  /** With no column to name, the rows are a vendor's. */
-  private adviseStitching(anonymous: string | undefined): Advice {
+  /** A vendor's preset comes first, as it also knows the events' names, links and ids. With no column, only it helps. */
+  private adviseStitching({ columns }: Table, anonymous: string | undefined): Advice {
     const purpose = "To count persons";
-    if (this.context.options.existing) return { purpose, call: "stitch" };
+    const { existing, from } = this.context.options;
+    if (existing) return { purpose, call: "stitch" };
+    const vendor = from ? undefined : vendorWithColumns(columns.map(({ name }) => name));
+    if (vendor) return { purpose, option: "from", value: vendor };
     return anonymous === undefined ? { purpose, option: "from" } : { purpose, option: "anonymous", value: anonymous };
   }
 

@@ -153,6 +153,15 @@ export function vendorLayout(vendor: Vendor | undefined): VendorLayout | undefin
   return vendor === undefined ? undefined : VENDOR_LAYOUTS[vendor];
 }
 
+/** The vendor whose export has these columns: those of its ids and its time, and one of its event names. */
+export function vendorWithColumns(columns: readonly string[]): Vendor | undefined {
+  const isThere = (name: string | undefined) => name === undefined || columns.includes(name);
+  return VENDORS.find((vendor) => {
+    const { userId, anonymousId, eventId, time, event } = VENDOR_LAYOUTS[vendor];
+    return [userId, anonymousId, eventId, ...time].every(isThere) && event.some(isThere);
+  });
+}
+
 /** The columns that stitching reads. */
 export function stitchingColumns({ userId, anonymousId, links = [] }: VendorLayout): string[] {
   return [

@@ -66,7 +66,7 @@ export const FORM_WORDING: Wording = {
     if (option === "skipBadRows") return `tick "${label}"`;
     if (option === "type") return `choose ${Object.values(value ?? {})[0] ?? "a type"} under "${label}"`;
     if (option === "eventId" && value === false) return undefined;
-    if (option === "from") return `choose a product under "${label}"`;
+    if (option === "from") return `choose ${PRESETS[value as keyof typeof PRESETS] ?? "a product"} under "${label}"`;
     const field = `"${label}"${option in RARE_FIELDS ? ' under "More options"' : ""}`;
     return value === undefined ? `fill in ${field}` : `put "${value}" in ${field}`;
   },
@@ -84,8 +84,10 @@ export function isStitchingAdvice({ option }: Advice): boolean {
   return option === "anonymous" || option === "from";
 }
 
-/** The options with the anonymous id column that the advice names. Undefined if it names none. */
-export function withAnonymousColumn(options: ReadOptions, advice: readonly Advice[]): ReadOptions | undefined {
+/** The options with the product or the anonymous id column that the advice names. Undefined if it names neither. */
+export function withStitching(options: ReadOptions, advice: readonly Advice[]): ReadOptions | undefined {
+  const from = advice.find(({ option }) => option === "from")?.value as ReadOptions["from"];
+  if (from) return { ...options, from, user: undefined };
   const anonymous = advice.find(({ option }) => option === "anonymous")?.value;
   if (typeof anonymous !== "string") return undefined;
   // The column may have been named as a second user column, and it cannot be both.

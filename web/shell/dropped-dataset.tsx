@@ -6,7 +6,7 @@ import { NotEventFiles, type Packed, pack, type Reading } from "../data/pack.js"
 import { siteRuntime } from "../data/site-runtime.js";
 import { workerSource } from "../data/worker-source.js";
 import { counted } from "../model/format.js";
-import { type ReadOptions, withAnonymousColumn } from "../model/read-options.js";
+import { type ReadOptions, withStitching } from "../model/read-options.js";
 import { useOpening } from "../state/dataset.js";
 import { useTask } from "../state/use-task.js";
 import { Dialog } from "../ui/dialog.js";
@@ -33,7 +33,7 @@ export function DroppedDataset({ files }: { files: Promise<DroppedFiles> }) {
   }
 
   if (packing.error) {
-    const stitched = withAnonymousColumn(options, packing.error instanceof EdgefunnelError ? packing.error.advice : []);
+    const stitched = withStitching(options, packing.error instanceof EdgefunnelError ? packing.error.advice : []);
     return (
       <Page title={`${name} was not opened`}>
         <Failure error={packing.error} retry={packing.retry}>

@@ -3,7 +3,7 @@ import { Info, TriangleAlert, X } from "lucide";
 import { useState } from "preact/hooks";
 import type { Reading } from "../data/pack.js";
 import { counted, formatCount } from "../model/format.js";
-import { type ReadOptions, withAnonymousColumn } from "../model/read-options.js";
+import { type ReadOptions, withStitching } from "../model/read-options.js";
 import { useAnswer, useDataset } from "../state/dataset.js";
 import { Icon, IconButton } from "../ui/icon.js";
 
@@ -29,9 +29,9 @@ export function ReadingNote({ reading, options, readAgain, openForm }: Props) {
   const warnings = [...describeLosses(reading), ...(names && !options.event ? doubtEvents(event, names) : [])];
   const notices = [describeRoles(reading), ...describeStitching(reading, options), ...reading.notices];
 
-  /** Where the advice names no column, the product must be chosen in the form. */
+  /** Where the advice names neither a product nor a column, one must be chosen in the form. */
   function stitch(): void {
-    const stitched = withAnonymousColumn(options, reading.stitchingAdvice);
+    const stitched = withStitching(options, reading.stitchingAdvice);
     if (stitched) readAgain(stitched);
     else openForm();
   }
