@@ -47,7 +47,7 @@ const FLAGS = {
   help: { type: "boolean", default: false },
 };
 
-const listParts = (parts) => Object.entries(parts).map(([name, summary]) => `  ${name.padEnd(11)}${summary}`);
+const listParts = (parts) => Object.entries(parts).map(([name, summary]) => `  ${name.padEnd(14)}${summary}`);
 
 const HELP = `usage: node tests/bench/main.mjs [PART...] [FLAG...]
 
