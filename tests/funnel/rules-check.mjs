@@ -86,7 +86,10 @@ function assertVariants({ experiment }, model, rows) {
   for (const kind of ["mixed", "unassigned"]) {
     assert.equal(experiment[kind], groups.find(({ variant }) => variant.kind === kind)?.chains.length ?? 0);
   }
-  return groups;
+  const taken = new Set(groups.flatMap(({ chains }) => chains.map(({ user }) => user)));
+  const open = chainsOf(model, rows).filter(({ user }) => !taken.has(user));
+  assert.equal(experiment.open, open.length);
+  return [...groups, { variant: { kind: "open" }, chains: open }];
 }
 
 function specStep({ allSteps, steps }, depth) {

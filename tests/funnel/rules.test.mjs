@@ -84,6 +84,9 @@ test("an experiment gives SciPy's lift and p, and warns of an uneven split", asy
     ["0.33333", "0.07663", "0.65125", "0.00805"],
   );
   assert.deepEqual(warnings, []);
+  const spec = { steps, window: 10, experiment: { column: "city", control: "old" } };
+  const tooRecent = await collect(own.funnelUsers(spec, { step: 1, variant: { kind: "open" } }));
+  assert.deepEqual([experiment.open, tooRecent.map(({ user }) => user)], [1, ["late"]]);
   assert.match((await report({ old: 9, new: 1 })).warnings[0], /too far from their weights/);
 });
 

@@ -234,6 +234,9 @@ test("the other analyses", async (t) => {
       await button(page, "Close").click();
       await page.getByTitle("Show who is in several variants").click();
       assert.deepEqual(await listOn(page), await listOf(own, { step: 1, variant: { kind: "mixed" } }));
+      await button(page, "Close").click();
+      await page.getByTitle("Show who entered too recently").click();
+      assert.deepEqual(await listOn(page), { total: 1, keys: ["newcomer"] });
 
       const experiment = { ...own.experiment, weights: { A: 9, B: 1 } };
       await follow(page, { spec: { ...spec, experiment }, view: "experiment" });

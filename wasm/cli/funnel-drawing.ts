@@ -117,7 +117,7 @@ function marksOf({ cut, open }: Period): string {
   return `${cut ? " (cut)" : ""}${open ? " (open)" : ""}`;
 }
 
-async function experimentLines({ variants, mixed, unassigned }: Experiment): Promise<string[]> {
+async function experimentLines({ variants, mixed, unassigned, open }: Experiment): Promise<string[]> {
   const change = (share: number) => `${share < 0 ? "" : "+"}${(100 * share).toFixed(1)}%`;
   const rows = variants.map(({ value, entered, converted, conversion, lift, liftInterval, p }) => [
     value,
@@ -132,7 +132,7 @@ async function experimentLines({ variants, mixed, unassigned }: Experiment): Pro
   return [
     ...(await tableLines(columns, rows, new Set([3, 4, 5, 6]))),
     `Only attempts whose window has closed. Left out: ${counted(mixed, "user")} with several variants, ` +
-      `${counted(unassigned, "user")} with none.\n`,
+      `${counted(unassigned, "user")} with none, ${counted(open, "user")} who entered too recently.\n`,
   ];
 }
 

@@ -77,7 +77,7 @@ export interface SelectionFlags {
   value?: string;
   values?: string;
   variant?: string;
-  leftOut?: "mixed" | "unassigned";
+  leftOut?: "mixed" | "unassigned" | "open";
   bucket?: "null" | "other" | "unreached";
   period?: string | bigint;
   /** In nanoseconds. */
@@ -173,7 +173,7 @@ export function addPartFlags(command: Command): Command {
     .addOption(bucket.choices(["null", "other", "unreached"]).conflicts(["value", "values"]))
     .option("--period <time>", "only the trend's period that starts then", instant)
     .option("--variant <value>", "only this variant of the experiment")
-    .addOption(leftOut.choices(["mixed", "unassigned"]).conflicts("variant"));
+    .addOption(leftOut.choices(["mixed", "unassigned", "open"]).conflicts("variant"));
 }
 
 export function addSelectionFlags(command: Command): Command {

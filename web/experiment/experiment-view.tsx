@@ -140,16 +140,19 @@ function Mismatch({ experiment: { variants, splitP }, split }: { experiment: Exp
   );
 }
 
-function LeftOut({ result, experiment: { variants, mixed, unassigned } }: CardProps) {
+function LeftOut({ result, experiment: { mixed, unassigned, open } }: CardProps) {
   const entered = result.report.steps[0]?.count ?? 0;
-  const taken = variants.reduce((sum, variant) => sum + variant.entered, 0);
-  const leftOut = (kind: "mixed" | "unassigned", count: number, who: string) => (
+  const leftOut = (kind: "mixed" | "unassigned" | "open", count: number, who: string) => (
     <Count side={result} selection={{ step: 1, variant: { kind } }} count={count} who={who} />
   );
   return (
     <>
       <h3>
-        Left out: {formatCount(entered - taken)} of the {counted(entered, "user")} who entered
+        Left out: {formatCount(mixed + unassigned + open)} of the{" "}
+        <Count side={result} selection={{ step: 1 }} count={entered}>
+          {counted(entered, "user")}
+        </Count>{" "}
+        who entered
       </h3>
       <dl class="stats">
         <div>
@@ -162,7 +165,7 @@ function LeftOut({ result, experiment: { variants, mixed, unassigned } }: CardPr
         </div>
         <div>
           <dt>Entered too recently to have had the whole window</dt>
-          <dd>{formatCount(entered - taken - mixed - unassigned)}</dd>
+          <dd>{leftOut("open", open, "entered too recently")}</dd>
         </div>
       </dl>
     </>

@@ -20,7 +20,7 @@ export const peopleShape = v.partial(
     outcome: v.picklist(["converted", "dropped", "pending", "returned", "absent", "entered", "open"]),
     bucket: v.object({ kind: v.picklist(["value", "other", "unreached"]), value: v.union([value, v.array(value)]) }),
     period: ticks,
-    variant: v.union([v.object({ kind: v.picklist(["mixed", "unassigned"]) }), v.object({ value: scalar })]),
+    variant: v.union([v.object({ kind: v.picklist(["mixed", "unassigned", "open"]) }), v.object({ value: scalar })]),
     next: v.union([v.object({ kind: v.picklist(["event", "nothing"]), event: value, after: stepNumber }), nodeShape]),
     timeToConvert: v.partial(v.object({ after: stepNumber, from: ticks, to: v.nullable(ticks) })),
     start: v.union([ticks, v.string()]),

@@ -193,6 +193,7 @@ static void bind_experiment(extension_binder *self) {
   if (variant->tag != EF_TAG_NULL) {
     self->rules->is_variant = ef_funnel_bind_test(self->binder, column->type, ef_tagged_field(variant, "value"));
     self->rules->wants_mixed = has_flag(variant, "isMixed");
+    self->rules->wants_open = has_flag(variant, "isOpen");
   }
 }
 

@@ -146,6 +146,18 @@ static void fill_optional_steps(ef_subject_chain *found) {
 
 // ---- Experiments ----
 
+static void note_chain(void *has_chain, const ef_subject_chain *chain) {
+  (void)chain;
+  *(bool *)has_chain = true;
+}
+
+static bool is_in_experiment(ef_subject person) {
+  bool has_chain = false;
+  person.pattern = person.funnel->experiment_pattern;
+  ef_subject_chains(&person, note_chain, &has_chain);
+  return has_chain;
+}
+
 // Returns whether the spec's `part` admits the person.
 static bool find_variant(ef_subject *person) {
   const ef_extended_rules *rules = person->funnel->extended;
@@ -161,6 +173,9 @@ static bool find_variant(ef_subject *person) {
   person->variant[EF_VARIANT_VALUE] = is_mixed ? EF_NULL : variant;
   if (rules->is_variant == NULL) {
     return true;
+  }
+  if (rules->wants_open) {
+    return !is_in_experiment(*person);
   }
   person->pattern = person->funnel->experiment_pattern;
   return is_mixed == rules->wants_mixed &&

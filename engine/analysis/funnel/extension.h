@@ -26,6 +26,7 @@ struct ef_extended_rules {
   const ef_expr *is_unit;
   const ef_expr *is_variant; // of the value, with `wants_mixed`
   bool wants_mixed;
+  bool wants_open; // in place of a variant: those of whom the experiment takes no attempt
   // For the table of members: some accounts, each with its number in the table's list.
   const ef_key_table *accounts;
 };

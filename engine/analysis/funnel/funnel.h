@@ -6,7 +6,8 @@
 // The spec's `part` narrows a table, or the next events, to one of the funnels that a report holds:
 //   value     a list: the bucket of that value, with the attribution "each"
 //   period    the same of a period
-//   variant   {value, isMixed}: the attempts that an experiment takes from those users
+//   variant   {value, isMixed}: the attempts that an experiment takes from those users. {isOpen}: the users of
+//             whom it takes none
 //   unit      one account
 //
 // Its report is {total, times, breakdown, otherValues, trend, cutPeriods, variants, asOf}:

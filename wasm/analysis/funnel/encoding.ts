@@ -10,7 +10,7 @@ import { engineNumber } from "./steps.js";
 export type Part = {
   value?: (Scalar | null)[];
   period?: Ticks;
-  variant?: { value: Scalar | null; isMixed: boolean };
+  variant?: { value: Scalar | null; isMixed: boolean; isOpen: boolean };
   unit?: Scalar;
 };
 

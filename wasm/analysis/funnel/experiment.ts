@@ -39,8 +39,13 @@ function checkWeights(field: Field): Record<string, number> {
   return Object.fromEntries(weights);
 }
 
-/** Adds to `warnings` whatever makes the comparison doubtful. */
-export function compareVariants(spec: ExperimentSpec, groups: VariantGroup[], warnings: string[]): Experiment {
+/** `everyone` is how many entered the whole funnel. Adds to `warnings` whatever makes the comparison doubtful. */
+export function compareVariants(
+  spec: ExperimentSpec,
+  groups: VariantGroup[],
+  everyone: number,
+  warnings: string[],
+): Experiment {
   const variants = groups.flatMap(({ value, slice }): Variant[] => {
     const [entered, converted] = [slice.counts[0], slice.counts.at(-1)] as [number, number];
     return value === null ? [] : [{ value, entered, converted, ...slice, ...NO_COMPARISON }];
@@ -64,6 +69,7 @@ export function compareVariants(spec: ExperimentSpec, groups: VariantGroup[], wa
     variants: control ? [control, ...others.map((variant) => compared(variant, control))] : others,
     mixed: sizeOf(true),
     unassigned: sizeOf(false),
+    open: everyone - sum(groups, ({ slice }) => slice.counts[0] ?? 0),
     splitP: testSplit(spec, variants, warnings),
   };
 }

@@ -47,7 +47,9 @@ export function decodeReport(
     ...(spec.breakdown && { breakdown: buckets }),
     ...(spec.breakdown?.attribution === "each" && { otherValues: reply.otherValues }),
     ...(spec.trend && { trend: periodsOf(reply, spec) }),
-    ...(spec.experiment && { experiment: compareVariants(spec.experiment, groups ?? [], warnings) }),
+    ...(spec.experiment && {
+      experiment: compareVariants(spec.experiment, groups ?? [], steps[0]?.count ?? 0, warnings),
+    }),
     asOf: spec.asOf === undefined && totals.maxTime === null ? null : reply.asOf,
     timeUnit: timeUnitOf(layout),
     warnings,

@@ -17,7 +17,7 @@ export interface CheckedSelection {
   outcome: (typeof OUTCOMES)[number];
   bucket?: BucketKey<BucketValue>;
   period?: Ticks;
-  variant?: { kind: "value" | "mixed" | "unassigned"; value: Scalar | null };
+  variant?: { kind: "value" | "mixed" | "unassigned" | "open"; value: Scalar | null };
   next?: NextKey & { after: number };
   timeToConvert?: { after: number; from?: Ticks; to?: Ticks };
 }
@@ -54,7 +54,7 @@ function checkBucket(field: Field, breakdown: Breakdown): BucketKey<BucketValue>
 
 function checkVariant(field: Field): CheckedSelection["variant"] {
   const fields = keyOf(field, ["kind", "value"]);
-  const kind = fields.kind.optional?.choice(["value", "mixed", "unassigned"]) ?? "value";
+  const kind = fields.kind.optional?.choice(["value", "mixed", "unassigned", "open"]) ?? "value";
   return { kind, value: kind === "value" ? fields.value.scalar("a variant's value") : null };
 }
 
@@ -90,7 +90,7 @@ export function partOf(
   const part = {
     value: bucket && breakdown?.attribution === "each" ? [bucket.value].flat() : undefined,
     period: trend?.attribution === "each" ? period : undefined,
-    variant: variant && { value: variant.value, isMixed: variant.kind === "mixed" },
+    variant: variant && { value: variant.value, isMixed: variant.kind === "mixed", isOpen: variant.kind === "open" },
   };
   return Object.values(part).some((field) => field !== undefined) ? part : undefined;
 }

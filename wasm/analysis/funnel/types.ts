@@ -159,6 +159,8 @@ export interface Experiment {
   /** Those who entered but are left out, as they have several values, or none. */
   mixed: number;
   unassigned: number;
+  /** Those who are left out as all their attempts start less than a window before `asOf`, whatever their variant. */
+  open: number;
   /** Of the chi-square test that the variants' sizes follow the weights. */
   splitP: number | null;
 }
@@ -200,7 +202,7 @@ export interface UserSelection {
   /** The `start` of a period of the trend. */
   period?: Ticks;
   /** One of the experiment's variants will do. */
-  variant?: { value: Scalar } | { kind: "mixed" | "unassigned" };
+  variant?: { value: Scalar } | { kind: "mixed" | "unassigned" | "open" };
   /** Only those who did this right after step `after`. */
   next?: NextKey & { after: number };
   /**

@@ -47,5 +47,5 @@ export function factsOf(funnel: Funnel, selection: AnyUserSelection, unit: TimeU
 
 function variantName(variant: NonNullable<AnyUserSelection["variant"]>): string {
   if ("value" in variant) return bucketName({ kind: "value", value: variant.value });
-  return variant.kind === "mixed" ? "several variants" : "no variant";
+  return { mixed: "several variants", unassigned: "no variant", open: "entered too recently to count" }[variant.kind];
 }
