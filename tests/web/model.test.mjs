@@ -9,7 +9,7 @@ import { fragment } from "../support/browser.mjs";
 import { withDataset } from "../support/dataset.mjs";
 import { loadPage } from "../support/page-modules.mjs";
 
-const MODULES = "conditions duration format funnel guess link problems sides".split(" ");
+const MODULES = "conditions duration format funnel guess link problems sides suggestions".split(" ");
 const page = await loadPage(MODULES.map((name) => `model/${name}`));
 const { formatRate, fragmentOf, guessFunnel, parseFragment, parseFunnel } = page;
 const { toSpec, toWhere, withCondition } = page;
@@ -155,6 +155,16 @@ test("the guess follows a known journey, or else the commonest events", () => {
   assert.deepEqual(toSpec(guessFunnel([], 0)).steps.map(toJson), Array(2).fill('{"where":"TRUE"}'));
   const windows = [1, 5, 30].map((days) => guessFunnel(["a"], days * 86_400_000).window);
   assert.deepEqual(windows, ["1h", "1d", "7d"]);
+});
+
+test("a breakdown is suggested by what funnels are usually compared by, and never by an id", () => {
+  const suggested = (names) => page.suggestBreakdowns(names.split(" ")).join(" ");
+  assert.equal(
+    suggested("messageId context.page.url context.userAgent context.ip context.location.country context.device.type"),
+    "context.device.type context.location.country",
+  );
+  assert.equal(suggested("event_date user_session is_paid format $os createdAt"), "$os is_paid format");
+  assert.equal(suggested("a b c d e f profile.plan"), "profile.plan a b c d e");
 });
 
 test("a rate is 0% or 100% only if it is exactly that", () => {

@@ -2,13 +2,12 @@ import { propertiesOf } from "../builder/column-picker.js";
 import { breakdownColumns } from "../model/breakdown.js";
 import type { FunnelChart } from "../model/funnel-chart.js";
 import type { SideResult } from "../model/sides.js";
+import { suggestBreakdowns } from "../model/suggestions.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { useDataset } from "../state/dataset.js";
 import { lazy } from "../ui/lazy.js";
 
 const BreakdownTable = lazy(() => import("./breakdown-table.js"), "BreakdownTable");
-
-const MAX_SUGGESTED = 6;
 
 /** A table for each side or, with no breakdown, some columns to break down by. */
 export function Breakdowns({ chart, results }: { chart: FunnelChart; results: SideResult[] }) {
@@ -21,15 +20,15 @@ export function Breakdowns({ chart, results }: { chart: FunnelChart; results: Si
 function Suggestions({ chart: { funnel, drill = [] } }: { chart: FunnelChart }) {
   const { info } = useDataset();
   const change = useChangeChart();
-  const leftOut = [info.identity?.userId, info.identity?.anonymousId, ...drill.flatMap(breakdownColumns)];
-  const suggested = propertiesOf(info)
-    .filter(({ name, type }) => (type === "text" || type === "boolean") && !leftOut.includes(name))
-    .slice(0, MAX_SUGGESTED);
+  const { identity, eventId } = info;
+  const leftOut = [identity?.userId, identity?.anonymousId, eventId, ...drill.flatMap(breakdownColumns)];
+  const columns = propertiesOf(info).filter(({ type }) => type === "text" || type === "boolean");
+  const suggested = suggestBreakdowns(columns.map(({ name }) => name).filter((name) => !leftOut.includes(name)));
   if (!change || suggested.length === 0) return null;
   return (
     <section class="card suggestions">
       <h2>Break down by</h2>
-      {suggested.map(({ name }) => (
+      {suggested.map((name) => (
         <button
           key={name}
           type="button"
