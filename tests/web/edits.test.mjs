@@ -8,7 +8,9 @@ import { SEED } from "../reference/check.mjs";
 import { withDataset } from "../support/dataset.mjs";
 import { loadPage } from "../support/page-modules.mjs";
 
-const MODULES = "compare conflicts dates duration edits funnel numbers problems rule-words step-order".split(" ");
+const MODULES = "compare conflicts dates duration edits funnel numbers problems rule-words step-order switching".split(
+  " ",
+);
 const page = await loadPage(MODULES.map((name) => `model/${name}`));
 const { funnelOf, insertStep, moveStep, removeStep, toSpec } = page;
 
@@ -144,6 +146,30 @@ test("a comparison of periods has as many days on each side, and ends on the dat
     }
     const { funnel, compare } = page.withPeriodBefore(funnelOf({ steps: ["a"] }), info);
     assert.equal(page.withoutComparison({ ...funnel, from: "2020-03-20" }, compare).from, "2020-03-20");
+  });
+});
+
+test("another analysis takes nothing from a comparison's side A, and gives its scope to both sides", async () => {
+  await withMarch(async (dataset) => {
+    const info = await dataset.info();
+    const funnel = funnelOf({ steps: ["a"] });
+    const leave = (chart) => page.switched(chart, "retention", undefined, info).retention;
+    const comeBack = (chart, changes) =>
+      page.switched({ retention: { ...leave(chart), ...changes } }, "funnel", chart, info);
+
+    const periods = page.withPeriodBefore(funnel, info);
+    assert.equal(leave(periods).from, undefined);
+    assert.deepEqual(plain(comeBack(periods)), plain(periods));
+    const { compare } = comeBack(periods, { from: "2020-03-10", to: "2020-03-12" });
+    assert.deepEqual(compare, { by: "period", from: "2020-03-08", to: "2020-03-10" });
+
+    const [shared, a, b, other] = ["shared", "a", "b", "other"].map((sql) => [{ sql }]);
+    const segments = page.withSegments(funnel, { shared, a, b });
+    assert.deepEqual(leave(segments).where, shared);
+    assert.deepEqual(
+      plain(comeBack(segments, { where: other })),
+      plain(page.withSegments(funnel, { shared: other, a, b })),
+    );
   });
 });
 

@@ -2,10 +2,12 @@
 
 import { type DatasetInfo, toJson } from "edgefunnel";
 import { type Analysis, type Chart, scopeOf, withScope } from "./chart.js";
-import { type Funnel, toSpec } from "./funnel.js";
-import { sidesShown } from "./funnel-chart.js";
+import { segmentsOf, withoutComparison, withPeriodBefore, withSegments } from "./compare.js";
+import { type Funnel, toSpec, withDates } from "./funnel.js";
+import { type FunnelChart, sidesShown } from "./funnel-chart.js";
 import type { NamedMatch } from "./match.js";
 import { funnelStart, newPaths } from "./paths.js";
+import type { Scope } from "./scope.js";
 import { DAY_MS, dataDurationMs } from "./time.js";
 
 const JOINING = /sign.?up|signed.?up|regist|install|first.?(open|visit)/i;
@@ -20,14 +22,36 @@ const FEWEST_MONTHS = 12;
 export function switched(from: Chart, to: Analysis, last: Chart | undefined, info: DatasetInfo): Chart | undefined {
   const anchor = "paths" in from ? from.paths.anchor : undefined;
   if (to === "funnel" && anchor && "funnel" in anchor) return backTo(anchor.funnel, last, info);
-  if (last) return withScope(last, scopeOf(from));
+  const scope = chosenScope(from);
+  if (last) return "funnel" in last ? withChosenScope(last, scope, info) : withScope(last, scope);
   if (to === "funnel") return undefined;
 
   const matches = matchesIn(from);
   const [first = { event: [] }] = matches;
-  if (to === "paths") return withScope({ paths: newPaths(first, info) }, scopeOf(from));
+  if (to === "paths") return withScope({ paths: newPaths(first, info) }, scope);
   const start = matches.find(({ event }) => event.some((name) => JOINING.test(String(name)))) ?? first;
-  return withScope({ retention: { start, return: { event: [] }, interval: intervalFor(info) } }, scopeOf(from));
+  return withScope({ retention: { start, return: { event: [] }, interval: intervalFor(info) } }, scope);
+}
+
+/** Without what a comparison gave to its side A: that side's own filter, or half of the days. */
+function chosenScope(chart: Chart): Scope {
+  return scopeOf("funnel" in chart ? { funnel: withoutComparison(chart.funnel, chart.compare) } : chart);
+}
+
+/** Both sides of a comparison take the scope. Periods are chosen anew if it has other dates. */
+function withChosenScope(chart: FunnelChart, scope: Scope, info: DatasetInfo): FunnelChart {
+  const { funnel, compare } = chart;
+  const scoped = withDates(funnel, scope);
+  if (compare?.by === "segment") {
+    return { ...chart, ...withSegments(scoped, { ...segmentsOf(funnel.where, compare.where), shared: scope.where }) };
+  }
+  if (!compare) return { ...chart, funnel: scoped };
+  const { from, to } = chosenScope(chart);
+  const hasSameDates = from === scope.from && to === scope.to;
+  return {
+    ...chart,
+    ...(hasSameDates ? { funnel: { ...scoped, from: funnel.from } } : withPeriodBefore(scoped, info)),
+  };
 }
 
 /** The chart that the paths were opened from, with its drill and comparison, unless its funnel was edited since. */
