@@ -4,6 +4,8 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
+import { folderStore } from "edgefunnel";
+import { editBoards } from "edgefunnel/boards";
 import { until } from "../edge/support.mjs";
 import { fragment } from "../support/browser.mjs";
 import { startHttpHost } from "../support/http-host.mjs";
@@ -63,7 +65,7 @@ test("resting on an event in the picker fetches it before it is chosen", async (
   assert.deepEqual(await countsOn(page), await cliCounts({ ...SPEC, steps: STEPS.with(1, "scroll") }));
 });
 
-test("a written site reads a second origin by range, caches across visits, and picks up new data", async (t) => {
+test("a written site reads a second origin by range, caches across visits, and picks up new data and boards", async (t) => {
   const dataset = await copyOfShop("growing");
   const host = await hostOf(t, dataset);
   await cli(["site", join(scratch, "public/funnels"), "--dataset", host.url]);
@@ -88,6 +90,13 @@ test("a written site reads a second origin by range, caches across visits, and p
   assert.deepEqual(await countsOn(page), await cliCounts(SPEC, dataset));
   const listed = (await segmentsOf(dataset)).map(({ id }) => id);
   await until(async () => (await cachedRanges(page)).every((url) => listed.some((id) => url.includes(id))));
+
+  const charts = [{ id: "checkout", name: "Checkout", content: { spec: SPEC } }];
+  await editBoards(folderStore(dataset), [{ type: "addBoard", board: { id: "team", name: "Team", charts } }]);
+  await button(page, "Boards").click();
+  await page.getByRole("link", { name: /^Team/ }).click();
+  await page.getByRole("article", { name: "Checkout" }).waitFor();
+  assert.deepEqual(await countsOn(page), await cliCounts(SPEC, dataset));
 });
 
 test("a slow shard leaves the chart marked as partial, and a change dims it and cancels the query", async (t) => {
@@ -107,6 +116,8 @@ test("a slow shard leaves the chart marked as partial, and a change dims it and 
   await page.context().route("**/*.efs", hold);
   await web.follow(page, { spec: changed });
   await page.locator(".stale .steps-chart").waitFor();
+  for (const old of [".reached-count .count", ".bar .reached"]) await page.locator(old).first().dispatchEvent("click");
+  assert.equal(await web.fieldOf(page, "people"), null);
   assert.match((await cancelled).url(), new RegExp(slow.id));
 
   for (const route of held) route.continue().catch(() => {});

@@ -2,13 +2,13 @@
 // wherever the bars came to lie. They repeat what each node's panel lists, so the keyboard and screen readers skip them.
 
 import { Fragment, type RefObject } from "preact";
-import { useContext, useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { formatRate } from "../model/format.js";
 import { Name } from "../ui/name.js";
 import { Popover } from "../ui/popover.js";
 import { Scroller } from "../ui/scroller.js";
 import { useArrowKeys } from "../ui/use-arrow-keys.js";
-import { Count, OpenUsers } from "../views/count.js";
+import { Count, useOpenUsers } from "../views/count.js";
 import { type Diagram, diagramOf, type Node, type Ribbon } from "./diagram.js";
 import { anchorName, columnTitle, countedPaths, type Names, type PathsResult } from "./names.js";
 import { NodePanel } from "./node-panel.js";
@@ -95,7 +95,7 @@ function boxOf(element: Element): DOMRect {
 function NodeItem({ drawn, node, onPoint }: { drawn: Drawn; node: Node; onPoint(node?: Node): void }) {
   const { result, diagram, nameOf, colorOf } = drawn;
   const { report } = result;
-  const openUsers = useContext(OpenUsers);
+  const openUsers = useOpenUsers();
   const { kind, column, count, selection } = node;
   const share = count / report.entered;
   const name = nameOf(node);
@@ -134,7 +134,7 @@ interface RibbonsProps {
 }
 
 function Ribbons({ drawn: { result, nameOf, colorOf }, ribbons, places, of }: RibbonsProps) {
-  const openUsers = useContext(OpenUsers);
+  const openUsers = useOpenUsers();
   const height = Math.max(1, ...places.flatMap((column) => column.slice(-1)).map((bar) => bar.top + bar.height));
   return (
     <svg

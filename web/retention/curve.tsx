@@ -1,8 +1,8 @@
 import type { RetentionPoint } from "edgefunnel";
-import { useContext, useMemo } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { counted, formatCount, formatRate, formatRoundRate } from "../model/format.js";
 import { Name } from "../ui/name.js";
-import { OpenUsers } from "../views/count.js";
+import { useOpenUsers } from "../views/count.js";
 import type { Drawing, Series } from "../views/draw.js";
 import { EditButton } from "../views/edit-button.js";
 import { Plot } from "../views/plot.js";
@@ -12,7 +12,7 @@ import { type Group, groupsOf } from "./groups.js";
 /** The share that returned in each period. It stops where no cohort has finished a period, so it never falls to 0. */
 export function Curve({ result }: { result: RetentionResult }) {
   const { asked, report } = result;
-  const openUsers = useContext(OpenUsers);
+  const openUsers = useOpenUsers();
   const groups = groupsOf(report);
   const lines = groups.filter(({ color }) => color);
   const periods = report.curve.flatMap(({ size }, period) => (size > 0 ? [period] : []));

@@ -2,7 +2,6 @@
 
 import type { StepReport, UserSelection } from "edgefunnel";
 import type { ComponentChildren } from "preact";
-import { useContext } from "preact/hooks";
 import { conditionParts } from "../model/conditions.js";
 import { describeDuration } from "../model/duration.js";
 import { counted, formatRate, formatSum } from "../model/format.js";
@@ -12,7 +11,7 @@ import { nounOf, type SideResult } from "../model/sides.js";
 import { PathsButton } from "../paths/paths-button.js";
 import { Name, Names } from "../ui/name.js";
 import { Scroller } from "../ui/scroller.js";
-import { Count, Figure, OpenUsers } from "./count.js";
+import { Count, Figure, useOpenUsers } from "./count.js";
 import { quantile } from "./headline.js";
 import { SideMark, sideClass } from "./side-mark.js";
 
@@ -72,7 +71,7 @@ function StepTitle({ result: { funnel, report }, step }: StepProps) {
  * keyboard and screen readers skip it.
  */
 function Bar({ result, step }: StepProps) {
-  const openUsers = useContext(OpenUsers);
+  const openUsers = useOpenUsers();
   const { steps } = result.report;
   const { count: reached, optional } = steps[step - 1] as StepReport;
   const before = requiredBefore(result.funnel, step);

@@ -1,5 +1,4 @@
 import { type AnyUserSelection, formatDuration, type TimeToConvert, toJson } from "edgefunnel";
-import { useContext } from "preact/hooks";
 import { breakdownName } from "../model/breakdown.js";
 import { counted, formatCompact, formatRate, NOTHING } from "../model/format.js";
 import type { FunnelChart } from "../model/funnel-chart.js";
@@ -10,7 +9,7 @@ import { useChangeChart } from "../state/change-chart.js";
 import { CsvButton } from "../ui/csv-button.js";
 import { Scroller } from "../ui/scroller.js";
 import { Select } from "../ui/select.js";
-import { Count, Figure, OpenUsers } from "./count.js";
+import { Count, Figure, useOpenUsers } from "./count.js";
 import { quantile } from "./headline.js";
 import { Plot } from "./plot.js";
 import { SideName } from "./side-mark.js";
@@ -76,7 +75,7 @@ function timeOf({ steps, timeToConvert }: Report, { id, step }: Leg): TimeToConv
 }
 
 function Times({ chart, result, leg }: Props) {
-  const openUsers = useContext(OpenUsers);
+  const openUsers = useOpenUsers();
   const time = timeOf(result.report, leg);
   if (!time) return <p class="empty">Nobody went from the one to the other, so there is no time to show.</p>;
 

@@ -1,5 +1,4 @@
 import type { Period, TrendSpec } from "edgefunnel";
-import { useContext } from "preact/hooks";
 import { ZoneSetting } from "../builder/zone-setting.js";
 import { breakdownName } from "../model/breakdown.js";
 import { counted, formatCompact, formatCount, formatRate, formatRoundRate, formatSum } from "../model/format.js";
@@ -14,7 +13,7 @@ import { useDataset } from "../state/dataset.js";
 import { CsvButton } from "../ui/csv-button.js";
 import { Skeleton } from "../ui/loaded.js";
 import { Segmented, Select } from "../ui/select.js";
-import { OpenUsers } from "./count.js";
+import { useOpenUsers } from "./count.js";
 import type { Series } from "./draw.js";
 import { PeriodTable } from "./period-table.js";
 import { Plot } from "./plot.js";
@@ -91,7 +90,7 @@ export function TrendView({ chart, results }: { chart: FunnelChart; results: Sid
 
 /** `summed` is the step whose sum is plotted in place of the conversion. */
 function Lines({ lines, summed }: { lines: Line[]; summed: number | undefined }) {
-  const openUsers = useContext(OpenUsers);
+  const openUsers = useOpenUsers();
   const { info } = useDataset();
   const { funnel, report } = (lines[0] as Line).result;
   const calendar = calendarOf(funnel);
