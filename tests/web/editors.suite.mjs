@@ -1,8 +1,12 @@
 // The builder's editors: each option reaches the counts, and none shows what is not counted.
 
 import assert from "node:assert/strict";
+import { cp } from "node:fs/promises";
+import { join } from "node:path";
 import { after, test } from "node:test";
 import { open } from "edgefunnel";
+import { serveDashboard } from "../../dist/node/dashboard.js";
+import { fragment } from "../support/browser.mjs";
 import * as web from "./support.mjs";
 
 const { button, countsOn, follow, pick, SPEC, STEPS, specOf, visit } = web;
@@ -127,15 +131,26 @@ test("each option of a funnel has an editor", async (t) => {
   await expectSpec(page, { ...SPEC, timeZone: "Asia/Tokyo", cohort });
 });
 
-test("what is typed outlasts a redraw, and what is not counted says so at its control", async (t) => {
-  const page = await visit(t, { spec: { ...SPEC, window: "90 minutes", to: "2026-01-21" } });
-  // As a poll does that finds a new commit.
-  const redraw = () => page.evaluate(() => document.querySelector(".unfold").click());
+test("what is typed outlasts a new commit, and what is not counted says so at its control", async (t) => {
+  const folder = join(web.scratch, "polled");
+  await cp(web.shop, folder, { recursive: true });
+  const server = await serveDashboard(folder, 0);
+  t.after(() => server.close().closeAllConnections());
+  const page = await web.newPage(t);
+  await page.clock.install();
+  const link = fragment({ spec: { ...SPEC, window: "90 minutes" } });
+  await page.goto(`http://127.0.0.1:${server.address().port}/${link}`);
+
+  /** It moves the data's last day, and changes no count. */
+  async function commitOn(day) {
+    await web.cli(["append", "-", "--to", folder], `user_id,ts,event_name\nlate,${Date.UTC(2026, 5, day)},scroll\n`);
+    await web.passTimeUntil(page, page.getByText(`Newest event Jun ${day}, 2026`));
+  }
   await button(page, "Window: 90 minutes").click();
   const box = page.getByRole("textbox", { name: "From the first step to the last" });
   assert.equal(await box.inputValue(), "90");
   await box.fill("1");
-  await redraw();
+  await commitOn(1);
   await page.keyboard.type("4");
   assert.deepEqual([await box.inputValue(), await isDimmed(page)], ["14", true]);
   await page.keyboard.press("Enter");
@@ -149,16 +164,17 @@ test("what is typed outlasts a redraw, and what is not counted says so at its co
   assert.equal((await specOf(page)).window, "90 minutes");
 
   await button(page, /^Dates:/).click();
-  await page.getByLabel("First day").fill("2026-01-25");
+  await page.getByLabel("First day").fill("2026-07-25");
   await page.getByText("The first day is after the last.").waitFor();
   assert.deepEqual([(await specOf(page)).from, await isDimmed(page)], [undefined, true]);
-  await page.getByLabel("Last day").focus();
-  await page.keyboard.type("0128202");
+  await button(page, "Keep the days as they were").click();
+  await page.getByLabel("First day").focus();
+  await page.keyboard.type("0125202");
   await page.getByText("A day is not complete yet.").waitFor();
-  await redraw();
+  await commitOn(2);
   await page.keyboard.type("6");
   await pressEscape(page);
-  await expectSpec(page, { ...SPEC, window: "90 minutes", from: "2026-01-25", to: "2026-01-29" });
+  await expectSpec(page, { ...SPEC, window: "90 minutes", from: "2026-01-25" });
 
   await follow(page, { spec: SPEC });
   await pickIn(page, "Filter step 2", "price");
@@ -221,6 +237,11 @@ test("a removal takes one thing, says what went with it, and can be undone", asy
   await follow(page, { spec: { ...spec, order: "any" } });
   await button(page, "Count them in order").click();
   await expectSpec(page, spec);
+  const overlapping = { ...SPEC, steps: ["device = 'mobile'", "price > 1"].map((where) => ({ event: CART, where })) };
+  await follow(page, { spec: { ...overlapping, order: "any" } });
+  await page.locator(".sentence").getByText("One event can match both step 1 and step 2").waitFor();
+  await button(page, "Count them in order").click();
+  await expectSpec(page, overlapping);
 
   const filtered = { ...SPEC, where: "device = 'mobile'" };
   await follow(page, { spec: filtered });

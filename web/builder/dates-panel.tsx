@@ -99,12 +99,15 @@ interface Days {
 function DayFields({ range, bounds, onChange }: Pick<DatesProps, "range" | "onChange"> & { bounds: Bounds }) {
   const zone = zoneOf(range);
   const counted = { first: dayOf(bounds.start, zone), last: dayOf(bounds.end - 1, zone) };
-  const [draft, setDraft] = useDraft<Days>(counted);
+  // New data moves an open or relative end. That must neither undo what is typed, nor fix the end that is not.
+  const [typed, setTyped] = useDraft<Partial<Days>>({}, { from: range.from, to: range.to, zone });
+  const draft = { ...counted, ...typed };
   const isWhole = ({ first, last }: Days) => [first, last].every((day) => isDay(day, zone));
   const isDraft = draft.first !== counted.first || draft.last !== counted.last;
 
-  function edit(days: Days): void {
-    setDraft(days);
+  function edit(changes: Partial<Days>): void {
+    const days = { ...draft, ...changes };
+    setTyped({ ...typed, ...changes });
     if (!isWhole(days) || days.first > days.last) return;
     // An end that was not touched stays as it is, unless it would move with the data and so could pass the other.
     const isRelative = timeBack(range.from) ?? timeBack(range.to);
@@ -122,11 +125,11 @@ function DayFields({ range, bounds, onChange }: Pick<DatesProps, "range" | "onCh
         max={LATEST_DAY}
         required
         value={draft[end]}
-        onInput={(event) => edit({ ...draft, [end]: event.currentTarget.value })}
+        onInput={(event) => edit({ [end]: event.currentTarget.value })}
       />
     </label>
   );
-  const putBack = isDraft && <WayOut name="Keep the days as they were" onClick={() => setDraft(counted)} />;
+  const putBack = isDraft && <WayOut name="Keep the days as they were" onClick={() => setTyped({})} />;
 
   return (
     <div class="field-row">

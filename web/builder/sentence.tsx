@@ -1,11 +1,11 @@
 import type { TimeUnit } from "edgefunnel";
-import { conflictsIn, overlappingSteps, withoutConflicts } from "../model/conflicts.js";
+import { conflictsIn, mayOverlap, overlapIn, overlappingSteps, withoutConflicts } from "../model/conflicts.js";
 import { describeDuration } from "../model/duration.js";
-import { type Funnel, withDates } from "../model/funnel.js";
-import type { FunnelChart } from "../model/funnel-chart.js";
+import { type Funnel, toSpec, withDates } from "../model/funnel.js";
+import { type FunnelChart, sidesShown } from "../model/funnel-chart.js";
 import { nounOf } from "../model/sides.js";
 import { unitOf } from "../model/time.js";
-import { useDataset } from "../state/dataset.js";
+import { useAnswer, useDataset } from "../state/dataset.js";
 import { change } from "../state/route.js";
 import { lazy } from "../ui/lazy.js";
 import { WayOut } from "../ui/problem.js";
@@ -42,7 +42,7 @@ export function Sentence({ chart }: { chart: FunnelChart }) {
 
   function warningOf(next: Order): string {
     const conflicts = conflictsIn({ ...funnel, order: next });
-    const overlap = next === "any" && describeOverlap(funnel);
+    const overlap = next === "any" && describeOverlap(overlappingSteps(funnel));
     return [overlap, conflicts && `This removes ${conflicts}.`, endsDrill(next) && "This leaves the drill."]
       .filter(Boolean)
       .join(" ");
@@ -81,15 +81,16 @@ export function Sentence({ chart }: { chart: FunnelChart }) {
         by{" "}
         <BreakdownSetting breakdown={funnel.breakdown} funnel={funnel} onChange={(breakdown) => edit({ breakdown })} />
       </span>
-      {order === "any" && <AnyOrderProblem funnel={funnel} setOrder={setOrder} />}
+      {order === "any" && <AnyOrderProblem chart={chart} setOrder={setOrder} />}
     </div>
   );
 }
 
 /** A link can bring such a funnel, and so can an edit of the steps. */
-function AnyOrderProblem({ funnel, setOrder }: { funnel: Funnel; setOrder(order: Order): void }) {
-  const conflicts = conflictsIn(funnel);
-  const problem = conflicts ? `In any order, a funnel cannot have ${conflicts}.` : describeOverlap(funnel);
+function AnyOrderProblem({ chart, setOrder }: { chart: FunnelChart; setOrder(order: Order): void }) {
+  const conflicts = conflictsIn(chart.funnel);
+  const overlap = useOverlap(chart);
+  const problem = conflicts ? `In any order, a funnel cannot have ${conflicts}.` : describeOverlap(overlap);
   if (!problem) return null;
   return (
     <p class="problem" role="status">
@@ -99,8 +100,18 @@ function AnyOrderProblem({ funnel, setOrder }: { funnel: Funnel; setOrder(order:
   );
 }
 
-function describeOverlap(funnel: Funnel): string | undefined {
-  const [first, second] = overlappingSteps(funnel) ?? [];
+/** Where only filters keep two steps apart, a count tells whether they do. */
+function useOverlap(chart: FunnelChart): [number, number] | undefined {
+  const { source, info } = useDataset();
+  const { funnel } = chart;
+  const certain = overlappingSteps(funnel);
+  const sides = !certain && mayOverlap(funnel) ? sidesShown(chart, info) : [];
+  const specs = sides.map((side) => toSpec({ ...side.funnel, breakdown: undefined, trend: undefined }));
+  const { error } = useAnswer(specs, (signal) => Promise.all(specs.map((spec) => source.analyze(spec, signal))));
+  return certain ?? overlapIn(error);
+}
+
+function describeOverlap([first, second]: number[] = []): string | undefined {
   return first ? `One event can match both step ${first} and step ${second}, which any order cannot count.` : undefined;
 }
 

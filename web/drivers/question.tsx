@@ -1,4 +1,5 @@
 import { Plus } from "lucide";
+import { Chip } from "../builder/chip.js";
 import { ColumnPicker } from "../builder/column-picker.js";
 import { breakdownColumns } from "../model/breakdown.js";
 import { type DriversQuery, stepsWithDrivers } from "../model/drivers.js";
@@ -10,7 +11,6 @@ import { useChangeChart } from "../state/change-chart.js";
 import { useDataset } from "../state/dataset.js";
 import { Icon } from "../ui/icon.js";
 import { Popover } from "../ui/popover.js";
-import { RemoveButton } from "../ui/remove-button.js";
 import { Select } from "../ui/select.js";
 
 const LOOKBACKS = ["5m", "30m", "1h", "6h", "1d", "7d", "30d"];
@@ -73,10 +73,7 @@ function Columns({ columns, onChange }: { columns: string[]; onChange(columns: s
       <legend>Properties to test too</legend>
       <div class="chips">
         {columns.map((column) => (
-          <span key={column} class="chip">
-            <bdi class="clipped">{column}</bdi>
-            <RemoveButton label={`Remove ${column}`} onRemove={() => toggle(column)} />
-          </span>
+          <Chip key={column} text={column} onRemove={() => toggle(column)} onUndo={() => onChange(columns)} />
         ))}
         {columns.length < MAX_COLUMNS && (
           <Popover class="button quiet" title="Properties to test" trigger={trigger}>

@@ -75,7 +75,6 @@ export function withExperiment({ funnel }: FunnelChart, experiment: ExperimentSp
 export function overlappingSteps({ steps }: Funnel): [number, number] | undefined {
   const covers = (wide: Step, { event }: Step) =>
     !wide.where && (wide.event.length === 0 || event.some((name) => wide.event.includes(name)));
-  const matchText = ({ event, where }: Step) => toJson([event, where]);
   for (const [index, step] of steps.entries()) {
     const earlier = steps.slice(0, index).findIndex((other) => {
       return (covers(step, other) || covers(other, step)) && matchText(step) !== matchText(other);
@@ -83,6 +82,22 @@ export function overlappingSteps({ steps }: Funnel): [number, number] | undefine
     if (earlier >= 0) return [earlier + 1, index + 1];
   }
   return undefined;
+}
+
+/** Whether two steps that differ can take the same event, if only their filters let them. */
+export function mayOverlap({ steps }: Funnel): boolean {
+  const sharesEvent = (a: Step, b: Step) => a.event.length === 0 || a.event.some((name) => b.event.includes(name));
+  return steps.some((a) => steps.some((b) => sharesEvent(a, b) && matchText(a) !== matchText(b)));
+}
+
+/** The numbers of the two steps that one row matched, if that is why the engine refused a funnel. */
+export function overlapIn(error: Error | undefined): [number, number] | undefined {
+  const [, first, second] = /a row matches steps (\d+) and (\d+)/.exec(error?.message ?? "") ?? [];
+  return first ? [Number(first), Number(second)] : undefined;
+}
+
+function matchText({ event, where }: Step): string {
+  return toJson([event, where]);
 }
 
 /** Undefined if the step may be optional. */
