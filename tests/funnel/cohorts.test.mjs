@@ -84,7 +84,10 @@ test("a name is taken until it is overwritten or deleted", async () => {
   const { dataset } = await withCohorts();
   const narrowed = { ...spec, cohort: "buyers" };
   await dataset.precompute(narrowed);
-  await assert.rejects(dataset.saveCohort("buyers", spec, { step: 1 }), { code: "exists" });
+  await assert.rejects(dataset.saveCohort("buyers", spec, { step: 1 }), {
+    code: "exists",
+    advice: [{ purpose: "To replace it", option: "overwrite", value: true }],
+  });
   assert.deepEqual(await dataset.saveCohort("buyers", spec, { step: 1 }, { overwrite: true }), {
     name: "buyers",
     users: 4,

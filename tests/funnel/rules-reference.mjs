@@ -1,4 +1,4 @@
-// The rules that docs/funnel-steps.md, funnel-units.md, attribution.md and experiments.md state, followed to the letter.
+// The rules that docs/funnel.md, funnel-units.md, attribution.md and experiments.md state, followed to the letter.
 // A bucket, period or variant that is a funnel of its own is worked out from the start, as that funnel.
 //
 // A model is as in reference.mjs, whose `steps` are the required ones. `allSteps` has the optional ones among them, and

@@ -87,6 +87,7 @@ test("a pin is set, widened and taken off with no input", async () => {
   assert.equal(typeOf(await append([], store, { pin: { n: "float" } })), "float");
   assert.deepEqual((await (await open(store)).info()).pins, [{ column: "n", misfits: "aside" }]);
   await refuses(append([], store, { pin: { n: "integer" } }), "usage", /^pin cannot .* holds float/);
+  await refuses(append([], store, { pin: { m: "integer" } }), "usage", /^pin names "m", but the columns are .*"n"/);
   await append([], store, { pin: { n: "none" } });
   assert.equal(typeOf(await append([rows("x")], store, { type: { n: "text" } })), "text");
 

@@ -170,10 +170,8 @@ async function save(
       stored = undefined;
     }
     if (isTaken) {
-      throw new EdgefunnelError(
-        "exists",
-        `There is a cohort ${quote(name)} already. Overwrite it, or choose another name`,
-      );
+      const advice = [{ purpose: "To replace it", option: "overwrite", value: true }];
+      throw new EdgefunnelError("exists", `There is a cohort ${quote(name)} already.`, { advice });
     }
     stored ??= { entry: await storeCohort(connection.pinned(current, now), put), basis: basisOf(current) };
     return stored.entry;

@@ -44,8 +44,14 @@ export function addCommands(program: Command): void {
     .option("--return <events...>", "the events that count as coming back (default: any)")
     .addOption(new Option("--interval <interval>", "the length of a period (default: week)").choices(INTERVALS))
     .option("--periods <n>", "how many periods to count (default: 8)", wholeNumber(1, MAX_PERIODS))
-    .addOption(new Option("--entry <entry>", "a user's first start of all, or of each period").choices(ENTRIES))
-    .addOption(new Option("--clock <clock>", "periods of the calendar, or from the entry's time").choices(CLOCKS))
+    .addOption(
+      new Option("--entry <entry>", "a user's first start of all, or of each period (default: first)").choices(ENTRIES),
+    )
+    .addOption(
+      new Option("--clock <clock>", "periods of the calendar, or from the entry's time (default: calendar)").choices(
+        CLOCKS,
+      ),
+    )
     .addOption(new Option("--mode <mode>", "whether a later return counts too (default: on)").choices(MODES))
     .option("--by <columns>", "break it down by these, on the entry's row", commaList)
     .option(

@@ -99,7 +99,7 @@ async function driversParagraphs(report: DriversReport): Promise<string[][]> {
   const { total, open, drivers, untested, steps, lookback, timeUnit, note } = report;
   const rate =
     total.users > 0 ? `${percent(total.converted / total.users)} of ${counted(total.users, "user")}` : "Nobody";
-  const leftOut = open > 0 ? ` It leaves out ${counted(open, "attempt")} still open.` : "";
+  const leftOut = open > 0 ? ` It leaves out ${counted(open, "user")} whose attempt is still open.` : "";
   const headline = sentence(`${rate} went from ${steps[0]} to ${steps[1]}.${leftOut}`);
   if (drivers.length === 0) return [headline, sentence("No event or value has 25 users with it and 25 without.")];
 

@@ -126,7 +126,9 @@ async function importIds(
   const saved = await dataset.importCohort(name, ids, { overwrite });
   reportSaved(saved);
   if (saved.unknownUsers === 0) return;
-  warn([`The dataset has no events of ${counted(saved.unknownUsers, "user")} of those. They count once it does.`]);
+  warn([
+    `The dataset has no events of ${counted(saved.unknownUsers, "user")} in it. They count once their events arrive.`,
+  ]);
 }
 
 async function exportBitmap(

@@ -52,7 +52,7 @@ export function addMemoryFlags(command: Command): Command {
     .option("--query-memory <MiB>", "the most for groups and results (default: a quarter)", wholeNumber(1, 2048))
     .option(
       "--threads <count>",
-      "the most threads for a large query (default: one for each core)",
+      "the most threads for a large query (default: one for each core, up to 8)",
       wholeNumber(1, 1024),
     );
 }

@@ -145,7 +145,11 @@ export async function takeIn(
   );
   if (!options.stream) {
     checkNamed("type", Object.keys(options.type ?? {}), known);
-    checkNamed("pin", Object.keys(options.pin ?? {}), [...columns, ...(layout?.formerColumns ?? [])]);
+    checkNamed("pin", Object.keys(options.pin ?? {}), [
+      ...(layout?.columns ?? []),
+      ...columns,
+      ...(layout?.formerColumns ?? []),
+    ]);
   }
   const notices = [...summary.notices, ...linkNotices, ...newest.notices(summary.timeUnit)];
   const remember = !layout || remembered === "replace" ? { reading: toReading(options, roles, summary) } : undefined;
