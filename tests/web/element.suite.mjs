@@ -21,7 +21,7 @@ import {
 } from "./support.mjs";
 
 const PACKAGE = fileURLToPath(new URL("../..", import.meta.url));
-const manual = await readFile(join(PACKAGE, "docs/dashboard.md"), "utf8");
+const manual = await readFile(join(PACKAGE, "docs/element.md"), "utf8");
 const [example, bundlerTag] = [...manual.matchAll(/```html\n(.*?)```/gs)].map(([, html]) => html);
 const exampleSpec = JSON.parse(/spec='(.*)'/.exec(example)[1]);
 
