@@ -18,6 +18,11 @@ typedef struct {
   ef_index_list open_cells;
 } counter;
 
+// A row may be later than `as_of`, as when a device's clock is ahead. It must not close the windows of others.
+static int64_t known_after(const counter *self, int64_t known_time, int64_t seen) {
+  return EF_MAX(known_time, EF_MIN(seen, self->analysis->as_of));
+}
+
 // ---- One tally ----
 
 ef_tally ef_tally_new(ef_arena *arena, const ef_type *types, uint32_t width, uint32_t cells_per_key) {
@@ -218,7 +223,7 @@ void ef_tallies_count(ef_tallies *tallies, uint32_t tally, uint32_t key, uint32_
   ef_tally *own = &tallies->items[tally];
   uint32_t number = key * own->cells_per_key + cell - 1;
   own->cells.items[number].rows++;
-  self->known_time = EF_MAX(self->known_time, time);
+  self->known_time = known_after(self, self->known_time, time);
   if (deadline > self->known_time) {
     add_open_count(own, (ef_open_count){deadline, number});
   }
@@ -300,11 +305,11 @@ static void push_traced(counter *self, const ef_batch *batch) {
                  &self->base.execution->scratch);
   }
   const ef_cell *times = batch->columns[EF_ROW_TIME].cells;
-  int64_t known_time = self->known_time;
+  int64_t latest = INT64_MIN;
   for (uint32_t row = 0, rows = batch->rows; row < rows; row++) {
-    known_time = EF_MAX(known_time, times[row].integer);
+    latest = EF_MAX(latest, times[row].integer);
   }
-  self->known_time = known_time;
+  self->known_time = known_after(self, self->known_time, latest);
 }
 
 static void push(ef_operator *base, ef_batch *batch) {
@@ -323,7 +328,7 @@ static void push(ef_operator *base, ef_batch *batch) {
   const ef_cell *deadlines = batch->columns[EF_ROW_DEADLINE].cells;
   int64_t known_time = self->known_time;
   for (uint32_t row = 0, rows = batch->rows; row < rows; row++) {
-    known_time = EF_MAX(known_time, times[row].integer);
+    known_time = known_after(self, known_time, times[row].integer);
     if (deadlines[row].integer > known_time) {
       uint32_t *open_cells = add_open_row(self, deadlines[row].integer);
       for (uint32_t i = 0; i < tally_count; i++) {

@@ -37,6 +37,21 @@ for (const [name, ts, finding, stillPending] of [
   });
 }
 
+test("a chain that starts in the future ends no other's window", async () => {
+  // With several shards, some users are counted after the one whose clock is wrong.
+  const recent = events("u", 300, { start: Date.now() - DAY, event_name: "view" });
+  const store = memoryStore();
+  await build([[{ ...dated(Date.UTC(2199, 0, 1)), event_name: "view" }, ...recent]], store, { shards: 4 });
+  const whole = await open(store);
+  for (const dataset of [whole, whole.where("event_name = 'view'")]) {
+    for (const rules of [{}, { unit: { session: "7d" } }, { trend: { interval: "month", attribution: "each" } }]) {
+      const { steps, trend } = await dataset.funnel({ ...SPEC, ...rules });
+      assert.deepEqual([steps[0].pending, steps[0].dropped], [301, 0], JSON.stringify(rules));
+      for (const { dropped } of trend ?? []) assert.equal(dropped[0], 0);
+    }
+  }
+});
+
 test("a check names the line of an event in the future", async () => {
   const file = new File(["user_id,ts,event_name\na,2020-01-01,view\nb,2199-01-01,view\nc,2020-01-02,view\n"], "a.csv");
   const { notices } = await checkAppend([file], memoryStore(), { create: true });
