@@ -1,7 +1,6 @@
 // The routes that the handler really registers, so that a test cannot miss one.
 
-import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
+import { importBundled } from "./bundled.mjs";
 
 const ENTRY = `
   import { Hono } from "hono";
@@ -16,20 +15,7 @@ const ENTRY = `
   };
   createHandler();`;
 
-const onlyInWorkerd = {
-  name: "only in workerd",
-  setup({ onResolve, onLoad }) {
-    onResolve({ filter: /\.wasm$|^cloudflare:/ }, ({ path }) => ({ path, namespace: "stub" }));
-    onLoad({ filter: /./, namespace: "stub" }, () => ({
-      contents: "export default {}; export class DurableObject {}",
-    }));
-  },
-};
-
-const resolveDir = fileURLToPath(new URL("../..", import.meta.url));
-const options = { bundle: true, format: "esm", write: false, plugins: [onlyInWorkerd] };
-const [bundle] = (await build({ stdin: { contents: ENTRY, resolveDir }, ...options })).outputFiles;
-const { routes } = await import(`data:text/javascript;base64,${Buffer.from(bundle.contents).toString("base64")}`);
+const { routes } = await importBundled(ENTRY);
 
 /** Each has a `method` and a `path` such as /v1/datasets/:name/info. Pinot's broker has a router of its own. */
 export const ROUTE_TABLE = [
