@@ -82,6 +82,14 @@ static void rewrite(host *sample, const ef_shard *shard) {
   ef_dictionary_writer_free(dictionary_writer);
 }
 
+static bool may_read_merged_runs(ef_bytes source) {
+  static const char *const patterns[] = {"{analysis:%", "%{session:%", "%retention(%"};
+  for (uint32_t i = 0; i < EF_COUNT_OF(patterns); i++) {
+    if (ef_like(source, ef_string(patterns[i]))) return true;
+  }
+  return false;
+}
+
 // Merged runs are derived only from times that are cached.
 static void answer_from_merged_runs(host *sample, ef_bytes source) {
   ef_cache *cache = &sample->engine->cache;
@@ -103,7 +111,7 @@ void fuzz_object(host *sample, ef_object *listed, ef_cursor input) {
     rewrite(sample, &shard);
   } else if (choice >= BY_STATES) {
     answer_by_states(sample, ef_string(SAMPLE_QUERIES[query]));
-  } else if (ef_like(ef_string(SAMPLE_QUERIES[query]), ef_string("{analysis:%"))) {
+  } else if (may_read_merged_runs(ef_string(SAMPLE_QUERIES[query]))) {
     answer_from_merged_runs(sample, ef_string(SAMPLE_QUERIES[query]));
   }
   fuzz_swap_back(&swap);

@@ -87,8 +87,6 @@ const char *const SAMPLE_QUERIES[] = {
     "outcome:`dropped`,bucket:{kind:`value`,value:[`bern`]},timeToConvert:{after:1,to:20000}},direction:`before`,"
     "by:`price > 2`,collapse:false,depth:2,gap:9000,limit:5,pathLimit:5}"
     "{name:`paths`,sql:`SELECT user, time, name0, name1 FROM paths`}",
-    "{analysis:`paths`,funnel:" FUNNEL "window:`30s`,breakdown:{column:`city`,step:1,limit:1}},selection:{step:1,"
-    "bucket:{kind:`other`}},depth:2,gap:`1m`,limit:2,pathLimit:3}",
     "{analysis:`paths`,funnel:{steps:[{event:[`view`],firstTime:true},{event:[`help`],optional:true},{event:[`cart`]}],"
     "window:`30s`},selection:{step:3},depth:2,gap:9000,limit:5,pathLimit:5}",
     "{analysis:`drivers`,steps:[{event:[`view`],firstTime:true},{event:[`help`],optional:true},{event:[`cart`]}],"
@@ -110,6 +108,10 @@ const char *const SAMPLE_QUERIES[] = {
     "JSONExtractRaw(j, 'a', -1), get_json_string(j, '$.a[0]'), JSONLength(j) FROM (SELECT 'http://me@' || city || "
     "'.ch:80/%41?a=' || n || '#f' AS u, '{\"a\": [\"\\ud83d\\ude00' || event || '\", {\"b\": -1.5e3, \"c\": null}]}' "
     "AS j FROM events)",
+    "{analysis:`paths`,funnel:" FUNNEL "window:`30s`,breakdown:{column:`city`,step:1,limit:1}},selection:{step:1,"
+    "bucket:{kind:`other`}},depth:2,gap:`1m`,limit:2,pathLimit:3}",
+    "SET dialect = 'clickhouse'; SELECT sum(r[1]), sum(r[2]) FROM (SELECT retention(ts > 9000, ts > 30000) r "
+    "FROM events GROUP BY user)",
 };
 
 const uint32_t SAMPLE_QUERY_COUNT = EF_COUNT_OF(SAMPLE_QUERIES);
