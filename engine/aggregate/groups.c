@@ -319,8 +319,8 @@ static void assign_by_text(ef_groups *groups, const ef_cell *texts, uint32_t cou
   }
 }
 
-// They are if the batch is short and the keys are many, or if its first texts ascend in memory, as those do that come
-// from a dictionary once each.
+// A guess, for when there are many keys. It holds for a short batch, and for one whose first texts ascend in memory, as
+// they do if they come from a dictionary once each.
 static bool are_many_distinct_texts(const ef_groups *groups, const ef_vector *key, uint32_t rows) {
   bool are = groups->hashed.types[0] == EF_TYPE_TEXT && groups->count > MOST_CACHED_TEXTS;
   for (uint32_t row = 1; are && rows > MOST_CACHED_TEXTS && row < SAMPLED_ROWS; row++) {

@@ -72,15 +72,16 @@ void ef_durations_add_all(ef_durations *durations, const ef_cell *times, uint32_
   for (; count > 0 && durations->count < MOST_EXACT_TIMES; count--) {
     ef_durations_add(durations, times++->integer);
   }
-  // No time is above `bits`. Unless that is huge, the sum has no carry, and there is room for all with no test.
+  // `bits` bounds every time. That tells whether the sum can overflow, and how many buckets the loop below needs.
   uint64_t sum = 0;
   uint64_t bits = 0;
   for (uint32_t i = 0; i < count; i++) {
     sum += (uint64_t)times[i].integer;
     bits |= (uint64_t)times[i].integer;
   }
-  for (; count > 0 && bits > UINT64_MAX / count; count--, sum -= (uint64_t)times++->integer) {
+  for (; count > 0 && bits > UINT64_MAX / count; count--, times++) {
     ef_durations_add(durations, times->integer);
+    sum -= (uint64_t)times->integer;
   }
   if (count == 0) {
     return;

@@ -12,7 +12,7 @@ enum {
   SCALED_SPAN_BITS = 17
 };
 
-// It asks about a winter and a summer. At a time when the answer is wrong, periods are only computed more often.
+// Samples a day in winter and one in summer. A wrong guess changes no result: periods are only computed more often.
 static bool starts_on_hours(ef_evaluator trial, const ef_expr *truncation, int64_t second) {
   ef_error error = {0};
   trial.error = &error;

@@ -4,7 +4,7 @@
 #include "base/limits.h"
 
 enum {
-  // Deriving takes up to half of this, besides the pages that it reads.
+  // Of the memory limit, for each row that a job merges. Deriving takes up to half, besides the pages that it reads.
   BYTES_PER_ROW = 64,
   // Rare events may have had no row that the last query needed, so one row in this many need not be cached.
   UNCACHED_SHARE = 8,
@@ -116,7 +116,7 @@ typedef struct {
   int64_t *values;     // one column's, in the merged order
 } merger;
 
-// As if each id were the first row of a range, so that ef_range_of_row gives its index.
+// Makes ef_range_of_row give a user's index from their id, by treating each id as the first row of a range.
 static const ef_range_index *index_users(const ef_row_groups *users, ef_arena *arena) {
   ef_range_index *index = EF_ZEROS(arena, ef_range_index, users->ids[users->count - 1] / 32 + 1);
   for (uint32_t i = users->count; i-- > 0;) {
@@ -135,8 +135,8 @@ static bool place_rows(const merger *self, const ef_range_index *user_index, ef_
   if (own == NULL || positions == NULL || own->ids[own->count - 1] > users.ids[users.count - 1]) {
     return false;
   }
-  // Rows at one time all have the position of the last of them. This counts those that have had each. It borrows the
-  // values, which are still zeros.
+  // Tied rows all have the position of the last of them, so this counts how many have been given each place. It borrows
+  // the array of values, which is still zeros.
   int64_t *taken = self->values;
   const uint32_t *ids = ef_row_groups_ids_of_rows(own, arena);
   for (uint32_t row = 0, rows = source->head->rows; row < rows; row++) {

@@ -79,6 +79,11 @@ test("lists, timelines and exports have only the rows that pass", async () => {
   const timeline = async (dataset, user) => withoutNotes(await dataset.explainUser(spec, user));
   assert.deepEqual(await timeline(own, "user 3"), await timeline(alone, "user 3"));
   assert.deepEqual(await timeline(own, "user 70"), await timeline(own, "nobody"));
+  const inOslo = { ...spec, where: "city = 'Oslo'" };
+  const failing = async (dataset) => (await dataset.explainUser(inOslo, "user 3", { filteredOut: true })).filteredOut;
+  assert.ok((await failing(alone)).length > 0);
+  assert.deepEqual(await failing(own), await failing(alone));
+  assert.equal(await own.count(spec, { step: 1 }), (await users(alone)).length);
   const lines = async (dataset) =>
     Buffer.concat(await collect(dataset.exportEvents({ format: "csv" })))
       .toString()

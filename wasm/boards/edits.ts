@@ -55,6 +55,8 @@ const set = v.pipe(
   fieldsShape,
   v.check((fields) => !("id" in fields || "charts" in fields), 'It cannot set "id" or "charts"'),
 );
+/** A change cannot set the charts, so they need not be checked again for each one. */
+const boardFieldsShape = v.omit(boardShape, ["charts"]);
 const ofBoard = { boardId: idShape };
 const ofChart = { boardId: idShape, chartId: idShape };
 
@@ -103,7 +105,7 @@ function applyEdit(boards: Board[], edit: BoardEdit): Board[] {
     case "addBoard":
       return add(boards, edit.board, edit);
     case "changeBoard":
-      return update(boards, edit.boardId, "board", (board) => change(board, edit, boardShape));
+      return update(boards, edit.boardId, "board", (board) => change(board, edit, boardFieldsShape));
     case "removeBoard":
       return remove(boards, edit.boardId, edit);
     default:

@@ -56,8 +56,9 @@ export function pinotBroker({ wasm, basePath = "" }: PinotBrokerOptions): PinotB
 
   /** The text names the dataset, so it is parsed on an engine that has none. */
   async function outlineOf(sql: string): Promise<SqlOutline> {
-    if (parser === undefined || parser.isRuined)
+    if (parser === undefined || parser.isRuined) {
       parser = await Engine.start(typeof wasm === "function" ? await wasm() : wasm);
+    }
     try {
       return outlineOfSql(parser, sql);
     } catch (error) {

@@ -145,7 +145,8 @@ static void keep_deepest(counter *self, const uint32_t *keys, ef_stretches stret
   self->numbered += stretches.count;
 }
 
-// See count_each_value in counting.c. `valued` are the stretches of the step. Each is replaced by its person's without.
+// See count_each_value in counting.c. `valued` are the stretches of the step. For each, this notes its person's attempt
+// that stops short of the step, which the stretch replaces.
 static __attribute__((minsize)) void count_without_step(const counter *self, uint32_t step, ef_stretches valued) {
   ef_tally *tallies = self->visit->tallies->items;
   ef_arena *arena = self->rows.arena;

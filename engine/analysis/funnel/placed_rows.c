@@ -9,12 +9,12 @@ typedef struct {
   const ef_timeline_source *first;
   const ef_timeline_source *end;
   uint32_t person_count;
-  uint32_t *bases;        // for each person, what makes a place of a row's rank
+  uint32_t *bases;        // for each person, what to add to a row's rank to get its place
   ef_index_list places;   // room for those of one source
   EF_LIST(uint8_t) flags; // for place_step
 } placer;
 
-// A source's rows, which are those listed if they do not lie end to end.
+// The places of a source's rows. `rows` is NULL if those lie end to end.
 typedef struct {
   uint32_t count;
   uint32_t *places;
@@ -65,8 +65,8 @@ static __attribute__((noinline)) row_places find_places(placer *self, const ef_t
   return found;
 }
 
-// Without a merged run, it gives each person the places from their least rank to their greatest. All their rows
-// between those are read. False if they cannot be.
+// For a segment with no merged run. Each person gets the places from their least rank to their greatest. False if the
+// rows are too few to fill those, as when a row filter hides some.
 static bool lay_out_persons(const placer *self, ef_placed_rows *placed) {
   uint32_t *least = memset(self->bases, UINT8_MAX, self->person_count * sizeof *least);
   uint32_t *greatest = EF_ZEROS(self->arena, uint32_t, self->person_count);
@@ -110,8 +110,9 @@ static __attribute__((noinline)) void place_step(row_places own, uint8_t *restri
                                                  uint64_t *restrict step) {
 #pragma clang loop unroll_count(4)
   for (uint32_t i = 0; i < own.count; i++) flags[own.places[i]] = UINT8_MAX;
-  for (uint32_t word = 0; word < (count + 63) / 64; word++)
+  for (uint32_t word = 0; word < (count + 63) / 64; word++) {
     step[word] |= ef_signs_of_64_bytes(flags + (size_t)word * 64);
+  }
   memset(flags, 0, count);
 }
 

@@ -103,19 +103,24 @@ static __attribute__((noinline)) sessions split(const counter *self, const ef_pl
 
 // ---- Setting sessions aside ----
 
+static void add_row_aside(counter *self, int64_t time, uint64_t steps) {
+  EF_APPEND(self->arena, self->times, ef_integer(time).cell);
+  EF_APPEND(self->arena, self->steps, ef_integer((int64_t)steps).cell);
+}
+
 // Moves the session that has the place out of the steps' bitsets, and returns its first place.
 static __attribute__((noinline, minsize)) uint32_t set_aside(counter *self, const sessions *own, uint32_t place) {
   const ef_timeline_source *all = &own->rows.all;
   uint32_t first = first_place_of_session(own, place);
   for (uint32_t at = first, last = first_member_from(own->ends, place); at <= last; at++) {
-    // A place gives a row for each of its steps, and one of no step, which holds the session together.
-    for (uint32_t step = 0; step <= self->pattern->rules.steps; step++) {
-      bool is_step = step < self->pattern->rules.steps;
-      if (is_step && !ef_bitset_has(own->rows.steps[step], at)) continue;
-      if (is_step) ef_bitset_remove(own->rows.steps[step], at);
-      EF_APPEND(self->arena, self->times, ef_integer(ef_source_time(all, at)).cell);
-      EF_APPEND(self->arena, self->steps, ef_integer(is_step ? (int64_t)(UINT64_C(1) << step) : 0).cell);
+    uint32_t rows_before = self->times.count;
+    for (uint32_t step = 0; step < self->pattern->rules.steps; step++) {
+      if (!ef_bitset_has(own->rows.steps[step], at)) continue;
+      ef_bitset_remove(own->rows.steps[step], at);
+      add_row_aside(self, ef_source_time(all, at), UINT64_C(1) << step);
     }
+    // A row of no step still holds the session together.
+    if (self->times.count == rows_before) add_row_aside(self, ef_source_time(all, at), 0);
   }
   uint32_t range = ef_lower_bound(all->ranges.ends, all->ranges.count, all->ranges.base + first + 1);
   EF_APPEND(self->arena, self->persons, all->ranges.ids[range]);
@@ -143,8 +148,8 @@ static __attribute__((noinline)) void set_aside_continued(counter *self, const s
       int64_t before = latest[person];
       uint32_t end = ef_range_end(&all.ranges, i);
       latest[person] = ef_source_time(&all, end - 1);
-      for (uint32_t at = ef_range_start(&all.ranges, i);
-           is_within(before, ef_source_time(&all, at), gap) && at < end;) {
+      uint32_t at = ef_range_start(&all.ranges, i);
+      while (at < end && is_within(before, ef_source_time(&all, at), gap)) {
         continues[person] = true;
         latest[person] = EF_MAX(latest[person], before);
         set_aside(self, own, at);
@@ -196,8 +201,9 @@ static __attribute__((minsize)) void count_set_aside(const counter *self, uint32
 
 // ---- Chains ----
 
-// Each session has at most one place in `from`. It gives the session's first place of `step` from there on, or after
-// there if `rise` is 1: adding that bit carries it through the places that neither have the step nor end the session.
+// `from` has at most one place of each session. This finds the session's first place of `step` from there on, or after
+// there if `rise` is 1. A bit is added at that place, and its carry runs on to a place of the step or the session's
+// end.
 static __attribute__((noinline)) uint64_t *find_next(const sessions *own, const uint64_t *from, uint64_t rise,
                                                      const uint64_t *step, ef_arena *arena) {
   const uint64_t *ends = own->ends;
@@ -265,8 +271,8 @@ static __attribute__((noinline)) void keep_settled(counter *self, const sessions
   }
 }
 
-// Lists a word's members four at a time, and up to four more that are none, so that few branches depend on their
-// number.
+// Lists a word's members, and returns their number. It writes four at a time, so that few branches depend on that
+// number. So `places` needs room for four more.
 static inline uint32_t list_word(uint64_t bits, uint32_t base, uint32_t *places) {
   uint32_t count = ef_count_bits(bits);
   do {
@@ -291,8 +297,9 @@ static void count_chains(counter *self, const sessions *own) {
     const uint64_t *ends = filled[chains.depth - 1];
     for (uint32_t word = 0, words = (own->rows.count + 63) / 64; word < words;) {
       uint32_t count = 0;
-      for (; word < words && count <= CHAINS_AT_ONCE - 64; word++)
+      for (; word < words && count <= CHAINS_AT_ONCE - 64; word++) {
         count += list_word(ends[word], word * 64, places + count);
+      }
       for (uint32_t step = chains.depth; step-- > 0;) {
         read_times(own, places, count, chains.times[step]);
         if (step > 0) step_back(places, count, filled[step - 1]);
@@ -355,8 +362,9 @@ static void count_placed(ef_visit *visit, ef_placed_segments placed, const bool 
 static bool count_range(ef_visit *visit) {
   const ef_timelines *timelines = visit->timelines;
   bool has_positions = false;
-  for (uint32_t i = 0; i < timelines->sources.count; i++)
+  for (uint32_t i = 0; i < timelines->sources.count; i++) {
     has_positions |= timelines->sources.items[i].positions != NULL;
+  }
   ef_placed_segments placed = has_positions ? ef_place_rows(timelines) : (ef_placed_segments){0};
   // These positions count within a segment, so timelines must not go by them.
   for (uint32_t i = 0; i < timelines->sources.count; i++) timelines->sources.items[i].positions = NULL;

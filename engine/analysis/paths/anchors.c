@@ -21,7 +21,7 @@ static ef_path_names *names_for(const ef_analysis *analysis, ef_operator *next) 
   return names;
 }
 
-// It goes on to a multiple of four codes, which takes no branch on the length.
+// Zeroes the codes from `length` on. It takes four at a time, with no branch on the length.
 static inline void end_path(uint32_t *codes, uint32_t length, uint32_t depth) {
   for (uint32_t first = 0; first < depth; first += 4) {
     ef_i32x4 columns = (ef_i32x4){0, 1, 2, 3} + (int32_t)first;

@@ -188,7 +188,7 @@ static void fill_earlier_periods(const finder *self) {
   }
 }
 
-// It also has each entry's bits count from its own period, as all that needs the numbers expects.
+// It also shifts each entry's bits to count from its own period, as the code that reads the numbers expects.
 static void number_periods(finder *self) {
   if (self->numbers != NULL) {
     return;
