@@ -1,30 +1,26 @@
 // Retention and paths on screen, against the API's answers.
 
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { answerTable, open, toCsv } from "edgefunnel";
-import { serveDataset } from "../support/browser.mjs";
+import { test } from "node:test";
+import { answerTable, toCsv } from "edgefunnel";
 import {
   buildDataset,
   button,
   checkAccessible,
-  cliJson,
   countsOn,
+  dataset,
   downloadedBy,
   fieldOf,
   follow,
   pick,
   SPEC,
+  serve,
   settled,
   sharedAs,
-  shop,
   specOf,
   toNumber,
   visit,
 } from "./support.mjs";
-
-const dataset = await open(shop);
-after(() => dataset.close());
 
 const RETENTION = { analysis: "retention", start: "view_product", return: "add_to_cart", periods: 6 };
 const PATHS = { analysis: "paths", anchor: "add_to_cart", depth: 3, limit: 2 };
@@ -189,7 +185,7 @@ test("another analysis keeps the scope, and a funnel's drop-off leads to its pat
   assert.equal((await nodesOn(page))[0][0], steps[1].dropped);
   assert.deepEqual(JSON.parse(await sharedAs(page, "Spec")), lost);
   const [, input] = /^edgefunnel paths .* --spec - <<'SPEC'\n(.*)\nSPEC$/s.exec(await sharedAs(page, "Command"));
-  assert.equal((await cliJson("paths", JSON.parse(input))).entered, steps[1].dropped);
+  assert.equal((await dataset.paths(JSON.parse(input))).entered, steps[1].dropped);
   await checkAccessible(page, "paths from a funnel");
   await button(page, "Back to the funnel").click();
   assert.deepEqual([await specOf(page), JSON.parse(await fieldOf(page, "drill"))], [funnel, drill]);
@@ -235,14 +231,13 @@ test("long and hostile names stay text, and both screens fit a phone", async (t)
       return { user: `u${day % 2}`, time: `2026-01-0${day + 1}T10:0${index}:00Z`, event, [hostile]: event };
     });
   });
-  const names = await serveDataset(await buildDataset("analyses", rows.map((row) => JSON.stringify(row)).join("\n")));
-  t.after(() => names.close());
+  const url = await serve(t, await buildDataset("analyses", rows.map((row) => JSON.stringify(row)).join("\n")));
 
   const spec = { analysis: "paths", anchor: hostile, by: hostile, hide: [`</title>${hostile}`] };
-  const page = await visit(t, { spec }, { url: names.url, ...PHONE });
+  const page = await visit(t, { spec }, { url, ...PHONE });
   await settled(page);
   const shown = await page.locator(".node-name").allTextContents();
-  assert.deepEqual(shown, [hostile, ...urls.map((url) => new URL(url).pathname), "=1+1", "Nothing more"]);
+  assert.deepEqual(shown, [hostile, ...urls.map((own) => new URL(own).pathname), "=1+1", "Nothing more"]);
   await checkAccessible(page, "paths on a phone");
   await page.locator(".node-name").nth(1).tap();
   await page.locator(":popover-open .node-links").first().waitFor();

@@ -2,14 +2,15 @@ import assert from "node:assert/strict";
 import { cp, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { folderStore, open } from "edgefunnel";
+import { folderStore } from "edgefunnel";
 import { editBoards, readBoards } from "edgefunnel/boards";
-import { serveDashboard, siteFiles } from "../../dist/node/dashboard.js";
-import { uploadDataset } from "../../edge/local/runtime.mjs";
-import { startEdge, TOKENS } from "../edge/support.mjs";
+import { siteFiles } from "../../dist/node/dashboard.js";
+import { TOKENS } from "../edge/support.mjs";
 import { copyOf, FIXTURES } from "../release/fixtures.mjs";
 import { fragment } from "../support/browser.mjs";
+import { edge } from "./edge-support.mjs";
 import {
+  apiCounts,
   button,
   checkAccessible,
   countsOn,
@@ -18,7 +19,9 @@ import {
   passTimeUntil,
   SPEC,
   scratch,
+  serve,
   servePages,
+  settled,
   shop,
   visit,
 } from "./support.mjs";
@@ -29,15 +32,7 @@ const site = join(scratch, "boards-site");
 const folder = join(site, "shop");
 await cp(shop, folder, { recursive: true });
 const store = folderStore(folder);
-const dataset = await open(folder, { threads: 1 });
-const url = await serve(folder);
-after(() => dataset.close());
-
-async function serve(location, context = { after }) {
-  const server = await serveDashboard(location, 0);
-  context.after(() => server.close().closeAllConnections());
-  return `http://127.0.0.1:${server.address().port}/`;
-}
+const url = await serve({ after }, folder);
 
 /** Leaves the dataset with one board, "team", of the given specs by name. */
 async function startWith(specs, fields = {}) {
@@ -50,7 +45,6 @@ const colleague = (edit) => editBoards(store, [edit]);
 const onTeam = (type, chartId, fields) => ({ type, boardId: "team", chartId, ...fields });
 const stored = async (from = store) => (await readBoards(from)).boards[0];
 const storedNames = async (from) => (await stored(from)).charts.map(({ name }) => name);
-const apiCounts = async (spec) => (await dataset.funnel(spec)).steps.map(({ count }) => count);
 
 const card = (page, name) => page.getByRole("article", { name, exact: true });
 const link = (page, name) => page.getByRole("link", { name, exact: typeof name === "string" });
@@ -97,7 +91,7 @@ test("charts are saved with the dataset, a name in use is asked about, and anoth
   const specs = (await stored()).charts.map(({ content }) => content.spec);
   assert.deepEqual(specs, [SPEC, SEARCH]);
 
-  await page.goto(await serve(folder, t));
+  await page.goto(await serve(t, folder));
   await openBoard(page, /^My board/);
   for (const [index, spec] of specs.entries()) {
     assert.deepEqual(await countsOn(card(page, "Checkout").nth(index)), await apiCounts(spec));
@@ -152,6 +146,7 @@ test("a board's dates and filter count on each chart, are named there, and stay 
   const reached = (await apiCounts({ ...SPEC, ...shared })).at(-1);
   await card(page, "Checkout").locator(".reached-count button").last().click();
   await page.locator("dialog tbody tr").first().waitFor();
+  await settled(page);
   assert.match(await page.getByRole("dialog").textContent(), new RegExp(`(?<![\\d,])${reached} users`));
   await button(page, "Close").click();
 
@@ -277,7 +272,7 @@ test("a funnel that the release saved is on a board, and leaves the browser only
   const { fragment, counts } = JSON.parse(lines[1]);
   const released = folderStore(join(scratch, "released"));
   await copyOf("shop", released);
-  const page = await visit(t, {}, { url: await serve(released.location, t) });
+  const page = await visit(t, {}, { url: await serve(t, released.location) });
   await page.evaluate(
     (saved) => localStorage.setItem(`edgefunnel:saved:${location.origin}/data/released/`, saved),
     JSON.stringify([{ name: "Two cities", fragment }]),
@@ -316,9 +311,6 @@ test("a funnel that the release saved is on a board, and leaves the browser only
 });
 
 test("on the Worker, a reader saves in the browser until a write token is entered", async (t) => {
-  const edge = await startEdge();
-  t.after(() => edge.stop());
-  await uploadDataset(edge.runtime, "shop", shop);
   const page = await visit(t, { src: "/v1/datasets/shop/files", spec: SEARCH }, { url: `${edge.origin}/` });
   async function enter(label, token) {
     await page.getByLabel(label).fill(token);

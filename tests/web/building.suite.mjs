@@ -1,13 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { serveDataset } from "../support/browser.mjs";
 import * as web from "./support.mjs";
 
-const { button, cliCounts, cliJson, countsOn, follow, pick, SPEC, STEPS, specOf, toNumber, visit } = web;
+const { button, apiCounts, countsOn, follow, pick, SPEC, STEPS, specOf, toNumber, visit } = web;
 
-test("it opens on a guessed funnel with the CLI's numbers, in the reader's locale", async (t) => {
+test("it opens on a guessed funnel with the API's numbers, in the reader's locale", async (t) => {
   const page = await visit(t, {}, { locale: "de-DE" });
-  const { steps, conversion } = await cliJson("funnel", { steps: STEPS });
+  const { steps, conversion } = await web.dataset.funnel({ steps: STEPS });
   assert.deepEqual(
     await countsOn(page),
     steps.map(({ count }) => count),
@@ -69,7 +68,7 @@ test("each control of the builder reaches the URL and the counts, and Back undoe
     count: "attempts",
   };
   assert.deepEqual(await specOf(page), spec);
-  const counts = await cliCounts(spec);
+  const counts = await apiCounts(spec);
   assert.ok(counts[2] > 0);
   assert.deepEqual(await countsOn(page), counts);
 
@@ -78,7 +77,7 @@ test("each control of the builder reaches the URL and the counts, and Back undoe
   await button(page, "device is mobile or tablet").waitFor();
   await page.goBack();
   await button(page, "Count: Users").waitFor();
-  assert.deepEqual(await countsOn(page), await cliCounts({ ...spec, count: "users" }));
+  assert.deepEqual(await countsOn(page), await apiCounts({ ...spec, count: "users" }));
   await follow(page, { spec: { steps: ["page_view", "add_to_cart"] } });
   assert.deepEqual(await countsOn(page), first);
 });
@@ -94,20 +93,19 @@ test("steps are reordered by keyboard and by drag, and removed", async (t) => {
   await button(page, /^Move step 4/).dragTo(button(page, /^Move step 2/));
   assert.deepEqual((await specOf(page)).steps, [cart, purchase, checkout, view]);
   await button(page, "Remove step 3").click();
-  assert.deepEqual(await countsOn(page), await cliCounts({ ...SPEC, steps: [cart, purchase, view] }));
+  assert.deepEqual(await countsOn(page), await apiCounts({ ...SPEC, steps: [cart, purchase, view] }));
 });
 
 test("a saved cohort is chosen, turned round and dropped", async (t) => {
-  const dataset = await web.buildDataset("with-cohort", web.csv);
-  await web.cli(["cohort", "save", dataset, "searchers", "--step", "search"]);
-  const server = await serveDataset(dataset);
-  t.after(() => server.close());
-  const page = await visit(t, { spec: SPEC }, { url: server.url });
+  const folder = await web.buildDataset("with-cohort", web.csv);
+  const dataset = await web.openDataset(t, folder);
+  await dataset.saveCohort("searchers", { steps: ["search"] }, { step: 1 });
+  const page = await visit(t, { spec: SPEC }, { url: await web.serve(t, folder) });
   const everyone = await countsOn(page);
   await button(page, "Are in a cohort").click();
   await button(page, /^searchers/).click();
   const inside = await countsOn(page);
-  assert.deepEqual(inside, await cliCounts({ ...SPEC, cohort: "searchers" }, dataset));
+  assert.deepEqual(inside, await apiCounts({ ...SPEC, cohort: "searchers" }, dataset));
   await page.getByLabel("In or out").selectOption({ label: "Not in" });
   assert.deepEqual(
     await countsOn(page),
@@ -122,7 +120,7 @@ test("a saved cohort is chosen, turned round and dropped", async (t) => {
 
 test("an empty step says why, and a wrong link or spec says what is wrong", async (t) => {
   const page = await visit(t, { spec: { ...SPEC, steps: [STEPS[0], { event: STEPS[1], where: "price > 9999" }] } });
-  const counts = await cliCounts({ ...SPEC, steps: STEPS.slice(0, 2) });
+  const counts = await apiCounts({ ...SPEC, steps: STEPS.slice(0, 2) });
   await page.getByText(`Without the filter on step 2, ${counts[1]} users would.`).waitFor();
   await button(page, "Lift that rule").click();
   assert.deepEqual(await countsOn(page), counts);
@@ -141,7 +139,7 @@ test("an empty step says why, and a wrong link or spec says what is wrong", asyn
     await page.locator(".notice").getByText(message).waitFor();
   }
   await button(page, "Start a new funnel").click();
-  assert.deepEqual(await countsOn(page), await cliCounts({ steps: STEPS }));
+  assert.deepEqual(await countsOn(page), await apiCounts({ steps: STEPS }));
 });
 
 test("a behavioural cohort is built rule by rule, and comes back from its link", async (t) => {
@@ -150,7 +148,7 @@ test("a behavioural cohort is built rule by rule, and comes back from its link",
   async function expectCohort(cohort) {
     const counts = await countsOn(page);
     assert.deepEqual((await web.specOf(page)).cohort, cohort);
-    assert.deepEqual(counts, await cliCounts({ ...SPEC, cohort }));
+    assert.deepEqual(counts, await apiCounts({ ...SPEC, cohort }));
     assert.ok(!seen.has(String(counts)), "the change should change the counts");
     seen.add(String(counts));
   }

@@ -2,9 +2,8 @@ import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { text } from "node:stream/consumers";
 import { after, test } from "node:test";
-import { answerTable, open, toCsv } from "edgefunnel";
+import { answerTable, toCsv } from "edgefunnel";
 import { collect } from "../funnel/support.mjs";
-import { serveDataset } from "../support/browser.mjs";
 import * as web from "./support.mjs";
 
 const { button, checkAccessible, follow, settled, toNumber, visit } = web;
@@ -37,10 +36,9 @@ const csv = [
   ...CROWD.flat(),
   row("newcomer", 2999, "view", "oslo", "B"),
 ].join("\n");
-const folder = await web.buildDataset("drawer", csv, "--shards", "3");
-const dataset = await open(folder);
-const { url, close } = await serveDataset(folder);
-after(close);
+const folder = await web.buildDataset("drawer", csv, { shards: 3 });
+const dataset = await web.openDataset({ after }, folder);
+const url = await web.serve({ after }, folder);
 
 const spec = { steps: ["view", "cart"], window: "1h" };
 const drawerOf = (page) => page.locator("dialog.drawer");

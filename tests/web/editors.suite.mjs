@@ -3,26 +3,19 @@
 import assert from "node:assert/strict";
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
-import { after, test } from "node:test";
-import { open } from "edgefunnel";
-import { serveDashboard } from "../../dist/node/dashboard.js";
+import { test } from "node:test";
+import { append } from "edgefunnel/write";
 import { fragment } from "../support/browser.mjs";
+import { csvFile } from "../support/dataset.mjs";
 import * as web from "./support.mjs";
 
 const { button, countsOn, follow, pick, SPEC, STEPS, specOf, visit } = web;
 const [VIEW, CART, CHECKOUT, PURCHASE] = STEPS;
 
-const dataset = await open(web.shop, { threads: 1 });
-after(() => dataset.close());
-
 async function expectSpec(page, spec) {
   const counts = await countsOn(page);
   assert.deepEqual(await specOf(page), spec);
-  const { steps } = await dataset.funnel(spec);
-  assert.deepEqual(
-    counts,
-    steps.map(({ count }) => count),
-  );
+  assert.deepEqual(counts, await web.apiCounts(spec));
 }
 
 async function enter(page, label, text) {
@@ -134,16 +127,14 @@ test("each option of a funnel has an editor", async (t) => {
 test("what is typed outlasts a new commit, and what is not counted says so at its control", async (t) => {
   const folder = join(web.scratch, "polled");
   await cp(web.shop, folder, { recursive: true });
-  const server = await serveDashboard(folder, 0);
-  t.after(() => server.close().closeAllConnections());
   const page = await web.newPage(t);
   await page.clock.install();
   const link = fragment({ spec: { ...SPEC, window: "90 minutes" } });
-  await page.goto(`http://127.0.0.1:${server.address().port}/${link}`);
+  await page.goto((await web.serve(t, folder)) + link);
 
   /** It moves the data's last day, and changes no count. */
   async function commitOn(day) {
-    await web.cli(["append", "-", "--to", folder], `user_id,ts,event_name\nlate,${Date.UTC(2026, 5, day)},scroll\n`);
+    await append([csvFile(`user_id,ts,event_name\nlate,${Date.UTC(2026, 5, day)},scroll\n`)], folder);
     await web.passTimeUntil(page, page.getByText(`Newest event Jun ${day}, 2026`));
   }
   await button(page, "Window: 90 minutes").click();

@@ -7,9 +7,9 @@ import * as vite from "vite";
 import { until } from "../edge/support.mjs";
 import { startHttpHost } from "../support/http-host.mjs";
 import {
-  cliCounts,
-  cliJson,
+  apiCounts,
   countsOn,
+  dataset,
   embed,
   newPage,
   passTimeUntil,
@@ -41,14 +41,14 @@ test("the manual's element works from a script tag on another origin, and follow
   const folder = await writeExample(t, "plain", `<script src="${scripts}element.js"></script>`);
   const page = await newPage(t);
   await page.goto(await servePages(t, folder));
-  assert.deepEqual(await countsOn(page), await cliCounts(exampleSpec));
+  assert.deepEqual(await countsOn(page), await apiCounts(exampleSpec));
 
   const chart = page.locator("edgefunnel-chart");
   const setSpec = (json) => chart.evaluate((element, spec) => element.setAttribute("spec", spec), json);
   await setSpec('{"steps": []}');
   await page.getByRole("alert").getByText(/steps/).waitFor();
   await setSpec(JSON.stringify(SPEC));
-  const counts = await cliCounts(SPEC);
+  const counts = await apiCounts(SPEC);
   assert.deepEqual(await countsOn(page), counts);
 
   const filters = [[{ column: "device", operator: "in", values: ["mobile"] }]];
@@ -71,7 +71,7 @@ test("it works under Vite, in development and built", async (t) => {
   await symlink(PACKAGE, join(root, "node_modules/edgefunnel"));
   // Vite then treats the link as it would an installed copy, which it bundles ahead of time.
   const config = { root, configFile: false, logLevel: "error", resolve: { preserveSymlinks: true } };
-  const counts = await cliCounts(exampleSpec);
+  const counts = await apiCounts(exampleSpec);
   const page = await newPage(t);
 
   await vite.build(config);
@@ -103,7 +103,7 @@ test("it draws each analysis and view, and a breakdown only when it has a view",
 
   const retention = { analysis: "retention", start: "view_product" };
   await set({ view: null, spec: retention });
-  const [{ size }] = (await cliJson("retention", retention)).cohorts;
+  const [{ size }] = (await dataset.analyze(retention)).cohorts;
   await page.getByText(size.toLocaleString("en-US"), { exact: true }).first().waitFor();
   await set({ spec: { analysis: "paths", anchor: "purchase" } });
   await page.getByText("purchase → scroll").first().waitFor({ state: "attached" });
@@ -120,7 +120,7 @@ test("it says when its host is gone, and recovers with no reload", async (t) => 
   await page.getByRole("alert").getByText("answered 503").waitFor();
   host.reset();
   await passTimeUntil(page, page.locator(".reached-count"));
-  assert.deepEqual(await countsOn(page), await cliCounts(SPEC));
+  assert.deepEqual(await countsOn(page), await apiCounts(SPEC));
 
   host.reset({ fault: "reset" });
   const note = page.getByText("The host is not answering");

@@ -5,8 +5,8 @@ import { test } from "node:test";
 import { parquetWriteBuffer } from "hyparquet-writer";
 import { fragment } from "../support/browser.mjs";
 import {
+  apiCounts,
   button,
-  cliCounts,
   countsOn,
   csv,
   drop,
@@ -33,7 +33,7 @@ test("dropped CSV, NDJSON and Parquet files are counted in the tab, with readers
   page.context().on("request", (request) => requests.push(request));
   const hasReaders = () => requests.some((request) => /pack-worker|read-csv|parquet/.test(request.url()));
   await page.goto(server.url);
-  const counts = await cliCounts({ steps: STEPS });
+  const counts = await apiCounts({ steps: STEPS });
   assert.deepEqual(await countsOn(page), counts);
   assert.ok(!hasReaders());
 
@@ -55,7 +55,7 @@ test("dropped CSV, NDJSON and Parquet files are counted in the tab, with readers
   await page.reload();
   await page.getByRole("heading", { name: "Drop shop.parquet again" }).waitFor();
   await drop(page, "shop (1).parquet", files["shop.parquet"]);
-  assert.deepEqual(await countsOn(page), await cliCounts(SPEC));
+  assert.deepEqual(await countsOn(page), await apiCounts(SPEC));
   assert.ok(page.url().includes(fragment({ spec: SPEC })));
 });
 
@@ -126,7 +126,7 @@ test("a dropped folder opens as the dataset that it is, or as its files of event
   await page.getByText("Drop the whole folder").waitFor();
   await button(page, "Open another dataset").click();
   await dropPath(shop);
-  assert.deepEqual(await countsOn(page), await cliCounts(SPEC));
+  assert.deepEqual(await countsOn(page), await apiCounts(SPEC));
 
   const folder = join(scratch, "days");
   for (const [day, event] of [
@@ -144,7 +144,7 @@ test("a dropped folder opens as the dataset that it is, or as its files of event
 
   await follow(page, { src: `${server.url}data/shop/manifest.json`, spec: SPEC });
   await page.getByRole("heading", { name: "shop", exact: true }).waitFor();
-  assert.deepEqual(await countsOn(page), await cliCounts(SPEC));
+  assert.deepEqual(await countsOn(page), await apiCounts(SPEC));
   await follow(page, { src: `${server.url}events.csv` });
   await page.getByText("That names a file of events").waitFor();
 });

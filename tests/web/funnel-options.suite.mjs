@@ -1,14 +1,10 @@
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
-import { answerTable, open, toCsv } from "edgefunnel";
+import { test } from "node:test";
+import { answerTable, toCsv } from "edgefunnel";
 import * as web from "./support.mjs";
 
-const { button, countsOn, downloadedBy, follow, SPEC, STEPS, settled, tableIn, visit } = web;
+const { apiCounts, button, countsOn, dataset, downloadedBy, follow, SPEC, STEPS, settled, tableIn, visit } = web;
 
-const dataset = await open(web.shop);
-after(() => dataset.close());
-
-const countsOf = async (spec) => (await dataset.funnel(spec)).steps.map(({ count }) => count);
 const money = (sum) => sum.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const onDevice = (steps, device) => steps.with(0, { event: STEPS[0], where: `device = '${device}'` });
 
@@ -116,7 +112,7 @@ test("every view shows the breakdown and the drill, or says that it does not", a
 
   await button(page, "Time to convert").click();
   await page.getByRole("region", { name: "Times by value" }).waitFor();
-  assert.deepEqual((await tableIn(page))[0], ["mobile", (await countsOf(ofMobile))[3]]);
+  assert.deepEqual((await tableIn(page))[0], ["mobile", (await apiCounts(ofMobile))[3]]);
   await button(page, "Next events").click();
   await page.getByText("is not split by device").waitFor();
   await button(page, "mobile").click();
@@ -124,7 +120,7 @@ test("every view shows the breakdown and the drill, or says that it does not", a
   const trail = page.getByRole("navigation", { name: "Drill-down" });
   await button(page, "SQL").click();
   await page.getByRole("heading", { name: "1 row" }).waitFor();
-  assert.deepEqual((await page.locator("td").allTextContents()).map(Number), await countsOf(ofMobile));
+  assert.deepEqual((await page.locator("td").allTextContents()).map(Number), await apiCounts(ofMobile));
   assert.equal(await trail.count(), 1);
   await page.getByLabel("SQL query").fill("SELECT COUNT(*) FROM events");
   await page.getByText("This is your own query").waitFor();

@@ -3,11 +3,10 @@ import { execFile } from "node:child_process";
 import { test } from "node:test";
 import { promisify } from "node:util";
 import { CLI } from "../cli/support.mjs";
-import { serveDataset } from "../support/browser.mjs";
 import { startHttpHost } from "../support/http-host.mjs";
 import * as web from "./support.mjs";
 
-const { button, cliCounts, countsOn, downloadedBy, follow, settled, sharedAs, visit } = web;
+const { button, apiCounts, countsOn, downloadedBy, follow, settled, sharedAs, visit } = web;
 
 const EVENTS = ["<img id=made src=x onerror=alert(1)>", "x' OR '1'='1", "$(echo ran) `echo ran`\nSPEC\n&amp; #%+"];
 const COLUMN = 'a"b <b id=made>';
@@ -22,13 +21,13 @@ const rows = Array.from({ length: 24 }, (_, user) =>
 ).flat();
 
 test("hostile names stay text in the page, in SQL, in a shell, in markup and in a spreadsheet", async (t) => {
-  const dataset = await web.buildDataset("hostile", rows.map((row) => JSON.stringify(row)).join("\n"));
-  const server = await serveDataset(dataset);
+  const folder = await web.buildDataset("hostile", rows.map((row) => JSON.stringify(row)).join("\n"));
+  const dataset = await web.openDataset(t, folder);
   // Share offers no element for a dataset that only its own page can read.
-  const host = await startHttpHost(dataset);
-  t.after(() => Promise.all([server.close(), host.close()]));
+  const host = await startHttpHost(folder);
+  t.after(() => host.close());
   // Without the page's policy, markup that got in would run.
-  const page = await visit(t, { src: host.url }, { url: server.url, bypassCSP: true });
+  const page = await visit(t, { src: host.url }, { bypassCSP: true });
   const holdsNoMarkup = async () => assert.equal(await page.locator("#made").count(), 0);
 
   assert.deepEqual(await countsOn(page), [24, 16, 8]);
@@ -57,11 +56,11 @@ test("hostile names stay text in the page, in SQL, in a shell, in markup and in 
   await button(page, `${COLUMN} contains %_\\`).waitFor();
   assert.deepEqual(await countsOn(page), [6, 4, 2]);
   const spec = await web.specOf(page);
-  assert.deepEqual(await cliCounts(spec, dataset), [6, 4, 2]);
+  assert.deepEqual(await apiCounts(spec, dataset), [6, 4, 2]);
 
   const script = `edgefunnel() { "$NODE" "$CLI" "$@" --format json; }\n${await sharedAs(page, "Command")}`;
   const { stdout } = await promisify(execFile)("sh", ["-c", script], { env: { NODE: process.execPath, CLI } });
-  assert.deepEqual(JSON.parse(stdout).steps, (await web.cliJson("funnel", spec, { dataset })).steps);
+  assert.deepEqual(JSON.parse(stdout).steps, (await dataset.funnel(spec)).steps);
   const embedded = await page.evaluate(
     (markup) => new DOMParser().parseFromString(markup, "text/html").body.firstChild.getAttribute("spec"),
     await sharedAs(page, "Embed"),

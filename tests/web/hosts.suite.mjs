@@ -6,12 +6,14 @@ import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import { folderStore } from "edgefunnel";
 import { editBoards } from "edgefunnel/boards";
+import { append, compact } from "edgefunnel/write";
 import { until } from "../edge/support.mjs";
 import { fragment } from "../support/browser.mjs";
+import { csvFile } from "../support/dataset.mjs";
 import { startHttpHost } from "../support/http-host.mjs";
 import * as web from "./support.mjs";
 
-const { button, cli, cliCounts, countsOn, SPEC, STEPS, scratch, shop, visit } = web;
+const { button, cli, apiCounts, countsOn, SPEC, STEPS, scratch, shop, visit } = web;
 
 async function hostOf(t, folder, behaviour) {
   const host = await startHttpHost(folder, behaviour);
@@ -24,7 +26,7 @@ async function copyOfShop(name) {
   return join(scratch, name);
 }
 
-const segmentsOf = async (dataset) => JSON.parse(await cli(["info", dataset, "--format", "json"])).segments;
+const segmentsOf = async (dataset) => (await dataset.info()).segments;
 const segmentReads = (host) => host.log.filter(({ key }) => key.startsWith("segments/"));
 
 function cachedRanges(page) {
@@ -58,19 +60,19 @@ test("resting on an event in the picker fetches it before it is chosen", async (
   await option.waitFor();
   host.reset();
   await option.hover();
-  const segments = (await segmentsOf(shop)).length;
+  const segments = (await segmentsOf(web.dataset)).length;
   await until(() => new Set(segmentReads(host).map(({ key }) => key)).size === segments);
   assert.deepEqual(await web.specOf(page), SPEC);
   await option.click();
-  assert.deepEqual(await countsOn(page), await cliCounts({ ...SPEC, steps: STEPS.with(1, "scroll") }));
+  assert.deepEqual(await countsOn(page), await apiCounts({ ...SPEC, steps: STEPS.with(1, "scroll") }));
 });
 
 test("a written site reads a second origin by range, caches across visits, and picks up new data and boards", async (t) => {
-  const dataset = await copyOfShop("growing");
-  const host = await hostOf(t, dataset);
+  const folder = await copyOfShop("growing");
+  const host = await hostOf(t, folder);
   await cli(["site", join(scratch, "public/funnels"), "--dataset", host.url]);
   const page = await visit(t, { spec: SPEC }, { url: `${await web.servePages(t, join(scratch, "public"))}funnels/` });
-  const counts = await cliCounts(SPEC);
+  const counts = await apiCounts(SPEC);
   assert.deepEqual(await countsOn(page), counts);
   assert.ok(segmentReads(host).every(({ status }) => status === 206));
   assert.equal(await page.evaluate(() => crossOriginIsolated), false);
@@ -83,32 +85,33 @@ test("a written site reads a second origin by range, caches across visits, and p
   assert.deepEqual(segmentReads(host), []);
 
   const rows = STEPS.map((event, index) => `newcomer,${Date.UTC(2026, 0, 20, index)},${event}\n`);
-  await cli(["append", "-", "--to", dataset], `user_id,ts,event_name\n${rows.join("")}`);
-  await cli(["compact", dataset]);
+  await append([csvFile(`user_id,ts,event_name\n${rows.join("")}`)], folder);
+  await compact(folder);
+  const dataset = await web.openDataset(t, folder);
   await page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
   await until(async () => (await countsOn(page))[0] !== counts[0]);
-  assert.deepEqual(await countsOn(page), await cliCounts(SPEC, dataset));
+  assert.deepEqual(await countsOn(page), await apiCounts(SPEC, dataset));
   const listed = (await segmentsOf(dataset)).map(({ id }) => id);
   await until(async () => (await cachedRanges(page)).every((url) => listed.some((id) => url.includes(id))));
 
   const charts = [{ id: "checkout", name: "Checkout", content: { spec: SPEC } }];
-  await editBoards(folderStore(dataset), [{ type: "addBoard", board: { id: "team", name: "Team", charts } }]);
+  await editBoards(folderStore(folder), [{ type: "addBoard", board: { id: "team", name: "Team", charts } }]);
   await button(page, "Boards").click();
   await page.getByRole("link", { name: /^Team/ }).click();
   await page.getByRole("article", { name: "Checkout" }).waitFor();
-  assert.deepEqual(await countsOn(page), await cliCounts(SPEC, dataset));
+  assert.deepEqual(await countsOn(page), await apiCounts(SPEC, dataset));
 });
 
 test("a slow shard leaves the chart marked as partial, and a change dims it and cancels the query", async (t) => {
   const page = await web.newPage(t);
-  const [slow] = await segmentsOf(shop);
+  const [slow] = await segmentsOf(web.dataset);
   let held = [];
   const hold = (route) => (held ? held.push(route) : route.continue());
   await page.context().route(`**/${slow.id}.efs`, hold);
   await page.goto(web.server.url + fragment({ spec: SPEC }));
   await page.getByText(/Partial: [12] of 3 shards counted/).waitFor();
   const partial = web.toNumber(await page.locator(".reached-count .count").first().textContent());
-  assert.ok(partial > 0 && partial < (await cliCounts(SPEC))[0]);
+  assert.ok(partial > 0 && partial < (await apiCounts(SPEC))[0]);
 
   const changed = { ...SPEC, steps: STEPS.with(1, "search") };
   const cancelled = page.context().waitForEvent("requestfailed");
@@ -122,13 +125,13 @@ test("a slow shard leaves the chart marked as partial, and a change dims it and 
 
   for (const route of held) route.continue().catch(() => {});
   held = undefined;
-  assert.deepEqual(await countsOn(page), await cliCounts(changed));
+  assert.deepEqual(await countsOn(page), await apiCounts(changed));
   assert.equal(await page.getByText("Partial").count(), 0);
 });
 
 test("a failing host says why and shows no numbers, and a retry mends it", async (t) => {
-  const dataset = await copyOfShop("damaged");
-  const host = await hostOf(t, dataset, { fault: 404 });
+  const folder = await copyOfShop("damaged");
+  const host = await hostOf(t, folder, { fault: 404 });
   const page = await visit(t, { src: "" });
   await page.getByLabel(/by its URL/).fill(host.url);
   await page.keyboard.press("Enter");
@@ -142,7 +145,7 @@ test("a failing host says why and shows no numbers, and a retry mends it", async
   await button(page, "Try again").click();
   await failsWith("lacks the CORS header", { fault: 503, only: /segments/ });
   await button(page, "Try again").click();
-  const path = join(dataset, `segments/${(await segmentsOf(dataset))[0].id}.efs`);
+  const path = join(folder, `segments/${(await segmentsOf(web.dataset))[0].id}.efs`);
   const whole = await readFile(path);
   await writeFile(path, Buffer.from(whole).fill(7, 100, 110));
   await failsWith("the host answered 503");
@@ -150,7 +153,7 @@ test("a failing host says why and shows no numbers, and a retry mends it", async
   await failsWith("The data arrived damaged");
   await writeFile(path, whole);
   await button(page, "Try again").click();
-  assert.deepEqual(await countsOn(page), await cliCounts({ steps: STEPS }));
+  assert.deepEqual(await countsOn(page), await apiCounts({ steps: STEPS }));
 });
 
 test("a page imports the package as it is shipped, with no bundler or import map", async (t) => {
@@ -165,5 +168,5 @@ test("a page imports the package as it is shipped, with no bundler or import map
     const { steps } = await (await open("shop/")).funnel(spec);
     return steps.map(({ count }) => count);
   }, SPEC);
-  assert.deepEqual(counts, await cliCounts(SPEC));
+  assert.deepEqual(counts, await apiCounts(SPEC));
 });

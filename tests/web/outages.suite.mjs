@@ -3,8 +3,8 @@ import { test } from "node:test";
 import { fragment } from "../support/browser.mjs";
 import { startHttpHost } from "../support/http-host.mjs";
 import {
+  apiCounts,
   button,
-  cliCounts,
   countsOn,
   csv,
   drop,
@@ -16,7 +16,7 @@ import {
   visit,
 } from "./support.mjs";
 
-const counts = await cliCounts(SPEC);
+const counts = await apiCounts(SPEC);
 
 test("a failing host gets a warning in view, and the page recovers by itself", async (t) => {
   const host = await startHttpHost(shop, { fault: 503, only: /segments/ });

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
+import { test } from "node:test";
 import { signToken } from "edgefunnel/token";
-import { uploadDataset } from "../../edge/local/runtime.mjs";
-import { startEdge, TOKENS } from "../edge/support.mjs";
+import { TOKENS } from "../edge/support.mjs";
 import { fragment } from "../support/browser.mjs";
 import { startHttpHost } from "../support/http-host.mjs";
+import { edge, secret } from "./edge-support.mjs";
 import {
+  apiCounts,
   button,
-  cliCounts,
   countsOn,
   embed,
   follow,
@@ -22,13 +22,8 @@ import {
 } from "./support.mjs";
 
 const src = "/v1/datasets/shop/files";
-const secret = "0123456789abcdef".repeat(2);
-const edge = await startEdge({ vars: { SIGNING_SECRET: secret, TOTALS_COLUMNS: "device", TOTALS_MIN_COUNT: 200 } });
-after(edge.stop);
-await uploadDataset(edge.runtime, "shop", shop);
-
 const signedFor = (device) => signToken({ secret, dataset: "shop", filter: "device = ?", params: [device] });
-const countsFor = (device) => cliCounts({ ...SPEC, where: `device = '${device}'` });
+const countsFor = (device) => apiCounts({ ...SPEC, where: `device = '${device}'` });
 
 async function enterToken(page, token) {
   await page.getByLabel("Access token").fill(token);
@@ -36,7 +31,7 @@ async function enterToken(page, token) {
 }
 
 test("a token opens the edge Worker's dataset, and stays out of links and away from other hosts", async (t) => {
-  const counts = await cliCounts({ steps: STEPS });
+  const counts = await apiCounts({ steps: STEPS });
 
   const page = await visit(t, { src }, { url: `${edge.origin}/` });
   const refusals = [
@@ -115,7 +110,7 @@ test("a request that the Worker never answers gets a warning and a timeout, and 
   await failure.waitFor();
   await page.unroute("**/funnel");
   await passTimeUntil(page, failure, "hidden");
-  assert.deepEqual(await countsOn(page), await cliCounts(spec));
+  assert.deepEqual(await countsOn(page), await apiCounts(spec));
 });
 
 test("an element with a signed token starts no engine, and takes a new token without losing its chart", async (t) => {
@@ -135,8 +130,7 @@ test("an element with a signed token starts no engine, and takes a new token wit
 
   const error = { code: "unauthorized", message: "The token has expired" };
   await page.route("**/info", (route) => route.fulfill({ status: 401, json: { error } }));
-  await page.clock.fastForward(60_000);
-  await page.getByText("The token is no longer accepted").waitFor();
+  await passTimeUntil(page, page.getByText("The token is no longer accepted"), "visible", 60_000);
   await page.unroute("**/info");
 
   const bars = await page.locator(".steps-chart").elementHandle();
@@ -149,7 +143,7 @@ test("an element with a signed token starts no engine, and takes a new token wit
   assert.equal(page.workers().length, 0);
 
   await set({ token: TOKENS.READ_TOKEN });
-  const all = await cliCounts(SPEC);
+  const all = await apiCounts(SPEC);
   await page.locator(".reached-count").getByText(all[0].toLocaleString("en-US"), { exact: true }).waitFor();
 });
 
@@ -157,7 +151,7 @@ test("an element with a totals token shows withheld counts as such, and says wha
   const page = await newPage(t);
   const set = await embed(t, page, { src: edge.origin + src, token: TOKENS.TOTALS_TOKEN, spec: SPEC });
   await settled(page);
-  const shown = (await cliCounts(SPEC)).map((count) => (count < 200 ? "withheld" : count.toLocaleString("en-US")));
+  const shown = (await apiCounts(SPEC)).map((count) => (count < 200 ? "withheld" : count.toLocaleString("en-US")));
   assert.ok(shown.includes("withheld") && shown[0] !== "withheld");
   assert.deepEqual(await page.locator("li .count").allTextContents(), shown);
 

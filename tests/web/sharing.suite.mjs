@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { button, cliCounts, countsOn, follow, SPEC, STEPS, settled, sharedAs, visit } from "./support.mjs";
+import { apiCounts, button, countsOn, follow, SPEC, STEPS, settled, sharedAs, visit } from "./support.mjs";
 
 test("the copied link and spec give the numbers on screen, drill-down included", async (t) => {
   const drill = [{ column: "device", step: 1, value: "mobile" }];
   const page = await visit(t, { drill }, { permissions: ["clipboard-read", "clipboard-write"] });
   const counts = await countsOn(page);
-  assert.deepEqual(await cliCounts(JSON.parse(await sharedAs(page, "Spec"))), counts);
+  assert.deepEqual(await apiCounts(JSON.parse(await sharedAs(page, "Spec"))), counts);
 
   await button(page, "Share").click();
   await button(page, "Copy").click();
@@ -29,7 +29,7 @@ test("the SQL of a funnel gives its counts, and a funnel that has none says so",
   for (const spec of specs) {
     await follow(page, { spec, view: "sql" });
     await settled(page);
-    assert.deepEqual((await page.locator("td").allTextContents()).map(Number), await cliCounts(spec));
+    assert.deepEqual((await page.locator("td").allTextContents()).map(Number), await apiCounts(spec));
   }
   await follow(page, { spec: { ...SPEC, from: "2026-01-10" } });
   await button(page, "Share").click();

@@ -6,6 +6,9 @@ import { extname, join } from "node:path";
 import { after } from "node:test";
 import { fileURLToPath } from "node:url";
 import axe from "axe-core";
+import { open } from "edgefunnel";
+import { build } from "edgefunnel/write";
+import { serveDashboard } from "../../dist/node/dashboard.js";
 import { edgefunnel, scratchFolder } from "../cli/support.mjs";
 import { shopCsv } from "../edge/support.mjs";
 import { fragment, launchBrowser, serveDataset } from "../support/browser.mjs";
@@ -19,35 +22,43 @@ const DEADLINE_MS = 60_000;
 
 export const scratch = await scratchFolder();
 export const csv = await shopCsv(20_000);
-export const shop = await buildDataset("shop", csv, "--shards", "3");
+export const shop = await buildDataset("shop", csv, { shards: 3 });
+/** The shop, as the API answers for it. */
+export const dataset = await open(shop, { threads: 1 });
 export const server = await serveDataset(shop);
 const browser = await launchBrowser();
-after(() => Promise.all([browser.close(), server.close()]));
+after(() => Promise.all([browser.close(), server.close(), dataset.close()]));
 
+/** Starting the command is slow, so it is only for tests that are about the command. */
 export async function cli(args, input) {
   const { status, stdout, stderr } = await edgefunnel(args, { input });
   assert.equal(status, 0, stderr);
   return stdout;
 }
 
-export async function buildDataset(name, text, ...flags) {
+/** `text` is CSV or NDJSON. Resolves to the dataset's folder. */
+export async function buildDataset(name, text, options = {}) {
   const folder = join(scratch, name);
-  await writeFile(`${folder}.txt`, text);
-  await cli(["build", `${folder}.txt`, "--out", folder, ...flags]);
+  await build([new File([text], `${name}.txt`)], folder, options);
   return folder;
 }
 
-/** What a command that takes a spec prints, as text. */
-export function cliText(command, spec, { dataset = shop, args = [] } = {}) {
-  return cli([command, dataset, ...args, "--spec", "-"], JSON.stringify(spec));
+/** Opens another dataset until the end of the test. */
+export async function openDataset(t, folder) {
+  const opened = await open(folder, { threads: 1 });
+  t.after(() => opened.close());
+  return opened;
 }
 
-export async function cliJson(command, spec, { args = [], ...options } = {}) {
-  return JSON.parse(await cliText(command, spec, { ...options, args: [...args, "--format", "json"] }));
+/** Serves the dashboard on another dataset until the end of the test. Resolves to its URL. */
+export async function serve(t, folder) {
+  const host = await serveDashboard(folder, 0);
+  t.after(() => host.close().closeAllConnections());
+  return `http://127.0.0.1:${host.address().port}/`;
 }
 
-export async function cliCounts(spec, dataset) {
-  return (await cliJson("funnel", spec, { dataset })).steps.map(({ count }) => count);
+export async function apiCounts(spec, from = dataset) {
+  return (await from.funnel(spec)).steps.map(({ count }) => count);
 }
 
 /** A page in a profile of its own. The test fails if the page throws or shows an alert box. */
@@ -94,14 +105,14 @@ export async function settled(page) {
 }
 
 /** Moves the page's installed clock on, a poll at a time, until something is visible or "hidden". */
-export async function passTimeUntil(page, locator, state = "visible") {
+export async function passTimeUntil(page, locator, state = "visible", pollMs = POLL_MS) {
   // The page's deadlines pass with its clock, so each round leaves a slow machine more real time.
   for (let timeout = 200; ; timeout *= 1.5) {
     try {
       return await locator.first().waitFor({ state, timeout });
     } catch (error) {
       if (timeout > DEADLINE_MS / 2) throw error;
-      await page.clock.runFor(POLL_MS);
+      await page.clock.runFor(pollMs);
     }
   }
 }
@@ -127,6 +138,8 @@ export async function tableIn(scope) {
 /** Types into the open picker, and takes its first choice. */
 export async function pick(page, text) {
   await page.locator(":popover-open [role=combobox]:focus").fill(text);
+  // Enter would wait for the values too, but the test's next press could close the picker first.
+  await page.locator(':popover-open [aria-busy="true"]').first().waitFor({ state: "detached" });
   await page.keyboard.press("Enter");
 }
 
