@@ -11,7 +11,7 @@ import { change, route } from "../state/route.js";
 import { IconButton } from "../ui/icon.js";
 import type { Boards, PlacedBoard } from "./boards.js";
 import { offerToUndo } from "./changes.js";
-import { conditionsOf, SCOPE_FIELDS, savedScope, storeConditions, unsavedPart } from "./scope.js";
+import { BOARD_SCOPE_FIELDS, conditionsOf, savedScope, storeConditions, unsavedPart } from "./scope.js";
 import type { Saving } from "./use-saving.js";
 
 interface Props {
@@ -42,11 +42,13 @@ export function ScopeBar({ boards, placed: { board, place }, saving }: Props) {
   }
 
   async function save(set: BoardScope): Promise<void> {
-    const names = SCOPE_FIELDS.filter((name) => name in set);
+    const names = BOARD_SCOPE_FIELDS.filter((name) => name in set);
     const expect = Object.fromEntries(names.map((name) => [name, seen.current[name]]));
     const target = { type: "changeBoard", boardId: board.id } as const;
+    const before = route.value;
     await boards.edit(place, { ...target, set, expect });
-    change({ scope: undefined });
+    // Dates or filters that were chosen during the save stay in the link.
+    if (route.value === before) change({ scope: undefined });
     offerToUndo("Saved the dates and filters", () => boards.edit(place, { ...target, set: expect, expect: set }));
   }
 

@@ -27,7 +27,8 @@ export function ShareForms({ chart }: { chart: Chart }) {
   const { info } = useDataset();
   const [form, setForm] = useState<Form>("Link");
   const [sideIndex, setSideIndex] = useState("0");
-  const place = whereabouts(fragmentOf({ ...route.value, ...chart }));
+  // Whoever opens the link is not editing a board's chart.
+  const place = whereabouts(fragmentOf({ ...route.value, ...chart, editing: undefined }));
   const queries = queriesOf(chart, info);
   const shown = (queries[Number(sideIndex)] ?? queries[0]) as Shown;
   const offer = {
