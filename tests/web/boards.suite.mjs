@@ -22,6 +22,7 @@ import {
   serve,
   servePages,
   settled,
+  sharedAs,
   shop,
   visit,
 } from "./support.mjs";
@@ -131,7 +132,8 @@ test("a board is made, renamed and duplicated, and a chart that was replaced on 
 test("a board's dates and filter count on each chart, are named there, and stay in the link until saved", async (t) => {
   const own = { ...SEARCH, to: "2026-01-10", where: "price > 0 OR price IS NULL" };
   const dates = { from: "2026-01-05", to: "2026-01-20" };
-  await startWith({ Checkout: SPEC, Search: own }, { dates, timeZone: "Asia/Tokyo" });
+  const paths = { analysis: "paths", anchor: { funnel: own, selection: { step: 1 } }, where: "price > 9" };
+  await startWith({ Checkout: SPEC, Search: own, Paths: paths }, { dates, timeZone: "Asia/Tokyo" });
   const where = "device = 'mobile'";
   const page = await visit(t, { board: "team", scope: { filter: { where } } }, { url });
   const shared = { ...dates, timeZone: "Asia/Tokyo", where };
@@ -142,6 +144,8 @@ test("a board's dates and filter count on each chart, are named there, and stay 
   assert.match(days, /^Jan 5\W+19/);
   const [ofBoard, ofChart] = [where, own.where].map((filter) => `Only events where ${filter}`);
   assert.deepEqual(rules, ["Asia/Tokyo", ofBoard, "In order within 1 hour", ofChart]);
+  const ofPaths = ["search → purchase, in order within 1 hour", "Paths follow only events where price > 9"];
+  assert.deepEqual(await rulesOn(card(page, "Paths")), [days, "Asia/Tokyo", ofBoard, ...ofPaths, ofChart]);
 
   const reached = (await apiCounts({ ...SPEC, ...shared })).at(-1);
   await card(page, "Checkout").locator(".reached-count button").last().click();
@@ -160,10 +164,17 @@ test("a board's dates and filter count on each chart, are named there, and stay 
   await button(page, "Close").click();
 
   assert.equal((await stored()).filter, undefined);
+  // The dates are changed while the filter is being saved.
+  let release;
+  const changed = new Promise((resolve) => {
+    release = resolve;
+  });
+  await page.route("**/boards", (route) => changed.then(() => route.continue()));
   await button(page, "Save for everyone").click();
+  await button(page, "Use each chart's own dates").click();
+  release();
   await page.getByText("Saved the dates and filters").waitFor();
   assert.deepEqual((await stored()).filter, { where });
-  await button(page, "Use each chart's own dates").click();
   await button(page, "Reset").waitFor();
   assert.deepEqual(await countsOn(card(page, "Checkout")), await apiCounts({ ...SPEC, where }));
 });
@@ -217,6 +228,7 @@ test("a colleague's change shows without a reload, and saving back never overwri
   }
 
   await editInExplorer("Time to convert");
+  assert.doesNotMatch(await sharedAs(page, "Link"), /editing=/);
   await colleague(onTeam("changeChart", "s", { set: { name: "Searches" } }));
   await button(page, "Save changes").click();
   await showsCharts(page, ["Checkout", "Searches"]);

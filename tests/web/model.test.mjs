@@ -11,7 +11,7 @@ import { loadPage } from "../support/page-modules.mjs";
 
 const MODULES = "conditions duration format funnel guess link problems sides suggestions".split(" ");
 const page = await loadPage(MODULES.map((name) => `model/${name}`));
-const { formatRate, fragmentOf, guessFunnel, parseFragment, parseFunnel } = page;
+const { formatRate, fragmentOf, guessFunnel, parseFragment, funnelOf } = page;
 const { toSpec, toWhere, withCondition } = page;
 
 const awkwardText = fc.string({ unit: fc.constantFrom(..."a'\"%_\\(),`\n ", " AND ", " OR ", "--"), minLength: 1 });
@@ -52,7 +52,7 @@ test("a link's spec decides what is counted, whatever its filters say", () => {
 });
 
 test("a drill narrows both segments, also when the order is any", () => {
-  const funnel = parseFunnel('{ "steps": ["a", "b"], "order": "any" }');
+  const funnel = funnelOf({ steps: ["a", "b"], order: "any" });
   const compare = { by: "segment", where: [{ sql: "size > 1" }] };
   const sides = page.sidesOf(funnel, compare, [{ column: "city", step: 1, value: "Oslo" }]);
   assert.deepEqual(
@@ -139,7 +139,7 @@ test("a spec means the same after a trip through the page", () => {
     { steps: ["a"], timeZone: "Asia/Tokyo", cohort: { did: "b", from: "2026-01-02T00:00:00+09:00" } },
     { steps: ["a"], timeZone: "Asia/Tokyo", trend: { interval: "day", timeZone: "UTC" } },
   ];
-  for (const spec of specs) assert.deepEqual(checkSpec(toSpec(parseFunnel(toJson(spec)))), checkSpec(spec));
+  for (const spec of specs) assert.deepEqual(checkSpec(toSpec(funnelOf(spec))), checkSpec(spec));
 });
 
 test("the guess follows a known journey, or else the commonest events", () => {

@@ -12,7 +12,7 @@ import { explorerRoute } from "./navigation.js";
 import { savedScope } from "./scope.js";
 import { ScopeBar } from "./scope-bar.js";
 import { useCardOrder } from "./use-card-order.js";
-import { describeFailure, Problem, useSaving } from "./use-saving.js";
+import { BoardProblem, describeFailure, useSaving } from "./use-saving.js";
 
 export function BoardPage({ id }: { id: string }) {
   const boards = useBoards();
@@ -46,13 +46,14 @@ function BoardView({ boards, placed }: { boards: Boards; placed: PlacedBoard }) 
       <ScopeBar {...parts} />
       <div class="board-problems">
         {saving.error && (
-          <Problem actions={<IconButton of={X} label="Dismiss" onClick={saving.dismiss} />}>
+          <BoardProblem actions={<IconButton of={X} label="Dismiss" onClick={saving.dismiss} />}>
             {describeFailure(saving.error)}
-          </Problem>
+          </BoardProblem>
         )}
-        {problem && <Problem>This board may have changed since it was last read. {problem}</Problem>}
+        {problem && <BoardProblem>This board may have changed since it was last read. {problem}</BoardProblem>}
       </div>
-      {place === "dataset" && boards.warnings.value.map((warning) => <Problem key={warning}>{warning}</Problem>)}
+      {place === "dataset" &&
+        boards.warnings.value.map((warning) => <BoardProblem key={warning}>{warning}</BoardProblem>)}
       {board.charts.length === 0 && <Empty text="This board has no charts yet. Make one, and press Save." />}
       <div class="chart-cards" aria-busy={saving.isBusy}>
         {board.charts.map((entry) => (
@@ -68,7 +69,7 @@ function NoBoard({ boards }: { boards: Boards }) {
   const looking = useTask("", () => boards.refresh());
   if (looking.isRunning) return <div class="skeleton" aria-busy="true" />;
   const problem = boards.in("dataset").problem ?? boards.in("browser").problem;
-  if (problem) return <Problem>The boards could not be read. {problem}</Problem>;
+  if (problem) return <BoardProblem>The boards could not be read. {problem}</BoardProblem>;
   return <Empty text="There is no such board here. It may have been deleted, or be saved only in another browser." />;
 }
 

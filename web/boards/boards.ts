@@ -10,14 +10,14 @@ import { useDataset } from "../state/dataset.js";
 import { tokenFor } from "../state/tokens.js";
 import { POLL_MS } from "../state/watch.js";
 import { BrowserBoards } from "./browser-boards.js";
-import { type DatasetBoards, datasetBoards, type Listing, withoutBoards } from "./dataset-boards.js";
+import { type BoardListing, type DatasetBoards, datasetBoards, withoutBoards } from "./dataset-boards.js";
 
 export const PLACES = ["dataset", "browser"] as const;
 export type Place = (typeof PLACES)[number];
 
 export const PLACE_NAMES: Record<Place, string> = { dataset: "With the dataset", browser: "In this browser only" };
 
-export interface Shelf extends Listing {
+export interface Shelf extends BoardListing {
   /** Why the last read failed. `boards` are then those of the read before. */
   problem?: string;
 }

@@ -13,7 +13,7 @@ import {
 } from "edgefunnel/boards";
 import * as v from "valibot";
 import { parseChartField, STORED_FIELDS } from "../model/chart.js";
-import { fingerprint } from "./ids.js";
+import { fingerprint } from "../model/fingerprint.js";
 
 const BOARDS_PREFIX = "edgefunnel:boards:";
 /** Version 0.1 put the dataset's URL after it, exactly as it was typed. These keys are only read, so it still works. */
@@ -28,7 +28,7 @@ interface BrowserFile extends BoardsFile {
 }
 
 /** The same for every way to write a dataset's URL: with a token, a trailing slash, or another port of this machine. */
-export function datasetKey(url: string): string {
+function datasetKey(url: string): string {
   if (!/^https?:/.test(url) || !URL.canParse(url)) return url;
   const { host, hostname, pathname } = new URL(url);
   const folder = pathname.replace(/\/manifest\.json$/, "").replace(/\/+$/, "");

@@ -1,18 +1,16 @@
-import type { TimeUnit } from "edgefunnel";
+import type { DatasetInfo } from "edgefunnel";
 import { LayoutDashboard } from "lucide";
-import { scopeOf } from "../model/chart.js";
+import { type Chart, scopeOf } from "../model/chart.js";
 import { describeFilter } from "../model/conditions.js";
 import { describeRange } from "../model/dates.js";
-import { describeDuration } from "../model/duration.js";
-import type { Funnel } from "../model/funnel.js";
-import { describeRules, describeScope } from "../model/rule-words.js";
+import { capitalized } from "../model/format.js";
+import { describeFunnelPaths } from "../model/paths-words.js";
+import { describeOrder, describeRules, describeScope } from "../model/rule-words.js";
 import { unitOf } from "../model/time.js";
 import { zoneOf } from "../model/zone.js";
 import { useDataset } from "../state/dataset.js";
 import { Icon } from "../ui/icon.js";
 import { comparesPeriods, conditionsOf, isSql, type ShownChart } from "./scope.js";
-
-const ORDERS = { sequential: "In order", strict: "One right after another", any: "In any order" };
 
 /** The dates and filters that count for a chart. Those that come from the board are marked. */
 export function ChartRules({ shown: { own, chart, taken, exception } }: { shown: ShownChart }) {
@@ -21,30 +19,31 @@ export function ChartRules({ shown: { own, chart, taken, exception } }: { shown:
 
   const scope = scopeOf(chart);
   const range = comparesPeriods(own) ? "Two periods" : describeRange(scope, info);
-  // The board's filter is listed apart, and the views name the filter of each side.
-  const { where } = scopeOf(own);
-  const hasSides = "funnel" in own && own.compare?.by === "segment";
-  const rules =
-    "funnel" in chart
-      ? [
-          describeWindow(chart.funnel, unitOf(info)),
-          ...describeRules({ ...chart.funnel, where: hasSides ? undefined : where }, info),
-        ]
-      : describeScope({ ...scope, where }, info);
   return (
     <ul class="chart-rules" aria-label="What counts">
       <Rule text={range} isShared={Boolean(taken.dates)} />
       <Rule text={zoneOf(scope)} isShared={Boolean(taken.timeZone)} />
       {taken.filter && <Rule text={`Only events where ${describeFilter(conditionsOf(taken.filter))}`} isShared />}
-      {[...rules, ...(exception ? [exception] : [])].map((text) => (
+      {[...rulesOf(own, chart, info), ...(exception ? [exception] : [])].map((text) => (
         <Rule key={text} text={text} />
       ))}
     </ul>
   );
 }
 
-function describeWindow({ window, order = "sequential" }: Funnel, unit: TimeUnit): string {
-  return `${ORDERS[order]} within ${describeDuration(window, unit)}`;
+/** Apart from the dates and the board's filter. `chart` is `own` as the board counts it. */
+function rulesOf(own: Chart, chart: Chart, info: DatasetInfo): string[] {
+  const { where } = scopeOf(own);
+  if (!("funnel" in chart)) {
+    const ofFunnel = "paths" in chart ? describeFunnelPaths(chart.paths, info) : [];
+    return [...ofFunnel, ...describeScope({ ...scopeOf(chart), where }, info)];
+  }
+  // The views name the filter of each side.
+  const hasSides = chart.compare?.by === "segment";
+  return [
+    capitalized(describeOrder(chart.funnel, unitOf(info))),
+    ...describeRules({ ...chart.funnel, where: hasSides ? undefined : where }, info),
+  ];
 }
 
 function Rule({ text, isShared }: { text: string; isShared?: boolean }) {

@@ -10,21 +10,21 @@ import { cleanToken } from "../model/token.js";
 import { keepToken, tokenFor } from "../state/tokens.js";
 import { newId } from "./ids.js";
 
-export interface Listing {
+export interface BoardListing {
   boards: Board[];
   /** Why they cannot be changed from this page. */
   readOnly?: string;
 }
 
 export interface DatasetBoards {
-  read(): Promise<Listing>;
+  read(): Promise<BoardListing>;
   /** Absent where the host takes no saves. */
   edit?(edits: BoardEdit[]): Promise<EditBoardsResult>;
   /** Present where a second token gives the right to save. */
   writeToken?: { isKept(): boolean; enter(pasted: string): Promise<void>; forget(): void };
 }
 
-interface RouteAnswer extends Listing {
+interface RouteAnswer extends BoardListing {
   writable: boolean;
 }
 

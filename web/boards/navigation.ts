@@ -1,9 +1,9 @@
 import type { BoardChart } from "edgefunnel/boards";
 import type { BoardScope } from "../model/board-link.js";
 import type { Chart } from "../model/chart.js";
+import { fingerprint } from "../model/fingerprint.js";
 import type { Route } from "../model/link.js";
 import { datasetPart, route } from "../state/route.js";
-import { fingerprint } from "./ids.js";
 
 export function boardRoute(board: string, scope?: BoardScope): Route {
   return { ...datasetPart(route.value), board, scope };

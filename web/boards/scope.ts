@@ -5,10 +5,9 @@ import type { Board, BoardChart } from "edgefunnel/boards";
 import type { BoardScope } from "../model/board-link.js";
 import { type Chart, readChart, scopeOf, withScope } from "../model/chart.js";
 import { type Filter, filterOf, filtersToKeep, parseFilters, toWhere } from "../model/conditions.js";
-import { withDates } from "../model/funnel.js";
 import { checkZone } from "../model/zone.js";
 
-export const SCOPE_FIELDS = ["dates", "timeZone", "filter"] as const;
+export const BOARD_SCOPE_FIELDS = ["dates", "timeZone", "filter"] as const;
 
 export interface ShownChart {
   /** As it was saved. */
@@ -29,7 +28,7 @@ export function savedScope({ dates, timeZone, filter }: Board): BoardScope {
 /** The fields of `scope` that differ from the board's. Undefined if none does. */
 export function unsavedPart(scope: BoardScope | undefined, board: Board): BoardScope | undefined {
   const saved = savedScope(board);
-  const changed = SCOPE_FIELDS.filter((name) => {
+  const changed = BOARD_SCOPE_FIELDS.filter((name) => {
     return scope?.[name] !== undefined && toJson(scope[name]) !== toJson(saved[name]);
   });
   return changed.length > 0 ? Object.fromEntries(changed.map((name) => [name, scope?.[name]])) : undefined;
@@ -77,10 +76,10 @@ function withTaken(own: Chart, { dates, timeZone, filter }: BoardScope): Chart {
     ...(timeZone && { timeZone }),
   });
   if (!("funnel" in chart)) return chart;
-  const { funnel, compare } = chart;
+  const { compare } = chart;
   return {
     ...chart,
-    funnel: timeZone ? withDates(funnel, { timeZone }) : funnel,
+
     // Side B's filter replaces the funnel's, so it needs the board's too.
     compare: compare?.by === "segment" ? { ...compare, where: narrowed(compare.where) } : compare,
   };

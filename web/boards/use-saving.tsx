@@ -38,7 +38,7 @@ export function describeFailure(error: Error): string {
   return code === "store" ? `The save was not confirmed. ${error.message}` : error.message;
 }
 
-export function Problem({ children, actions }: { children: ComponentChildren; actions?: ComponentChildren }) {
+export function BoardProblem({ children, actions }: { children: ComponentChildren; actions?: ComponentChildren }) {
   return (
     <div class="notice failure" role="alert">
       <Icon of={TriangleAlert} />
@@ -49,5 +49,5 @@ export function Problem({ children, actions }: { children: ComponentChildren; ac
 }
 
 export function SaveProblem({ of: { error } }: { of: Saving }) {
-  return error && <Problem>{describeFailure(error)}</Problem>;
+  return error && <BoardProblem>{describeFailure(error)}</BoardProblem>;
 }

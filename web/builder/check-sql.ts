@@ -1,6 +1,7 @@
 // Tries SQL that was typed into an editor, so that a mistake is shown there and the chart is left as it was.
 
 import { type AnyFunnelSpec, EdgefunnelError } from "edgefunnel";
+import { capitalized } from "../model/format.js";
 import type { OpenDataset } from "../state/dataset.js";
 
 export function checkCondition(dataset: OpenDataset, where: string): Promise<string | undefined> {
@@ -20,6 +21,6 @@ async function problemWith({ source, info }: OpenDataset, fields: Partial<AnyFun
   } catch (error) {
     // Any other failure, such as the host's, is for the chart to report.
     const isMistake = error instanceof EdgefunnelError && (error.code === "sql" || error.code === "spec");
-    return isMistake ? error.reason.replace(/^./, (letter) => letter.toUpperCase()) : undefined;
+    return isMistake ? capitalized(error.reason) : undefined;
   }
 }

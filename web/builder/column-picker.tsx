@@ -1,6 +1,7 @@
-import type { Column, ColumnType, DatasetInfo } from "edgefunnel";
+import type { Column, ColumnType } from "edgefunnel";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import { eventPropertiesOf, profileColumnsOf } from "../model/columns.js";
 import { useDataset } from "../state/dataset.js";
 import { type Choice, matches, Picker } from "../ui/picker.js";
 import { Setting } from "./setting.js";
@@ -75,22 +76,4 @@ export function ColumnSetting({ title, column, types, onChange }: SettingProps) 
       )}
     </Setting>
   );
-}
-
-export function propertiesOf(info: DatasetInfo): Column[] {
-  return [...eventPropertiesOf(info), ...profileColumnsOf(info)];
-}
-
-/** Undefined if neither the events nor the profiles have the column. */
-export function columnType({ columns, profileColumns }: DatasetInfo, column: string): ColumnType | undefined {
-  return [...columns, ...profileColumns].find(({ name }) => name === column)?.type;
-}
-
-function eventPropertiesOf({ columns, roles }: DatasetInfo): Column[] {
-  return columns.filter(({ name }) => !Object.values(roles).includes(name));
-}
-
-/** An event column of the same name hides one. */
-function profileColumnsOf({ columns, profileColumns }: DatasetInfo): Column[] {
-  return profileColumns.filter(({ name }) => !columns.some((column) => column.name === name));
 }

@@ -1,5 +1,6 @@
 import type { ColumnType, Scalar } from "edgefunnel";
 import { useState } from "preact/hooks";
+import { columnType, typedValue } from "../model/columns.js";
 import {
   type Comparison,
   type Condition,
@@ -17,8 +18,8 @@ import { Select } from "../ui/select.js";
 import { TextForm } from "../ui/text-form.js";
 import { useDraft } from "../ui/use-draft.js";
 import { checkCondition } from "./check-sql.js";
-import { ColumnPicker, columnType } from "./column-picker.js";
-import { NOT_A_NUMBER, toggled, typedValue, ValuePicker } from "./value-picker.js";
+import { ColumnPicker } from "./column-picker.js";
+import { NOT_A_NUMBER, toggled, ValuePicker } from "./value-picker.js";
 
 interface Props<Edited = Condition> {
   /** Left out for a new filter. */

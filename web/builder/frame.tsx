@@ -31,7 +31,7 @@ export function BuilderFrame({ label, head, folded, rules, children }: Props) {
   );
 }
 
-export function FoldedRules({ rules }: { rules: string[] }) {
+function FoldedRules({ rules }: { rules: string[] }) {
   return (
     rules.length > 0 && (
       <ul class="folded-rules" aria-label="Rules in force">

@@ -1,16 +1,11 @@
-import { Plus } from "lucide";
 import type { Editor } from "../model/edits.js";
 import type { Funnel } from "../model/funnel.js";
 import { trendOf } from "../model/periods.js";
 import { useDataset } from "../state/dataset.js";
 import { Checkbox } from "../ui/checkbox.js";
-import { Icon } from "../ui/icon.js";
-import { Popover } from "../ui/popover.js";
 import { AsOfField } from "./as-of-field.js";
-import { Chip } from "./chip.js";
-import { ColumnPicker } from "./column-picker.js";
+import { ColumnChips } from "./column-chips.js";
 import { DurationEditor } from "./duration-editor.js";
-import { toggled } from "./value-picker.js";
 
 export function RareRules({ funnel, onChange }: Editor) {
   const { info } = useDataset();
@@ -33,7 +28,11 @@ export function RareRules({ funnel, onChange }: Editor) {
           onChange={(duration) => edit({ maxStepDuration: duration })}
         />
       )}
-      <HeldColumns columns={funnel.holdConstant ?? []} onChange={(holdConstant) => edit({ holdConstant })} />
+      <ColumnChips
+        legend="The same value at every step"
+        columns={funnel.holdConstant ?? []}
+        onChange={(holdConstant) => edit({ holdConstant })}
+      />
       <AsOfField dates={funnel} onChange={edit} />
       <Checkbox
         label="Two steps cannot share an instant"
@@ -47,41 +46,5 @@ export function RareRules({ funnel, onChange }: Editor) {
         onChange={setOnePeriod}
       />
     </>
-  );
-}
-
-function HeldColumns({
-  columns,
-  onChange,
-}: {
-  columns: readonly string[];
-  onChange(columns: readonly string[]): void;
-}) {
-  const toggle = (column: string) => onChange(toggled(columns, column));
-  const trigger = (
-    <>
-      <Icon of={Plus} /> Add property
-    </>
-  );
-  return (
-    <fieldset class="field">
-      <legend>The same value at every step</legend>
-      <div class="chips">
-        {columns.map((column) => (
-          <Chip key={column} text={column} onRemove={() => toggle(column)} onUndo={() => onChange(columns)} />
-        ))}
-        <Popover class="button quiet" trigger={trigger} title="Properties">
-          {(close) => (
-            <ColumnPicker
-              chosen={columns}
-              onChoose={(column) => {
-                close();
-                toggle(column);
-              }}
-            />
-          )}
-        </Popover>
-      </div>
-    </fieldset>
   );
 }

@@ -3,6 +3,7 @@ import { conflictsIn, mayOverlap, overlapIn, overlappingSteps, withoutConflicts 
 import { describeDuration } from "../model/duration.js";
 import { type Funnel, toSpec, withDates } from "../model/funnel.js";
 import { type FunnelChart, sidesShown } from "../model/funnel-chart.js";
+import { ORDER_NAMES } from "../model/rule-words.js";
 import { nounOf } from "../model/sides.js";
 import { unitOf } from "../model/time.js";
 import { useAnswer, useDataset } from "../state/dataset.js";
@@ -18,9 +19,9 @@ import { ChoiceSetting, OPENING, Setting } from "./setting.js";
 const UnitEditor = lazy(() => import("./unit-editor.js"), "UnitEditor", OPENING);
 
 const ORDERS = {
-  sequential: ["in order", "Other events may come between"],
-  strict: ["one right after another", "No other event may come between"],
-  any: ["in any order", "Step 2 is whichever came second"],
+  sequential: [ORDER_NAMES.sequential, "Other events may come between"],
+  strict: [ORDER_NAMES.strict, "No other event may come between"],
+  any: [ORDER_NAMES.any, "Step 2 is whichever came second"],
 } as const;
 type Order = keyof typeof ORDERS;
 const WINDOWS = ["5m", "30m", "1h", "1d", "7d", "30d"];

@@ -1,6 +1,6 @@
 import { Ban, Ellipsis, GripVertical, Plus } from "lucide";
 import { replaceStep, withMatch } from "../model/edits.js";
-import { type Exclusion, MAX_STEPS, type Step, stepName } from "../model/funnel.js";
+import { type Exclusion, MAX_STEPS, requiredSteps, type Step, stepName } from "../model/funnel.js";
 import type { FunnelChart } from "../model/funnel-chart.js";
 import { eventsName, type Match } from "../model/match.js";
 import { describeStepRules } from "../model/rule-words.js";
@@ -120,11 +120,11 @@ function StepEditor({ chart, index, handle }: ItemProps & { handle: object }) {
 
 function ExclusionEditor({ chart, index }: ItemProps) {
   const { funnel } = chart;
-  const { steps, exclude = [] } = funnel;
+  const { exclude = [] } = funnel;
   const rule = exclude[index] as Exclusion;
   const name = `exclusion ${index + 1}`;
   const { after, before } = rule;
-  const required = steps.flatMap(({ optional }, step) => (optional ? [] : [step + 1]));
+  const required = requiredSteps(funnel);
   const laterThan = (start: number) => required.filter((number) => number > start);
   const optionsOf = (numbers: number[]) => numbers.map((number) => [number, `step ${number}`] as const);
 

@@ -2,6 +2,7 @@
 
 import { whyNotOptional } from "../model/conflicts.js";
 import type { Step } from "../model/funnel.js";
+import { requiredBefore } from "../model/funnel.js";
 import type { FunnelChart } from "../model/funnel-chart.js";
 import { eventsName } from "../model/match.js";
 import { Checkbox } from "../ui/checkbox.js";
@@ -19,7 +20,7 @@ interface Props {
 export function StepOptions({ chart, index, onChange }: Props) {
   const { steps, order } = chart.funnel;
   const step = steps[index] as Step;
-  const before = steps.slice(0, index).findLastIndex(({ optional }) => !optional) + 1;
+  const before = requiredBefore(chart.funnel, index + 1);
   const panel = useFocus<HTMLDivElement>();
   return (
     <div class="options padded" ref={panel} tabIndex={-1}>

@@ -8,13 +8,13 @@ import type { Choice } from "../ui/picker.js";
 import { ColumnPicker, ColumnSetting } from "./column-picker.js";
 import { DurationEditor } from "./duration-editor.js";
 
-export type Counted = Pick<Funnel, "count" | "unit">;
+export type Counting = Pick<Funnel, "count" | "unit">;
 
 interface Props {
-  value: Counted;
+  value: Counting;
   /** What counting anything but users would undo. */
   warning?: string;
-  onChange(value: Counted): void;
+  onChange(value: Counting): void;
   close(): void;
 }
 
@@ -29,7 +29,7 @@ export function UnitEditor({ value: { count, unit }, warning, onChange, close }:
   const [asking, setAsking] = useState<ColumnKind>();
   const isAttempts = count === "attempts";
   // Attempts of users are another question than attempts within sessions, so that choice is not carried over.
-  const setUnit = (next: Counted["unit"]) => onChange({ count: unit ? count : undefined, unit: next });
+  const setUnit = (next: Counting["unit"]) => onChange({ count: unit ? count : undefined, unit: next });
 
   if (asking) {
     const choose = (column: string) => {

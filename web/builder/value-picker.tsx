@@ -1,11 +1,10 @@
 import type { Scalar } from "edgefunnel";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
+import { columnType, typedValue } from "../model/columns.js";
 import { formatCount } from "../model/format.js";
-import { readNumber } from "../model/numbers.js";
 import { useAnswer, useDataset } from "../state/dataset.js";
 import { type Choice, matches, Picker } from "../ui/picker.js";
-import { columnType } from "./column-picker.js";
 
 interface Props {
   label: string;
@@ -83,13 +82,6 @@ export function ValuePicker(props: Props) {
       {children}
     </Picker>
   );
-}
-
-/** Undefined if the text is no value of that type. */
-export function typedValue(text: string, type: string | undefined): Scalar | undefined {
-  if (text === "" || type === "boolean") return undefined;
-  if (type !== "integer" && type !== "float") return text;
-  return readNumber(text);
 }
 
 export function toggled<Item>(items: readonly Item[], item: Item): Item[] {

@@ -55,7 +55,7 @@ export class ScriptNotLoaded extends EdgefunnelError {
   }
 }
 
-/** The build puts this round every dynamic import, those of the library included. */
+/** The build puts this around every dynamic import, those of the library included. */
 export function importWithin<Module>(loading: Promise<Module>): Promise<Module> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => reject(new ScriptNotLoaded(silentFor(DEADLINES_MS.code))), DEADLINES_MS.code);

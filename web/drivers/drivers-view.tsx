@@ -7,6 +7,7 @@ import { describeDuration } from "../model/duration.js";
 import { counted, formatRate } from "../model/format.js";
 import type { Funnel } from "../model/funnel.js";
 import { type FunnelChart, sidesShown } from "../model/funnel-chart.js";
+import { exportName } from "../model/funnel-tables.js";
 import { nounOf, type Side } from "../model/sides.js";
 import { Footer } from "../shell/footer.js";
 import { useChangeChart } from "../state/change-chart.js";
@@ -76,13 +77,15 @@ function Drivers({ chart }: { chart: FunnelChart }) {
   return (
     <>
       <Question chart={chart} query={query} />
-      <Loaded task={task}>{(results) => results.map((result) => <Card key={result.side.letter} {...result} />)}</Loaded>
+      <Loaded task={task}>
+        {(results) => results.map((result) => <Card key={result.side.letter} chart={chart} {...result} />)}
+      </Loaded>
       <Footer zone={chart.funnel.timeZone} task={task} reports={task.value?.map(({ report }) => report) ?? []} />
     </>
   );
 }
 
-function Card({ side, query, report }: Result) {
+function Card({ chart, side, query, report }: Result & { chart: FunnelChart }) {
   const { total, open, untested, steps, drivers } = report;
   const [from, to] = steps;
   const lookback = describeDuration(query.lookback ?? side.funnel.window, report.timeUnit);
@@ -94,7 +97,7 @@ function Card({ side, query, report }: Result) {
         </h2>
         <SideName side={side} />
         <CsvButton
-          name={[side.letter, side.name, "drivers from", from, "to", to]}
+          name={exportName(`drivers after step ${query.step}`, side, chart)}
           table={() => answerTable(driversSpec(side.funnel, query), report)}
         />
       </div>

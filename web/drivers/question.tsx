@@ -1,16 +1,13 @@
-import { Plus } from "lucide";
-import { Chip } from "../builder/chip.js";
-import { ColumnPicker } from "../builder/column-picker.js";
+import { ColumnChips } from "../builder/column-chips.js";
 import { breakdownColumns } from "../model/breakdown.js";
 import { type DriversQuery, stepsWithDrivers } from "../model/drivers.js";
 import { describeDuration } from "../model/duration.js";
+import { requiredAfter } from "../model/funnel.js";
 import type { FunnelChart } from "../model/funnel-chart.js";
-import { requiredAfter, stepTitle } from "../model/selection.js";
+import { stepTitle } from "../model/selection.js";
 import { unitOf } from "../model/time.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { useDataset } from "../state/dataset.js";
-import { Icon } from "../ui/icon.js";
-import { Popover } from "../ui/popover.js";
 import { Select } from "../ui/select.js";
 
 const LOOKBACKS = ["5m", "30m", "1h", "6h", "1d", "7d", "30d"];
@@ -53,42 +50,13 @@ export function Question({ chart, query }: { chart: FunnelChart; query: DriversQ
           onChange={(next) => edit({ lookback: next })}
         />
       </div>
-      <Columns columns={columns} onChange={(next) => edit({ columns: next })} />
+      <ColumnChips
+        legend="Properties to test too"
+        max={MAX_COLUMNS}
+        columns={columns}
+        onChange={(next) => edit({ columns: next })}
+      />
       {funnel.breakdown && !isBreakdownTested && <p class="hint">The breakdown does not apply here.</p>}
     </section>
-  );
-}
-
-function Columns({ columns, onChange }: { columns: string[]; onChange(columns: string[]): void }) {
-  const toggle = (column: string) => {
-    onChange(columns.includes(column) ? columns.filter((other) => other !== column) : [...columns, column]);
-  };
-  const trigger = (
-    <>
-      <Icon of={Plus} /> Add property
-    </>
-  );
-  return (
-    <fieldset class="field">
-      <legend>Properties to test too</legend>
-      <div class="chips">
-        {columns.map((column) => (
-          <Chip key={column} text={column} onRemove={() => toggle(column)} onUndo={() => onChange(columns)} />
-        ))}
-        {columns.length < MAX_COLUMNS && (
-          <Popover class="button quiet" title="Properties to test" trigger={trigger}>
-            {(close) => (
-              <ColumnPicker
-                chosen={columns}
-                onChoose={(column) => {
-                  close();
-                  toggle(column);
-                }}
-              />
-            )}
-          </Popover>
-        )}
-      </div>
-    </fieldset>
   );
 }

@@ -26,10 +26,10 @@ const REFUSAL = new AccessDenied(
 
 export function TotalsChart({ chart, ask }: { chart: Chart; ask: Ask }) {
   const isAllowed = "funnel" in chart && ["steps", "trend"].includes(chart.view ?? "steps");
-  return isAllowed ? <Counted chart={chart} ask={ask} /> : <Failure error={REFUSAL} />;
+  return isAllowed ? <FunnelTotals chart={chart} ask={ask} /> : <Failure error={REFUSAL} />;
 }
 
-function Counted({ chart, ask }: { chart: FunnelChart; ask: Ask }) {
+function FunnelTotals({ chart, ask }: { chart: FunnelChart; ask: Ask }) {
   // The token is not told the data's dates, by which an interval would be chosen.
   const funnel = { ...chart.funnel, trend: chart.funnel.trend ?? { interval: "week" as const } };
   const sides = sidesShown({ ...chart, funnel }, useDataset().info);

@@ -7,7 +7,7 @@ import { withExperiment } from "../model/conflicts.js";
 import { counted, formatCount, formatRate } from "../model/format.js";
 import { toSpec } from "../model/funnel.js";
 import { type FunnelChart, sidesShown } from "../model/funnel-chart.js";
-import { readableTable } from "../model/funnel-tables.js";
+import { exportName, readableTable } from "../model/funnel-tables.js";
 import { nounOf, type Side, type SideResult } from "../model/sides.js";
 import { formatP, isMismatched } from "../model/significance.js";
 import { Footer } from "../shell/footer.js";
@@ -63,7 +63,7 @@ export function ExperimentView({ chart }: { chart: FunnelChart }) {
 
 function Results({ chart }: { chart: FunnelChart }) {
   const { source, info } = useDataset();
-  const sides = sidesShown(chart, info).map((side) => ({ ...side, funnel: { ...side.funnel, breakdown: undefined } }));
+  const sides = sidesShown(chart, info);
   // A test of some shards could call something significant that the whole does not, so there is no partial result.
   const task = useAnswer(sides, (signal) => {
     const run = async (side: Side) => ({ ...side, report: await source.analyze(toSpec(side.funnel), signal) });
@@ -71,14 +71,16 @@ function Results({ chart }: { chart: FunnelChart }) {
   });
   return (
     <>
-      <Loaded task={task}>{(results) => results.map((result) => <Card key={result.letter} result={result} />)}</Loaded>
+      <Loaded task={task}>
+        {(results) => results.map((result) => <Card key={result.letter} chart={chart} result={result} />)}
+      </Loaded>
       <Footer zone={chart.funnel.timeZone} task={task} reports={task.value?.map(({ report }) => report) ?? []} />
     </>
   );
 }
 
-function Card({ result }: { result: SideResult }) {
-  const { funnel, report, letter, name } = result;
+function Card({ chart, result }: { chart: FunnelChart; result: SideResult }) {
+  const { funnel, report, letter } = result;
   const experiment = report.experiment as Experiment;
   const { column, control, weights } = funnel.experiment as ExperimentSpec;
   const { variants, splitP } = experiment;
@@ -91,7 +93,7 @@ function Card({ result }: { result: SideResult }) {
           Conversion by <Name>{column}</Name>
         </h2>
         <SideName side={result} />
-        <CsvButton name={[letter, name, "experiment", column]} table={() => readableTable(result)} />
+        <CsvButton name={exportName(`experiment on ${column}`, result, chart)} table={() => readableTable(result)} />
       </div>
       {isMismatched(experiment) && <Mismatch experiment={experiment} split={split} />}
       {variants.length === 0 ? (

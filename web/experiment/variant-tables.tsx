@@ -1,6 +1,6 @@
 import type { Experiment, Variant } from "edgefunnel";
 import { formatPoints, formatRate, NOTHING } from "../model/format.js";
-import { bucketName, stepTitle } from "../model/selection.js";
+import { stepTitle, valueName } from "../model/selection.js";
 import type { SideResult } from "../model/sides.js";
 import { axisAroundZero, directionOf, formatLift, formatP, isMismatched, type Range } from "../model/significance.js";
 import { Interval } from "../ui/interval.js";
@@ -125,5 +125,5 @@ function VariantCount({ result, variant, step }: { result: SideResult; variant: 
 }
 
 function nameOf({ value }: Variant): string {
-  return bucketName({ kind: "value", value });
+  return valueName(value);
 }

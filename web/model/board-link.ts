@@ -1,9 +1,9 @@
 // The fields of a link that are about boards.
 
 import * as v from "valibot";
-import { ticks } from "./json.js";
+import { ticksOrText } from "./json.js";
 
-const time = v.optional(v.union([ticks, v.string()]));
+const time = v.optional(ticksOrText);
 
 /** Dates, a zone and a filter that are shown in place of a board's saved ones. Null stands for none. */
 export const boardScopeShape = v.object({

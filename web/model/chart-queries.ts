@@ -2,10 +2,9 @@
 
 import type { DatasetInfo, Query } from "edgefunnel";
 import { driversQuery, driversSpec } from "./drivers.js";
-import { toSpec } from "./funnel.js";
+import { requiredBefore, toSpec } from "./funnel.js";
 import { type FunnelChart, sidesShown } from "./funnel-chart.js";
 import { sqlOf } from "./funnel-sql.js";
-import { requiredBefore } from "./selection.js";
 import type { Side } from "./sides.js";
 
 /** One for each side. The SQL view has only one. */

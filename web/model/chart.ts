@@ -6,7 +6,7 @@ import { type Filter, filterOf, filtersToKeep, parseFilters, toWhere } from "./c
 import { drillShape } from "./drill.js";
 import { filtersIn, funnelOf, stepName, toSpec, withDates } from "./funnel.js";
 import { type FunnelChart, VIEWS } from "./funnel-chart.js";
-import { parseExactly, ticks } from "./json.js";
+import { parseExactly, positive, ticksOrText } from "./json.js";
 import { matchName } from "./match.js";
 import { type Paths, pathsSpec, readPaths } from "./paths.js";
 import { type Retention, readRetention, retentionSpec } from "./retention.js";
@@ -20,7 +20,7 @@ export type ChartFields = Partial<FunnelChart & { retention: Retention; paths: P
 export const ANALYSES = ["funnel", "retention", "paths"] as const;
 export type Analysis = (typeof ANALYSES)[number];
 
-const timeValue = v.optional(v.union([ticks, v.string()]));
+const timeValue = v.optional(ticksOrText);
 /** What a funnel's chart has besides its spec. */
 const VIEW_FIELDS = {
   view: v.picklist(VIEWS),
@@ -29,7 +29,7 @@ const VIEW_FIELDS = {
     v.object({ by: v.literal("period"), from: timeValue, to: timeValue, split: v.optional(v.string()) }),
   ]),
   drill: v.array(drillShape),
-  step: v.pipe(v.number(), v.integer(), v.minValue(1)),
+  step: positive,
   drivers: v.object({ lookback: timeValue, columns: v.optional(v.array(v.string())) }),
   sql: v.string(),
 };

@@ -37,9 +37,7 @@ const filtersShape = v.array(v.array(v.union([comparisonShape, v.object({ sql: v
 export function toWhere(filter: Filter = []): string | undefined {
   const parts = filter.map((condition) => {
     if (!("sql" in condition)) return comparisonSql(condition);
-    if (filter.length === 1) return condition.sql;
-    // The line break ends a comment, which would swallow the parenthesis.
-    return condition.sql.includes("--") ? `(${condition.sql}\n)` : `(${condition.sql})`;
+    return filter.length === 1 ? condition.sql : parenthesized(condition.sql);
   });
   return parts.join(" AND ") || undefined;
 }
@@ -100,6 +98,15 @@ export function conditionParts(condition: Condition): string[] {
 
 export function describeFilter(filter: Filter = []): string {
   return filter.map(describeCondition).join(" and ");
+}
+
+/** SQL that was typed, made safe to have more after it: a comment at its end gets a line break. */
+export function withCommentEnded(sql: string): string {
+  return sql.includes("--") ? `${sql}\n` : sql;
+}
+
+export function parenthesized(sql: string): string {
+  return `(${withCommentEnded(sql)})`;
 }
 
 export function quoteName(name: string): string {

@@ -1,8 +1,10 @@
 // Rules of a funnel that cannot be used together. A control says so before it is pressed, and the engine is never asked.
 
 import { type ExperimentSpec, toJson } from "edgefunnel";
+import { listed } from "./format.js";
 import type { Funnel, Step } from "./funnel.js";
 import type { FunnelChart } from "./funnel-chart.js";
+import { nounOf } from "./sides.js";
 import type { Edit } from "./step-order.js";
 
 interface Rule {
@@ -11,7 +13,6 @@ interface Rule {
   without(funnel: Funnel): Partial<Funnel>;
 }
 
-const AND = new Intl.ListFormat("en-GB");
 const isAnyOrder = ({ order }: Funnel) => order === "any";
 
 const RULES: Rule[] = [
@@ -36,14 +37,14 @@ const RULES: Rule[] = [
   },
   {
     name: "the experiment",
-    isRuledOut: (funnel) => funnel.experiment && !countsUsers(funnel),
+    isRuledOut: (funnel) => funnel.experiment && nounOf(funnel) !== "user",
     without: () => ({ experiment: undefined }),
   },
 ];
 
 /** The rules that the funnel's order, or what it counts, rules out: "exclusions and sums". Empty if there is none. */
 export function conflictsIn(funnel: Funnel): string {
-  return AND.format(RULES.filter(({ isRuledOut }) => isRuledOut(funnel)).map(({ name }) => name));
+  return listed(RULES.filter(({ isRuledOut }) => isRuledOut(funnel)).map(({ name }) => name));
 }
 
 export function withoutConflicts(funnel: Funnel): Edit {
@@ -55,13 +56,9 @@ export function withoutConflicts(funnel: Funnel): Edit {
   return { changes: { funnel: fitted }, losses: conflicts ? [`Removed ${conflicts}.`] : [] };
 }
 
-export function countsUsers({ count, unit }: Pick<Funnel, "count" | "unit">): boolean {
-  return count !== "attempts" && !unit;
-}
-
 /** Its test needs each user to count once. */
 export function withExperiment({ funnel }: FunnelChart, experiment: ExperimentSpec | undefined): Edit {
-  if (!experiment || countsUsers(funnel)) return { changes: { funnel: { ...funnel, experiment } }, losses: [] };
+  if (!experiment || nounOf(funnel) === "user") return { changes: { funnel: { ...funnel, experiment } }, losses: [] };
   return {
     changes: { funnel: { ...funnel, experiment, count: undefined, unit: undefined } },
     losses: ["The funnel now counts users, as an experiment needs."],

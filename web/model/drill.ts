@@ -1,13 +1,14 @@
 import type { BucketValue, DatasetInfo, Scalar } from "edgefunnel";
 import * as v from "valibot";
 import { type Breakdown, breakdownColumns } from "./breakdown.js";
-import { type Condition, literal, withCondition } from "./conditions.js";
+import { profileColumnsOf } from "./columns.js";
+import { type Condition, literal, parenthesized, withCondition } from "./conditions.js";
 import { replaceStep } from "./edits.js";
 import type { Funnel, Step } from "./funnel.js";
-import { scalar } from "./json.js";
+import { requiredBefore } from "./funnel.js";
+import { positive, scalar } from "./json.js";
 
 const part = v.nullable(scalar);
-const positive = v.pipe(v.number(), v.integer(), v.minValue(1));
 
 /** A row of a breakdown that was pressed, to see only that value. It holds the breakdown, for the way back. */
 export const drillShape = v.pipe(
@@ -33,8 +34,8 @@ export function drillOf({ column, expression, step = 1, limit, attribution }: Br
 }
 
 /** The breakdown that a drill came from, for a funnel whose steps may have changed since. */
-export function breakdownBefore({ value: _, step, ...breakdown }: Drill, { steps }: Funnel): Breakdown {
-  const number = steps.slice(0, step).findLastIndex(({ optional }) => !optional) + 1;
+export function breakdownBefore({ value: _, step, ...breakdown }: Drill, funnel: Funnel): Breakdown {
+  const number = requiredBefore(funnel, step + 1);
   return { ...breakdown, step: number > 1 ? number : undefined };
 }
 
@@ -58,8 +59,9 @@ export function drillInto(funnel: Funnel, trail: readonly Drill[]): Funnel {
 export function whyNoDrill({ breakdown = {}, steps, order, unit }: Funnel, info: DatasetInfo): string | undefined {
   const { step = 1, attribution } = breakdown;
   const columns = breakdownColumns(breakdown);
+  const ofProfiles = profileColumnsOf(info).map(({ name }) => name);
   // A profile has one value in all of a user's rows, so a filter on it keeps or drops the user whole.
-  const isOfProfile = columns.length > 0 && columns.every((column) => isProfileColumn(column, info));
+  const isOfProfile = columns.length > 0 && columns.every((column) => ofProfiles.includes(column));
   if (isOfProfile && (attribution === "each" || (step === 1 && unit?.column === undefined))) return undefined;
   if (order === "any") return "in any order there is no fixed step to filter";
   if (attribution === "chain") return "a filter would also count the other attempts";
@@ -72,14 +74,8 @@ export function canFilterBy(value: BucketValue): boolean {
   return [value].flat().every((own) => typeof own !== "number" || Number.isFinite(own));
 }
 
-function isProfileColumn(column: string, { columns, profileColumns }: DatasetInfo): boolean {
-  const isIt = ({ name }: { name: string }) => name === column;
-  return profileColumns.some(isIt) && !columns.some(isIt);
-}
-
 function expressionCondition(expression: string, value: Scalar | null): Condition {
-  // The line break ends a comment, which would swallow the parenthesis.
-  const operand = expression.includes("--") ? `(${expression}\n)` : `(${expression})`;
+  const operand = parenthesized(expression);
   return { sql: value === null ? `${operand} IS NULL` : `${operand} = ${literal(value)}` };
 }
 

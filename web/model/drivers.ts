@@ -2,9 +2,9 @@
 
 import type { DriverKey, DriversSpec, Ticks } from "edgefunnel";
 import { breakdownColumns } from "./breakdown.js";
-import { type Funnel, toSpec } from "./funnel.js";
+import { type Funnel, requiredSteps, toSpec } from "./funnel.js";
 import type { FunnelChart } from "./funnel-chart.js";
-import { bucketName } from "./selection.js";
+import { valueName } from "./selection.js";
 
 export interface DriversQuery {
   step: number;
@@ -25,10 +25,10 @@ export function driversSpec(funnel: Funnel, query: DriversQuery): { analysis: "d
 }
 
 /** The required steps, but for the last. */
-export function stepsWithDrivers({ steps }: Funnel): number[] {
-  return steps.flatMap(({ optional }, index) => (optional ? [] : [index + 1])).slice(0, -1);
+export function stepsWithDrivers(funnel: Funnel): number[] {
+  return requiredSteps(funnel).slice(0, -1);
 }
 
 export function driverName({ event, column, value = "" }: DriverKey): string {
-  return column === undefined ? String(event) : `${column} = ${bucketName({ kind: "value", value })}`;
+  return column === undefined ? String(event) : `${column} = ${valueName(value)}`;
 }

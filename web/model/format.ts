@@ -28,14 +28,18 @@ export function formatSum(sum: number | bigint | null | undefined): string {
   return (Math.abs(sum) < 0.1 ? SMALL : CENTS).format(sum);
 }
 
-/** In English, as the sentences round it are. */
+/** In English, as the sentences around it are. */
 export function listed(items: readonly string[], type: Intl.ListFormatType = "conjunction"): string {
   return new Intl.ListFormat("en-GB", { type }).format(items);
 }
 
-/** The noun's plural must end in a plain "s". */
+export function capitalized(text: string): string {
+  return text.replace(/^./, (letter) => letter.toUpperCase());
+}
+
+/** The noun's plural must end in a plain "s", or in "ies" for a "y" after a consonant. */
 export function counted(count: number, noun: string): string {
-  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+  return `${formatCount(count)} ${count === 1 ? noun : `${noun.replace(/([^aeiou])y$/, "$1ie")}s`}`;
 }
 
 /** Shows 0% and 100% only for exactly that. */

@@ -24,7 +24,8 @@ export interface FunnelChart {
 export function sidesShown({ funnel, view, compare, drill = [] }: FunnelChart, info: DatasetInfo): Side[] {
   const trend = view === "trend" ? trendOf(funnel, info) : undefined;
   const experiment = view === "experiment" ? funnel.experiment : undefined;
-  return sidesOf(withAttributions({ ...funnel, trend, experiment }), compare, drill, info);
+  const breakdown = view === "experiment" ? undefined : funnel.breakdown;
+  return sidesOf(withAttributions({ ...funnel, trend, experiment, breakdown }), compare, drill, info);
 }
 
 /** A report's buckets have neither periods nor times, so those views count a drill into each value, if one agrees. */

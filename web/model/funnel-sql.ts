@@ -1,7 +1,7 @@
 // A funnel as a SQL query, where the SQL functions have all its rules.
 
 import type { DatasetInfo } from "edgefunnel";
-import { literal, quoteName, toWhere } from "./conditions.js";
+import { literal, quoteName, toWhere, withCommentEnded } from "./conditions.js";
 import type { Funnel, Step } from "./funnel.js";
 
 /** The funnel's rules that the SQL functions lack, in words. */
@@ -35,9 +35,9 @@ export function funnelSql(funnel: Funnel, { roles }: DatasetInfo): string | unde
     const events = event.length > 0 ? [{ column: roles.event ?? "", operator: "in" as const, values: event }] : [];
     return toWhere([...events, ...(where ?? [])]) ?? "TRUE";
   };
-  // A comment would swallow the comma.
-  const ended = (argument: string) => (argument.includes("--") ? `${argument}\n` : argument);
-  const rest = [...steps.map(predicate), ...options.map(literal)].map((argument) => `    ${ended(argument)}`);
+  const rest = [...steps.map(predicate), ...options.map(literal)].map(
+    (argument) => `    ${withCommentEnded(argument)}`,
+  );
   const counts = steps.map((_, index) => `  COUNT(CASE WHEN depth >= ${index + 1} THEN 1 END) AS step_${index + 1}`);
   return [
     "WITH reached AS (",

@@ -12,7 +12,7 @@ import {
 import { breakdownColumns } from "./breakdown.js";
 import { toSpec } from "./funnel.js";
 import type { FunnelChart } from "./funnel-chart.js";
-import { bucketName, stepTitle } from "./selection.js";
+import { stepTitle, valueName } from "./selection.js";
 import type { Counted, Side, SideResult } from "./sides.js";
 
 /** As `edgefunnel funnel --format csv --readable` prints it. */
@@ -48,7 +48,7 @@ export function histogramTable({ histogram, count }: TimeToConvert, unit: TimeUn
 
 /** `what` tells the view's tables apart. It and the side come first, as a long name loses its end. */
 export function exportName(what: string, { letter, funnel }: Side, { drill = [] }: FunnelChart): string[] {
-  const drilled = drill.map(({ value }) => bucketName({ kind: "value", value }));
+  const drilled = drill.map(({ value }) => valueName(value));
   const [first, last] = [1, funnel.steps.length].map((step) => stepTitle(funnel, step)) as [string, string];
   return ["funnel", letter ?? "", what, ...drilled, first, "to", last];
 }

@@ -1,12 +1,11 @@
 // A funnel spec in the one form that the page edits: every step an object, every event a list, every
 // filter a list of conditions, and the cohort a list of rules.
 
-import { type AnyFunnelSpec, checkSpec, EdgefunnelError, type FunnelStepSpec, type Ticks } from "edgefunnel";
+import { type AnyFunnelSpec, checkSpec, type FunnelStepSpec, type Ticks } from "edgefunnel";
 import { type Breakdown, breakdownOf, shortBreakdown } from "./breakdown.js";
 import { type Cohort, cohortExpression, cohortOf, filtersInCohort } from "./cohort.js";
 import { type Filter, filterOf, toWhere } from "./conditions.js";
 import type { Dates } from "./dates.js";
-import { parseExactly } from "./json.js";
 import { eventsName, type Match, matchOf, shortMatch, shortStep } from "./match.js";
 import { checkZone, UTC, zoneOf } from "./zone.js";
 
@@ -32,12 +31,7 @@ export interface Funnel extends Omit<AnyFunnelSpec, Converted>, Dates {
 
 export const MAX_STEPS = 64;
 
-/** `filters` are the lists of conditions that the spec's SQL may have been written from. */
-export function parseFunnel(json: string, filters: readonly Filter[] = []): Funnel {
-  return funnelOf(parseSpec(json), filters);
-}
-
-/** Throws if the spec is wrong. */
+/** Throws if the spec is wrong. `filters` are the lists of conditions that its SQL may have been written from. */
 export function funnelOf(given: AnyFunnelSpec, filters: readonly Filter[] = []): Funnel {
   const checked = checkSpec(given);
   const { trend, cohort } = checked;
@@ -94,10 +88,21 @@ export function stepName(step: Step): string {
   return step.label ?? eventsName(step);
 }
 
-function parseSpec(json: string): AnyFunnelSpec {
-  try {
-    return parseExactly(json) as AnyFunnelSpec;
-  } catch (cause) {
-    throw new EdgefunnelError("spec", `The spec is not JSON: ${(cause as Error).message}`, { cause });
-  }
+/** The numbers of the steps that are not optional. */
+export function requiredSteps({ steps }: Pick<Funnel, "steps">): number[] {
+  return steps.flatMap(({ optional }, index) => (optional ? [] : [index + 1]));
+}
+
+/** The number of the last step before this one that is not optional, or 0 before the first. */
+export function requiredBefore({ steps }: Funnel, number: number): number {
+  return steps.slice(0, number - 1).findLastIndex(({ optional }) => !optional) + 1;
+}
+
+/** The number of the next step that is not optional. After the last step it is the last's. */
+export function requiredAfter({ steps }: Funnel, number: number): number {
+  return steps.findIndex(({ optional }, index) => index >= number && !optional) + 1 || steps.length;
+}
+
+export function summedSteps({ steps }: Funnel): number[] {
+  return steps.flatMap(({ sum }, index) => (sum === undefined ? [] : [index + 1]));
 }

@@ -22,6 +22,11 @@ export function describeMatch(match: Match): string {
   return match.where ? `${events} where ${describeFilter(match.where)}` : events;
 }
 
+/** Whether it takes every row, and has no name of its own. */
+export function isAnyEvent({ event, where, label }: NamedMatch): boolean {
+  return event.length === 0 && !where && !label;
+}
+
 export function matchName(match: NamedMatch): string {
   return match.label ?? describeMatch(match);
 }

@@ -2,9 +2,10 @@
 
 import { type AnyFunnelSpec, type DatasetInfo, EdgefunnelError, type FunnelAnchor, type PathsSpec } from "edgefunnel";
 import * as v from "valibot";
+import { eventPropertiesOf } from "./columns.js";
 import type { Filter } from "./conditions.js";
 import { type Funnel, funnelOf, toSpec } from "./funnel.js";
-import { scalar, ticks } from "./json.js";
+import { positive, scalar, ticksOrText } from "./json.js";
 import { type NamedMatch, shortStep } from "./match.js";
 import { readScope, type Scope, scopeIn, scopeSpec } from "./scope.js";
 import { matchShape, maybe, readMatch, readShape, SCOPE_FIELDS, whole } from "./spec-shapes.js";
@@ -26,7 +27,7 @@ export const MAX_DEPTH = 32;
 export const MAX_LISTED = 500;
 
 const selectionShape = v.looseObject({
-  step: v.pipe(whole, v.minValue(1)),
+  step: positive,
   outcome: maybe(v.picklist(["converted", "dropped", "pending"])),
 });
 
@@ -38,7 +39,7 @@ const pathsShape = v.strictObject({
   by: maybe(v.string()),
   hide: maybe(v.array(scalar)),
   collapse: maybe(v.boolean()),
-  gap: maybe(v.union([ticks, v.string()])),
+  gap: maybe(ticksOrText),
   limit: maybe(whole),
   pathLimit: maybe(whole),
   ...SCOPE_FIELDS,
@@ -81,7 +82,7 @@ export function funnelStart(funnel: Funnel, selection: FunnelStart["selection"])
 }
 
 /** Where there is no event column, the first property of text names the steps. */
-export function newPaths(anchor: Paths["anchor"], { columns, roles }: DatasetInfo): Paths {
-  const naming = columns.find(({ name, type }) => type === "text" && !Object.values(roles).includes(name));
-  return { anchor, by: roles.event === null ? naming?.name : undefined };
+export function newPaths(anchor: Paths["anchor"], info: DatasetInfo): Paths {
+  const naming = eventPropertiesOf(info).find(({ type }) => type === "text");
+  return { anchor, by: info.roles.event === null ? naming?.name : undefined };
 }

@@ -2,12 +2,11 @@
 
 import type { AnyUserSelection, DriversSelection, PathsSelection, RetentionSelection } from "edgefunnel";
 import * as v from "valibot";
-import { scalar, ticks } from "./json.js";
+import { positive, scalar, ticks, ticksOrText } from "./json.js";
 
 export type Selection = AnyUserSelection | RetentionSelection | PathsSelection | DriversSelection;
 
 const index = v.pipe(v.number(), v.integer(), v.minValue(0));
-const stepNumber = v.pipe(index, v.minValue(1));
 const value = v.nullable(scalar);
 const nodeShape = v.object({ kind: v.picklist(["value", "other", "ended"]), value });
 
@@ -16,14 +15,14 @@ export const peopleShape = v.partial(
   v.object({
     /** Which of two compared charts. */
     side: v.picklist(["A", "B"]),
-    step: stepNumber,
+    step: positive,
     outcome: v.picklist(["converted", "dropped", "pending", "returned", "absent", "entered", "open"]),
     bucket: v.object({ kind: v.picklist(["value", "other", "unreached"]), value: v.union([value, v.array(value)]) }),
     period: ticks,
     variant: v.union([v.object({ kind: v.picklist(["mixed", "unassigned", "open"]) }), v.object({ value: scalar })]),
-    next: v.union([v.object({ kind: v.picklist(["event", "nothing"]), event: value, after: stepNumber }), nodeShape]),
-    timeToConvert: v.partial(v.object({ after: stepNumber, from: ticks, to: v.nullable(ticks) })),
-    start: v.union([ticks, v.string()]),
+    next: v.union([v.object({ kind: v.picklist(["event", "nothing"]), event: value, after: positive }), nodeShape]),
+    timeToConvert: v.partial(v.object({ after: positive, from: ticks, to: v.nullable(ticks) })),
+    start: ticksOrText,
     column: index,
     node: nodeShape,
     path: v.array(scalar),
@@ -38,7 +37,7 @@ export type People = v.InferOutput<typeof peopleShape>;
 export const attemptShape = v.object({
   /** The time of the chain's first row, or of the entry or anchor. */
   start: ticks,
-  depth: v.optional(stepNumber),
+  depth: v.optional(positive),
   /** The account, if those are counted. */
   unit: v.optional(scalar),
 });

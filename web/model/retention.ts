@@ -4,9 +4,12 @@ import type { RetentionSpec } from "edgefunnel";
 import * as v from "valibot";
 import { type Breakdown, breakdownOf, shortBreakdown } from "./breakdown.js";
 import type { Filter } from "./conditions.js";
-import { type NamedMatch, shortStep } from "./match.js";
+import { isAnyEvent, type NamedMatch, shortStep } from "./match.js";
 import { readScope, type Scope, scopeSpec } from "./scope.js";
 import { matchShape, maybe, readMatch, readShape, SCOPE_FIELDS, whole } from "./spec-shapes.js";
+
+/** What a spec means by leaving out `periods`. */
+export const DEFAULT_PERIODS = 8;
 
 const breakdownShape = v.strictObject({
   column: maybe(v.union([v.string(), v.array(v.string())])),
@@ -46,11 +49,10 @@ export function readRetention(spec: unknown, filters: readonly Filter[]): Retent
 
 export function retentionSpec(retention: Retention): { analysis: "retention" } & RetentionSpec {
   const { start, return: back, breakdown, ...rest } = retention;
-  const isAnyEvent = back.event.length === 0 && !back.where && !back.label;
   return {
     analysis: "retention",
     start: shortStep(start),
-    return: isAnyEvent ? undefined : shortStep(back),
+    return: isAnyEvent(back) ? undefined : shortStep(back),
     ...rest,
     ...scopeSpec(retention),
     breakdown: shortBreakdown(breakdown),

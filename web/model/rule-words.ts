@@ -13,6 +13,13 @@ import { unitOf } from "./time.js";
 
 export type StepRule = "within" | "firstTime" | "optional" | "sum";
 
+export const ORDER_NAMES = { sequential: "in order", strict: "one right after another", any: "in any order" };
+
+/** Such as "in order within 1 hour". */
+export function describeOrder({ order = "sequential", window }: Funnel, unit: TimeUnit): string {
+  return `${ORDER_NAMES[order]} within ${describeDuration(window, unit)}`;
+}
+
 export function describeStepRules({ within, firstTime, optional, sum }: Step, unit: TimeUnit): [StepRule, string][] {
   const rules: [StepRule, string | false | undefined][] = [
     ["within", within !== undefined && `within ${describeDuration(within, unit)}`],

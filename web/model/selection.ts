@@ -9,7 +9,7 @@ import {
   type TimeUnit,
   type UserSelection,
 } from "edgefunnel";
-import { type Funnel, stepName } from "./funnel.js";
+import { type Funnel, requiredAfter, stepName, summedSteps } from "./funnel.js";
 
 type TimeRange = NonNullable<UserSelection["timeToConvert"]>;
 
@@ -23,20 +23,6 @@ export function stepTitle({ steps, order }: Funnel, number: number): string {
   return step ? stepName(step) : `Step ${number}`;
 }
 
-/** The number of the last step before this one that is not optional, or 0 before the first. */
-export function requiredBefore({ steps }: Funnel, number: number): number {
-  return steps.slice(0, number - 1).findLastIndex(({ optional }) => !optional) + 1;
-}
-
-/** The number of the next step that is not optional. After the last step it is the last's. */
-export function requiredAfter({ steps }: Funnel, number: number): number {
-  return steps.findIndex(({ optional }, index) => index >= number && !optional) + 1 || steps.length;
-}
-
-export function summedSteps({ steps }: Funnel): number[] {
-  return steps.flatMap(({ sum }, index) => (sum === undefined ? [] : [index + 1]));
-}
-
 export function sumName(funnel: Funnel, number: number): string {
   const name = `Sum of ${funnel.steps[number - 1]?.sum}`;
   return summedSteps(funnel).length > 1 ? `${name} at step ${number}` : name;
@@ -44,6 +30,10 @@ export function sumName(funnel: Funnel, number: number): string {
 
 export function bucketName({ kind, value }: BucketKey<BucketValue>): string {
   if (kind !== "value") return kind === "other" ? "All other values" : "Stopped before that step";
+  return valueName(value);
+}
+
+export function valueName(value: BucketValue): string {
   const parts = [value].flat().map((part) => (part === "" ? "(empty)" : String(part ?? "(not set)")));
   return parts.join(" · ");
 }

@@ -50,11 +50,10 @@ export function sidesOf(
   ];
 }
 
+export type Noun = "user" | "attempt" | "session" | "account";
+
 /** What the funnel's counts are of. */
-export function nounOf({
-  count,
-  unit,
-}: Pick<AnyFunnelSpec, "count" | "unit">): "user" | "attempt" | "session" | "account" {
+export function nounOf({ count, unit }: Pick<AnyFunnelSpec, "count" | "unit">): Noun {
   if (count === "attempts") return "attempt";
   if (!unit) return "user";
   return unit.column === undefined ? "session" : "account";

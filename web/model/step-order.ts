@@ -4,6 +4,7 @@ import type { Breakdown } from "./breakdown.js";
 import { type Exclusion, type Step, stepName } from "./funnel.js";
 import type { FunnelChart } from "./funnel-chart.js";
 import { eventsName } from "./match.js";
+import { valueName } from "./selection.js";
 
 export interface Edit {
   changes: Partial<FunnelChart> & Pick<FunnelChart, "funnel">;
@@ -54,7 +55,7 @@ function rearrange(chart: FunnelChart, arrangement: Arrangement): Edit {
   const breakdown = funnel.breakdown && followBreakdown(funnel.breakdown, renumbering);
   const drill = (chart.drill ?? []).flatMap((own) => {
     const step = renumbering.follow(own.step);
-    if (step === undefined) losses.push(`The drill into ${own.value ?? "(not set)"} went with its step.`);
+    if (step === undefined) losses.push(`The drill into ${valueName(own.value)} went with its step.`);
     return step === undefined ? [] : [{ ...own, step }];
   });
   const step = chart.step && renumbering.follow(chart.step);

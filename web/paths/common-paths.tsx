@@ -6,11 +6,11 @@ import { Icon } from "../ui/icon.js";
 import { Name } from "../ui/name.js";
 import { Count } from "../views/count.js";
 import { EditButton } from "../views/edit-button.js";
-import { anchorName, type Names, type PathsResult } from "./names.js";
+import { anchorName, type NodeNames, type PathsResult } from "./names.js";
 
 const MORE_PATHS = 20;
 
-export function CommonPaths({ result, names }: { result: PathsResult; names: Names }) {
+export function CommonPaths({ result, names }: { result: PathsResult; names: NodeNames }) {
   const { asked, report } = result;
   const { paths, entered, direction } = report;
   const listed = paths.reduce((sum, { count }) => sum + count, 0);
@@ -56,7 +56,7 @@ export function CommonPaths({ result, names }: { result: PathsResult; names: Nam
   );
 }
 
-function Trail({ result: { report }, names, path }: { result: PathsResult; names: Names; path: WholePath }) {
+function Trail({ result: { report }, names, path }: { result: PathsResult; names: NodeNames; path: WholePath }) {
   const nodes = path.values.map((value): PathNodeKey => ({ kind: "value", value }));
   if (nodes.length < report.columns.length) nodes.push({ kind: "ended", value: null });
   return (

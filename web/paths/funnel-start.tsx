@@ -1,13 +1,9 @@
 // The anchor of paths that start from a funnel: which of its numbers they are the paths of.
 
-import type { DatasetInfo } from "edgefunnel";
-import { describeDuration } from "../model/duration.js";
-import { type Funnel, stepName, trendZoneOf } from "../model/funnel.js";
+import type { Funnel } from "../model/funnel.js";
 import { type FunnelStart, type Paths, withAnchor } from "../model/paths.js";
-import { periodName } from "../model/periods.js";
-import { describeRules } from "../model/rule-words.js";
-import { bucketName, stepTitle, timeRangeName } from "../model/selection.js";
-import { unitOf } from "../model/time.js";
+import { describeFunnelStart } from "../model/paths-words.js";
+import { stepTitle } from "../model/selection.js";
 import { useDataset } from "../state/dataset.js";
 import { offerUndo } from "../state/undo.js";
 import { Name } from "../ui/name.js";
@@ -19,7 +15,6 @@ const OUTCOMES = [
   ["dropped", "Dropped after"],
   ["pending", "Are pending after"],
 ] as const;
-const ORDERS = { sequential: "in order", strict: "one right after another", any: "in any order" };
 
 interface Props {
   paths: Paths;
@@ -73,21 +68,6 @@ export function FunnelStartEditor({ paths, start, onChange }: Props) {
       </ul>
     </div>
   );
-}
-
-/** The funnel in words, apart from its scope. */
-export function describeFunnelStart({ funnel, selection }: FunnelStart, info: DatasetInfo): string[] {
-  const { steps, order = "sequential", window, trend } = funnel;
-  const { bucket, period, timeToConvert } = selection;
-  const unit = unitOf(info);
-  const periods = trend && { ...trend, timeZone: trendZoneOf(funnel) };
-  return [
-    `${steps.map(stepName).join(" → ")}, ${ORDERS[order]} within ${describeDuration(window, unit)}`,
-    ...describeRules({ ...funnel, where: undefined, cohort: undefined, asOf: undefined }, info),
-    ...(bucket ? [`Only the breakdown's row ${bucketName(bucket)}`] : []),
-    ...(period !== undefined && periods ? [`Only those who entered in ${periodName(period, unit, periods)}`] : []),
-    ...(timeToConvert ? [`Only those who took ${timeRangeName(timeToConvert, unit)}`] : []),
-  ];
 }
 
 /** Nobody drops after the last step, or after one that they need not do. */

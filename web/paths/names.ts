@@ -10,7 +10,7 @@ import type { Reported } from "../state/use-report.js";
 
 export type PathsResult = Reported<Paths, PathsReport>;
 
-export interface Names {
+export interface NodeNames {
   /** The host that is left out of URLs, such as "https://shop.example". Empty if there is none. */
   origin: string;
   nameOf(node: PathNodeKey): string;
@@ -21,7 +21,7 @@ export interface Names {
 const ORIGIN = /^https?:\/\/[^/?#]+(?=\/)/;
 const COLORS = 6;
 
-export function namesOf({ columns, paths, direction }: PathsReport): Names {
+export function namesOf({ columns, paths, direction }: PathsReport): NodeNames {
   const nodes = columns.flat().filter(({ kind }) => kind === "value");
   const values = [...nodes.map(({ value }) => value), ...paths.flatMap((path) => path.values)];
   // Without its host, a URL would look like a value that is only a path.

@@ -5,11 +5,12 @@ import { EyeOff } from "lucide";
 import { useState } from "preact/hooks";
 import { checkExpression } from "../builder/check-sql.js";
 import { Chip } from "../builder/chip.js";
-import { ColumnPicker, columnType } from "../builder/column-picker.js";
+import { ColumnPicker } from "../builder/column-picker.js";
 import { Setting } from "../builder/setting.js";
 import { toggled, ValuePicker } from "../builder/value-picker.js";
+import { columnType } from "../model/columns.js";
 import type { Paths } from "../model/paths.js";
-import { bucketName } from "../model/selection.js";
+import { valueName } from "../model/selection.js";
 import { useDataset } from "../state/dataset.js";
 import { offerUndo } from "../state/undo.js";
 import { Icon } from "../ui/icon.js";
@@ -80,12 +81,7 @@ export function HiddenNames({ paths, onChange }: { paths: Paths; onChange(hide: 
   return (
     <div class="chips">
       {hide.map((value, index) => (
-        <Chip
-          key={index}
-          text={bucketName({ kind: "value", value })}
-          onRemove={() => toggle(value)}
-          onUndo={() => onChange(hide)}
-        />
+        <Chip key={index} text={valueName(value)} onRemove={() => toggle(value)} onUndo={() => onChange(hide)} />
       ))}
       {by !== null && columnType(info, by) ? (
         <Popover class="button quiet" trigger={trigger} title="Names to leave out">

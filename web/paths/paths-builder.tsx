@@ -9,17 +9,17 @@ import { NamedMatchEditor } from "../builder/named-match.js";
 import { ScopeSections } from "../builder/scope-sections.js";
 import { ChoiceSetting } from "../builder/setting.js";
 import { scopeOf, withScope } from "../model/chart.js";
-import { describeFilter } from "../model/conditions.js";
 import { counted } from "../model/format.js";
 import { describeMatch } from "../model/match.js";
 import { MAX_DEPTH, MAX_LISTED, PATHS_DEFAULTS, type Paths } from "../model/paths.js";
+import { describeFunnelPaths } from "../model/paths-words.js";
 import { describeScope } from "../model/rule-words.js";
 import type { Scope } from "../model/scope.js";
 import { useDataset } from "../state/dataset.js";
 import { change } from "../state/route.js";
 import { Checkbox } from "../ui/checkbox.js";
 import { NumberField } from "../ui/number-field.js";
-import { describeFunnelStart, FunnelStartEditor } from "./funnel-start.js";
+import { FunnelStartEditor } from "./funnel-start.js";
 import { HiddenNames, NamingSetting } from "./naming.js";
 
 const DEPTHS = [2, 3, 4, 6, 8];
@@ -38,7 +38,7 @@ interface Editor {
 
 export function PathsBuilder({ paths }: { paths: Paths }) {
   const { info } = useDataset();
-  const { anchor, direction, where } = paths;
+  const { anchor, direction } = paths;
   const scope = scopeOf({ paths });
   const editor: Editor = {
     paths,
@@ -48,9 +48,8 @@ export function PathsBuilder({ paths }: { paths: Paths }) {
   const { edit, editScope } = editor;
   const title = direction === "before" ? "Ending with" : "Starting with";
   const rules = [
-    ...("funnel" in anchor ? describeFunnelStart(anchor, info) : [`${title} ${describeMatch(anchor)}`]),
+    ...("funnel" in anchor ? describeFunnelPaths(paths, info) : [`${title} ${describeMatch(anchor)}`]),
     ...describeScope(scope, info),
-    ...("funnel" in anchor && where ? [`Paths follow only events where ${describeFilter(where)}`] : []),
   ];
 
   return (

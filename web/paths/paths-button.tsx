@@ -1,9 +1,9 @@
 import { toJson } from "edgefunnel";
 import { Waypoints } from "lucide";
 import { counted } from "../model/format.js";
-import { stepName } from "../model/funnel.js";
+import { requiredBefore, stepName } from "../model/funnel.js";
 import { type FunnelStart, funnelStart, newPaths } from "../model/paths.js";
-import { describeSelection, requiredBefore, stepTitle } from "../model/selection.js";
+import { describeSelection, stepTitle } from "../model/selection.js";
 import { nounOf, type SideResult } from "../model/sides.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { usePlace } from "../state/coming-back.js";
@@ -12,6 +12,7 @@ import { Icon } from "../ui/icon.js";
 import { Menu } from "../ui/menu.js";
 import type { Choice } from "../ui/picker.js";
 import { Popover } from "../ui/popover.js";
+import { focusMain } from "../ui/use-focus.js";
 
 const PLACE = "paths";
 
@@ -24,8 +25,7 @@ export function PathsButton({ results, step }: { results: SideResult[]; step: nu
 
   function open(anchor: FunnelStart, direction: "before" | undefined): void {
     leave(PLACE);
-    // The chart is about to be removed, and the focus would be lost with it.
-    root.current?.closest("main")?.focus({ preventScroll: true });
+    focusMain();
     change?.({ paths: { ...newPaths(anchor, info), direction } });
     scrollTo(0, 0);
   }

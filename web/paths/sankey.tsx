@@ -10,7 +10,7 @@ import { Scroller } from "../ui/scroller.js";
 import { useArrowKeys } from "../ui/use-arrow-keys.js";
 import { Count, useOpenUsers } from "../views/count.js";
 import { type Diagram, diagramOf, type Node, type Ribbon } from "./diagram.js";
-import { anchorName, columnTitle, countedPaths, type Names, type PathsResult } from "./names.js";
+import { anchorName, columnTitle, countedPaths, type NodeNames, type PathsResult } from "./names.js";
 import { NodePanel } from "./node-panel.js";
 
 /** Where a node's bar lies in its column, in pixels. */
@@ -30,7 +30,7 @@ interface Drawn {
 const WIDTH = 100;
 const THINNEST = 1;
 
-export function Sankey({ result, names }: { result: PathsResult; names: Names }) {
+export function Sankey({ result, names }: { result: PathsResult; names: NodeNames }) {
   const { asked, report } = result;
   const isBackwards = report.direction === "before";
   const diagram = useMemo(() => diagramOf(report), [report]);

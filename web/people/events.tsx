@@ -13,6 +13,7 @@ import {
 import { Link, UnfoldVertical } from "lucide";
 import { Fragment } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { eventPropertiesOf } from "../model/columns.js";
 import { describeDuration } from "../model/duration.js";
 import { counted, formatCount } from "../model/format.js";
 import type { Listing } from "../model/listings/listing.js";
@@ -145,9 +146,9 @@ export function Events({ listing, explanation, rows, marks, memoryKey }: Props) 
 }
 
 /** A spec may write a column's name in any case. A row has only its properties to be split by. */
-function sessionRuleIn({ columns, roles }: DatasetInfo, rule = USUAL_SESSIONS): SessionRule {
+function sessionRuleIn(info: DatasetInfo, rule = USUAL_SESSIONS): SessionRule {
   if ("gap" in rule) return rule;
-  const names = columns.map(({ name }) => name).filter((name) => !Object.values(roles).includes(name));
+  const names = eventPropertiesOf(info).map(({ name }) => name);
   const column =
     names.find((name) => name === rule.column) ??
     names.find((name) => name.toLowerCase() === rule.column.toLowerCase());

@@ -2,9 +2,10 @@ import { type FunnelUser, type TimedUser, toJson } from "edgefunnel";
 import { Download } from "lucide";
 import type { UsersFormat } from "../data/source.js";
 import { fileName } from "../model/file-name.js";
-import { formatCount } from "../model/format.js";
+import { counted, formatCount } from "../model/format.js";
 import type { Funnel } from "../model/funnel.js";
-import { type Listing, PLURALS } from "../model/listings/listing.js";
+import { requiredSteps } from "../model/funnel.js";
+import type { Listing } from "../model/listings/listing.js";
 import type { Attempt } from "../model/people.js";
 import { scopeWords } from "../model/rule-words.js";
 import { formatInstant, unitOf } from "../model/time.js";
@@ -43,7 +44,7 @@ export function UserList({ listing, isShown }: { listing: Listing; isShown: bool
     <>
       <div class="card-head">
         <h3 aria-busy={total.isRunning}>
-          {count !== undefined && `${formatCount(count)} ${count === 1 ? noun : PLURALS[noun]}`}
+          {count !== undefined && counted(count, noun)}
           {count === undefined && (total.error ? "Not counted" : "Counting…")}
         </h3>
         {!task.error && (
@@ -175,7 +176,7 @@ function attemptOf(listed: Listed): Attempt {
 
 function Depth({ funnel, user: { depth, pending } }: { funnel: Funnel; user: FunnelUser }) {
   // A list does not tell whether an optional step was filled.
-  const required = funnel.steps.flatMap(({ optional }, index) => (optional ? [] : [index + 1]));
+  const required = requiredSteps(funnel);
   const next = required.find((step) => step > depth);
   const fillOf = (step: number) => {
     if (step <= depth) return "fill reached";

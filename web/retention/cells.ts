@@ -2,7 +2,7 @@
 
 import type { DatasetInfo, RetentionCohort, RetentionReport, RetentionSlice } from "edgefunnel";
 import { type Bounds, boundsOf, newestMs } from "../model/dates.js";
-import { formatCount } from "../model/format.js";
+import { counted } from "../model/format.js";
 import { endOf } from "../model/periods.js";
 import type { Retention } from "../model/retention.js";
 import { DAY_MS, toMs } from "../model/time.js";
@@ -25,8 +25,7 @@ export function inPeriod({ asked, report }: RetentionResult, period: number): st
 
 /** With an entry in each period, one user can be counted many times. */
 export function countedEntries({ entry }: Retention, count: number): string {
-  const [one, many] = entry === "each" ? ["entry", "entries"] : ["user", "users"];
-  return `${formatCount(count)} ${count === 1 ? one : many}`;
+  return counted(count, entry === "each" ? "entry" : "user");
 }
 
 /** How many of a cohort's periods have begun. The zeros of the later ones say nothing. */

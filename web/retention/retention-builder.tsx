@@ -10,11 +10,11 @@ import { ChoiceSetting } from "../builder/setting.js";
 import { counted } from "../model/format.js";
 import { describeMatch } from "../model/match.js";
 import type { Retention } from "../model/retention.js";
+import { DEFAULT_PERIODS } from "../model/retention.js";
 import { describeScope } from "../model/rule-words.js";
 import { useDataset } from "../state/dataset.js";
 import { change } from "../state/route.js";
 
-const USUAL_PERIODS = 8;
 const MAX_PERIODS = 1000;
 const PRESETS = { day: [8, 15, 31, 61, 91], week: [5, 8, 13, 27], month: [4, 8, 13, 25] };
 
@@ -76,7 +76,7 @@ export function RetentionBuilder({ retention }: { retention: Retention }) {
 }
 
 function Sentence({ retention, edit }: { retention: Retention; edit(changes: Partial<Retention>): void }) {
-  const { interval = "week", periods = USUAL_PERIODS, mode = "on", clock = "calendar", entry = "first" } = retention;
+  const { interval = "week", periods = DEFAULT_PERIODS, mode = "on", clock = "calendar", entry = "first" } = retention;
   // Months differ in length, so they cannot roll.
   const endsRolling = (next: typeof interval) => next === "month" && clock === "rolling";
   const endsMonths = (next: typeof clock) => next === "rolling" && interval === "month";

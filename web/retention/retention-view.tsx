@@ -1,6 +1,6 @@
 import type { RetentionPoint } from "edgefunnel";
 import { formatRate, NOTHING } from "../model/format.js";
-import { matchName } from "../model/match.js";
+import { isAnyEvent, matchName } from "../model/match.js";
 import { type Retention, retentionSpec } from "../model/retention.js";
 import { Footer } from "../shell/footer.js";
 import { useReport } from "../state/use-report.js";
@@ -60,7 +60,6 @@ function Headline({ result }: { result: RetentionResult }) {
 function Retained({ result, period }: { result: RetentionResult; period: number }) {
   const { size, returned, rate } = result.report.curve[period] as RetentionPoint;
   const back = result.asked.return;
-  const isAnyEvent = back.event.length === 0 && !back.where;
   return (
     <div>
       <dt>{periodTitle(result, period)}</dt>
@@ -71,7 +70,7 @@ function Retained({ result, period }: { result: RetentionResult; period: number 
           <Count selection={{ period, outcome: "entered" }} count={size} who="entered long enough ago">
             {countedEntries(result.asked, size)}
           </Count>{" "}
-          {isAnyEvent ? "returned" : <Name>{`did ${matchName(back)}`}</Name>}
+          {isAnyEvent(back) ? "returned" : <Name>{`did ${matchName(back)}`}</Name>}
         </dd>
       ) : (
         <dd>has ended for nobody</dd>

@@ -8,6 +8,7 @@ import { useDataset } from "../state/dataset.js";
 import { firstFunnel } from "../state/first-funnel.js";
 import { change } from "../state/route.js";
 import { Icon } from "../ui/icon.js";
+import { focusMain } from "../ui/use-focus.js";
 
 const LABELS = {
   funnel: [Funnel, "Funnel"],
@@ -45,8 +46,7 @@ export function AnalysisSwitch({ chart }: { chart: Chart }) {
 export function BackToFunnel({ chart }: { chart: Chart }) {
   const switchTo = useSwitch(chart);
   function goBack(): void {
-    // This button is about to be removed.
-    document.querySelector("main")?.focus({ preventScroll: true });
+    focusMain();
     switchTo("funnel");
   }
   return (

@@ -2,7 +2,7 @@ import type { Scalar } from "edgefunnel";
 import { Info, TriangleAlert, X } from "lucide";
 import { useState } from "preact/hooks";
 import type { Reading } from "../data/pack.js";
-import { counted, formatCount } from "../model/format.js";
+import { counted, formatCount, listed } from "../model/format.js";
 import { type ReadOptions, withStitching } from "../model/read-options.js";
 import { useAnswer, useDataset } from "../state/dataset.js";
 import { Icon, IconButton } from "../ui/icon.js";
@@ -78,7 +78,7 @@ function doubtEvents(column: string | null, names: (Scalar | null)[]): string[] 
 
 function describeRoles({ rows, roles: { user, time, event } }: Reading): string {
   const columns = [`the user from "${user}"`, `the time from "${time}"`, event && `the event from "${event}"`];
-  return `Read ${counted(rows, "event")}, with ${new Intl.ListFormat("en-GB").format(columns.filter(Boolean) as string[])}.`;
+  return `Read ${counted(rows, "event")}, with ${listed(columns.filter(Boolean) as string[])}.`;
 }
 
 function describeStitching({ stitching }: Reading, { from }: ReadOptions): string[] {

@@ -8,3 +8,8 @@ export function useFocus<Target extends HTMLElement>(isWanted = true) {
   }, []);
   return target;
 }
+
+/** For a control that is about to be removed, which would drop the focus to the top of the page. */
+export function focusMain(): void {
+  document.querySelector("main")?.focus({ preventScroll: true });
+}

@@ -1,5 +1,5 @@
-import { propertiesOf } from "../builder/column-picker.js";
 import { breakdownColumns } from "../model/breakdown.js";
+import { propertiesOf } from "../model/columns.js";
 import type { FunnelChart } from "../model/funnel-chart.js";
 import type { SideResult } from "../model/sides.js";
 import { suggestBreakdowns } from "../model/suggestions.js";

@@ -3,6 +3,7 @@ import { useContext } from "preact/hooks";
 import type { ChartFields } from "../model/chart.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { IsFinal } from "../ui/loaded.js";
+import { focusMain } from "../ui/use-focus.js";
 
 interface Props {
   /** Made from the question that the numbers on screen answer. */
@@ -16,10 +17,9 @@ export function EditButton({ changes, isQuiet, children }: Props) {
   const change = useChangeChart();
   const isFinal = useContext(IsFinal);
 
-  function onClick({ currentTarget }: MouseEvent): void {
+  function onClick(): void {
     if (!isFinal) return;
-    // The new result may have no such button.
-    (currentTarget as Element).closest("main")?.focus({ preventScroll: true });
+    focusMain();
     change?.(changes);
   }
 

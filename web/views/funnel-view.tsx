@@ -25,7 +25,7 @@ const ZeroNote = lazy(() => import("./zero-note.js"), "ZeroNote", null);
 /** Any view of a funnel. It reads nothing but `chart` and the contexts, so a page may have several. */
 export function FunnelView({ chart }: { chart: FunnelChart }) {
   if (chart.view === "sql") return <SqlView chart={chart} />;
-  const View = chart.view === "drivers" ? DriversView : chart.view === "experiment" ? ExperimentView : Counted;
+  const View = chart.view === "drivers" ? DriversView : chart.view === "experiment" ? ExperimentView : CountedView;
   return (
     <>
       <Breadcrumb chart={chart} />
@@ -34,7 +34,7 @@ export function FunnelView({ chart }: { chart: FunnelChart }) {
   );
 }
 
-function Counted({ chart }: { chart: FunnelChart }) {
+function CountedView({ chart }: { chart: FunnelChart }) {
   const { view = "steps" } = chart;
   const { info } = useDataset();
   const sides = sidesShown(chart, info);

@@ -1,6 +1,7 @@
 import { formatDuration, type TimeToConvert, type TimeUnit } from "edgefunnel";
 import { counted, formatPoints, formatRate, formatSum, NOTHING, ratio } from "../model/format.js";
-import { requiredAfter, stepTitle, summedSteps } from "../model/selection.js";
+import { requiredAfter, summedSteps } from "../model/funnel.js";
+import { stepTitle } from "../model/selection.js";
 import { nounOf, type SideResult } from "../model/sides.js";
 import { Name } from "../ui/name.js";
 import { Count, Figure } from "./count.js";

@@ -3,10 +3,10 @@ import { ListPlus } from "lucide";
 import { breakdownName } from "../model/breakdown.js";
 import { nextQuery, stepOfNext } from "../model/chart-queries.js";
 import { formatCount, formatRate } from "../model/format.js";
-import { MAX_STEPS } from "../model/funnel.js";
+import { MAX_STEPS, requiredAfter, requiredSteps } from "../model/funnel.js";
 import type { FunnelChart } from "../model/funnel-chart.js";
 import { exportName } from "../model/funnel-tables.js";
-import { nextName, requiredAfter, stepTitle } from "../model/selection.js";
+import { nextName, stepTitle } from "../model/selection.js";
 import { nounOf, type Side, type SideResult } from "../model/sides.js";
 import { insertStep } from "../model/step-order.js";
 import { useChangeChart } from "../state/change-chart.js";
@@ -31,9 +31,7 @@ export function NextView({ chart, sides, results }: { chart: FunnelChart; sides:
   const change = useChangeChart();
   const { funnel } = chart;
   const step = stepOfNext(chart);
-  const options = funnel.steps.flatMap(({ optional }, index) => {
-    return optional ? [] : [[index + 1, `${index + 1}. ${stepTitle(funnel, index + 1)}`] as const];
-  });
+  const options = requiredSteps(funnel).map((number) => [number, `${number}. ${stepTitle(funnel, number)}`] as const);
   const addStep = (event: Scalar) =>
     change?.({ ...insertStep(chart, step, { event: [event] }).changes, step: step + 1 });
   return (

@@ -3,7 +3,8 @@
 import type { AnyUserSelection, Slice } from "edgefunnel";
 import { formatRate, formatSum, ratio } from "../model/format.js";
 import type { Funnel } from "../model/funnel.js";
-import { requiredBefore, stepTitle, summedSteps, sumName } from "../model/selection.js";
+import { requiredBefore, summedSteps } from "../model/funnel.js";
+import { stepTitle, sumName } from "../model/selection.js";
 import type { Side } from "../model/sides.js";
 import { Count, Figure } from "./count.js";
 

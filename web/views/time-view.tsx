@@ -1,9 +1,10 @@
 import { type AnyUserSelection, formatDuration, type TimeToConvert, toJson } from "edgefunnel";
 import { breakdownName } from "../model/breakdown.js";
 import { counted, formatCompact, formatRate, NOTHING } from "../model/format.js";
+import { requiredBefore } from "../model/funnel.js";
 import type { FunnelChart } from "../model/funnel-chart.js";
 import { exportName, histogramTable, tableByValue } from "../model/funnel-tables.js";
-import { requiredBefore, stepTitle, timeRangeName, WHOLE_FUNNEL } from "../model/selection.js";
+import { stepTitle, timeRangeName, WHOLE_FUNNEL } from "../model/selection.js";
 import { nounOf, type Report, type SideResult } from "../model/sides.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { CsvButton } from "../ui/csv-button.js";

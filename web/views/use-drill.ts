@@ -6,6 +6,7 @@ import type { Side } from "../model/sides.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { usePlace } from "../state/coming-back.js";
 import { useDataset } from "../state/dataset.js";
+import { focusMain } from "../ui/use-focus.js";
 
 /** The props of a button that drills into one value. */
 export interface DrillProps {
@@ -34,8 +35,7 @@ export function useDrill(chart: FunnelChart, { letter, funnel }: Side) {
       leave(id);
       const drill = drillOf({ ...breakdown, attribution: chart.funnel.breakdown.attribution }, value);
       change?.({ funnel: { ...chart.funnel, breakdown: undefined }, drill: [...trail, drill] });
-      // The button is about to be removed, and the focus would be lost with it.
-      root.current?.closest("main")?.focus({ preventScroll: true });
+      focusMain();
       scrollTo(0, 0);
     }
 

@@ -1,8 +1,8 @@
 import type { DriversSelection, Ticks, TimelineEvent, TimeUnit } from "edgefunnel";
 import { type DriversQuery, driverName, driversSpec } from "../drivers.js";
 import { describeDuration, durationMs } from "../duration.js";
-import { type Step, toSpec } from "../funnel.js";
-import { requiredAfter, stepTitle } from "../selection.js";
+import { requiredAfter, type Step, toSpec } from "../funnel.js";
+import { stepTitle } from "../selection.js";
 import type { Side } from "../sides.js";
 import { toMs } from "../time.js";
 import { zoneOf } from "../zone.js";

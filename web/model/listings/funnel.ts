@@ -2,7 +2,7 @@ import type { AnyUserSelection, TimeUnit } from "edgefunnel";
 import { breakdownName } from "../breakdown.js";
 import { type Funnel, toSpec, trendZoneOf } from "../funnel.js";
 import { calendarOf, periodName } from "../periods.js";
-import { bucketName, describeSelection, nextName, stepTitle, timeRangeName } from "../selection.js";
+import { bucketName, describeSelection, nextName, stepTitle, timeRangeName, valueName } from "../selection.js";
 import { nounOf, type Side } from "../sides.js";
 import type { Listing } from "./listing.js";
 
@@ -46,6 +46,6 @@ export function factsOf(funnel: Funnel, selection: AnyUserSelection, unit: TimeU
 }
 
 function variantName(variant: NonNullable<AnyUserSelection["variant"]>): string {
-  if ("value" in variant) return bucketName({ kind: "value", value: variant.value });
+  if ("value" in variant) return valueName(variant.value);
   return { mixed: "several variants", unassigned: "no variant", open: "entered too recently to count" }[variant.kind];
 }

@@ -4,16 +4,8 @@ import type { AnalysisSpec, AnyFunnelSpec, AnyUserSelection, Ticks, TimelineEven
 import type { Funnel } from "../funnel.js";
 import type { Selection } from "../people.js";
 import type { Scope } from "../scope.js";
-import type { Side } from "../sides.js";
+import type { Noun, Side } from "../sides.js";
 import type { SessionRule } from "../timeline.js";
-
-export const PLURALS = {
-  user: "users",
-  attempt: "attempts",
-  session: "sessions",
-  account: "accounts",
-  entry: "entries",
-};
 
 export interface Listing {
   spec: AnalysisSpec;
@@ -22,7 +14,7 @@ export interface Listing {
   /** What narrows the title, such as a row of the breakdown. */
   facts: string[];
   /** What the number counts. */
-  noun: keyof typeof PLURALS;
+  noun: Noun | "entry";
   /** Heads the column of times. */
   timeName: string;
   zone: string;

@@ -1,5 +1,5 @@
 import type { PathNodeKey, PathsSelection, TimeUnit } from "edgefunnel";
-import { toWhere } from "../conditions.js";
+import { parenthesized, toWhere } from "../conditions.js";
 import { toSpec } from "../funnel.js";
 import { matchName } from "../match.js";
 import { type FunnelStart, PATHS_DEFAULTS, type Paths, pathsSpec } from "../paths.js";
@@ -68,7 +68,6 @@ function timelineSpec({ anchor, where, asOf, timeZone }: Paths) {
   const conditions = [funnel.where, where].flatMap((filter) => toWhere(filter) ?? []);
   return {
     ...toSpec({ steps, window: "1d", asOf: funnel.asOf, timeZone: funnel.timeZone }),
-    // The line break ends any comment.
-    where: conditions.length > 1 ? conditions.map((sql) => `(${sql}\n)`).join(" AND ") : conditions[0],
+    where: conditions.length > 1 ? conditions.map(parenthesized).join(" AND ") : conditions[0],
   };
 }

@@ -1,16 +1,14 @@
 import type { RetentionSelection, Ticks, TimelineEvent, TimeUnit } from "edgefunnel";
 import { breakdownName } from "../breakdown.js";
 import { toSpec } from "../funnel.js";
-import { matchName } from "../match.js";
+import { isAnyEvent, matchName } from "../match.js";
 import { periodName } from "../periods.js";
-import { type Retention, retentionSpec } from "../retention.js";
+import { DEFAULT_PERIODS, type Retention, retentionSpec } from "../retention.js";
 import { bucketName } from "../selection.js";
 import { DAY_MS, toMs } from "../time.js";
 import { offsetMs, zoneOf } from "../zone.js";
 import { anchorAt, type Listing } from "./listing.js";
 
-/** The default of a spec. */
-const PERIODS = 8;
 /** 1 January 1970 was a Thursday, and weeks start on Monday. */
 const DAYS_FROM_MONDAY = 3;
 
@@ -37,7 +35,7 @@ export function retentionListing(retention: Retention, selection: RetentionSelec
 function describe(retention: Retention, { period, outcome = "returned" }: RetentionSelection): string {
   const { start, return: back, interval = "week", mode } = retention;
   if (period === undefined || outcome === "entered") return `entered with ${matchName(start)}`;
-  const how = back.event.length === 0 && !back.where && !back.label ? "" : ` with ${matchName(back)}`;
+  const how = isAnyEvent(back) ? "" : ` with ${matchName(back)}`;
   const when = `${interval === "day" ? "on" : "in"} ${interval} ${period}${mode === "onOrAfter" ? " or later" : ""}`;
   return `${outcome === "absent" ? "did not return" : "returned"}${how} ${when}`;
 }
@@ -57,7 +55,7 @@ function factsOf(retention: Retention, { start, period, bucket }: RetentionSelec
 
 /** The entry, and the first return in each period. */
 function markReturns(retention: Retention, unit: TimeUnit, rows: readonly TimelineEvent[], time: Ticks) {
-  const { interval = "week", periods = PERIODS, mode } = retention;
+  const { interval = "week", periods = DEFAULT_PERIODS, mode } = retention;
   const entry = anchorAt(rows, time);
   const marks = new Map(entry ? [[entry, "entry"]] : []);
   let marked = -1;
