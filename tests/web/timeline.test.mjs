@@ -80,7 +80,7 @@ test("each analysis's number has a title, and a list that can be counted", async
     [{ spec: { ...spec, unit: { session: "1h" } } }, { step: 1 }, "3 session: Sessions that reached view"],
     [{ spec: { ...spec, unit: { column: "city" } } }, { step: 1 }, "2 account: Accounts that reached view"],
     [
-      { spec: { ...spec, experiment } },
+      { spec: { ...spec, experiment }, view: "experiment" },
       { step: 2, variant: { value: "oslo" } },
       "1 user: Users who reached cart; city: oslo",
     ],
