@@ -264,10 +264,14 @@ test("no key changes the funnel in passing, and a phone shows the folded rules a
   await pressEscape(page);
   await expectSpec(page, spec);
 
-  const small = await page.locator(".builder :is(button, select, summary):visible").evaluateAll((controls) => {
-    const isSmall = ({ width, height }) => Math.min(width, height) < 43.5;
-    return controls.filter((control) => isSmall(control.getBoundingClientRect())).map(({ outerHTML }) => outerHTML);
-  });
+  const small = await page
+    .locator(":is(.builder, .tabs) :is(button, select, summary):visible")
+    .evaluateAll((controls) => {
+      const isSmall = ({ width, height }) => Math.min(width, height) < 43.5;
+      return controls.filter((control) => isSmall(control.getBoundingClientRect())).map(({ outerHTML }) => outerHTML);
+    });
   assert.deepEqual(small, []);
+  const heights = await page.locator("button.count:visible").evaluateAll((all) => all.map((own) => own.offsetHeight));
+  assert.equal(Math.min(...heights), 44);
   await web.checkAccessible(page, "the unfolded builder");
 });
