@@ -122,8 +122,9 @@ test("an empty step says why, and a wrong link or spec says what is wrong", asyn
   const page = await visit(t, { spec: { ...SPEC, steps: [STEPS[0], { event: STEPS[1], where: "price > 9999" }] } });
   const counts = await apiCounts({ ...SPEC, steps: STEPS.slice(0, 2) });
   await page.getByText(`Without the filter on step 2, ${counts[1]} users would.`).waitFor();
-  await button(page, "Lift that rule").click();
+  await button(page, "Lift that rule").press("Enter");
   assert.deepEqual(await countsOn(page), counts);
+  await page.locator("main :focus").waitFor();
 
   const cases = [
     [{ steps: [STEPS[0], "add_to_kart"] }, "The data has no event named add_to_kart."],

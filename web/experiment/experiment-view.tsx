@@ -97,7 +97,11 @@ function Card({ chart, result }: { chart: FunnelChart; result: SideResult }) {
       </div>
       {isMismatched(experiment) && <Mismatch experiment={experiment} split={split} />}
       {variants.length === 0 ? (
-        <p class="empty">Nobody with one variant has had the whole window yet.</p>
+        <p class="empty">
+          {report.steps[0]?.count
+            ? "All who entered are left out, for the reasons below."
+            : "Nobody entered the funnel. The Steps view says why."}
+        </p>
       ) : (
         <>
           {!hasControl && (

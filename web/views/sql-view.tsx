@@ -9,6 +9,7 @@ import type { Side } from "../model/sides.js";
 import { Footer } from "../shell/footer.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { useAnswer, useDataset } from "../state/dataset.js";
+import { offerUndo } from "../state/undo.js";
 import { CsvButton } from "../ui/csv-button.js";
 import { Icon } from "../ui/icon.js";
 import { Loaded } from "../ui/loaded.js";
@@ -36,6 +37,11 @@ export function SqlView({ chart }: { chart: FunnelChart }) {
     setTyped(undefined);
   }
 
+  function startOver(): void {
+    change?.({ sql: undefined });
+    offerUndo("Removed your query.", () => change?.({ sql: given }));
+  }
+
   // A timer that outlived a key's press would run the text from before it, and so undo the key.
   useLayoutEffect(() => {
     if (typed === undefined) return;
@@ -50,7 +56,7 @@ export function SqlView({ chart }: { chart: FunnelChart }) {
         <div class="card-head">
           <h2>SQL</h2>
           {change && given !== undefined && (
-            <button type="button" class="button" onClick={() => change({ sql: undefined })}>
+            <button type="button" class="button" onClick={startOver}>
               Start over from the funnel
             </button>
           )}

@@ -78,6 +78,7 @@ function timeOf({ steps, timeToConvert }: Report, { id, step }: Leg): TimeToConv
 function Times({ chart, result, leg }: Props) {
   const openUsers = useOpenUsers();
   const time = timeOf(result.report, leg);
+  if (leg.step === 1) return <p class="empty">A time to convert takes two steps, and this funnel has one.</p>;
   if (!time) return <p class="empty">Nobody went from the one to the other, so there is no time to show.</p>;
 
   const { after, step } = leg;
