@@ -173,7 +173,7 @@ test("another analysis keeps the scope, and a funnel's drop-off leads to its pat
   const counts = await countsOn(page);
 
   await button(page, "Paths around begin_checkout").click();
-  await button(page, /^What the dropped did instead/).click();
+  await button(page, /^What those who dropped did instead/).click();
   const lost = await specOf(page);
   assert.deepEqual(lost.anchor.selection, { step: 2, outcome: "dropped" });
   const { steps } = await dataset.funnel(lost.anchor.funnel);

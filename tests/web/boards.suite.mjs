@@ -65,7 +65,7 @@ async function choose(page, menu, choice) {
 
 async function saveAs(page, name) {
   await button(page, "Save to a board").click();
-  await page.getByLabel("Chart's name").fill(name);
+  await page.getByLabel("Chart name").fill(name);
   await page.keyboard.press("Enter");
 }
 
@@ -117,7 +117,7 @@ test("a board is made, renamed and duplicated, and a chart that was replaced on 
 
   await button(page, "Boards").click();
   await button(page, "New board").click();
-  await page.getByLabel("Board's name").fill("Draft");
+  await page.getByLabel("Board name").fill("Draft");
   await page.keyboard.press("Enter");
   await choose(page, "the board", "Rename…");
   await page.getByLabel("Name", { exact: true }).fill("Launch");
@@ -301,7 +301,7 @@ test("a funnel that the release saved is on a board, and leaves the browser only
   await link(page, "Two cities").click();
   await button(page, "Save to a board").click();
   await page.getByRole("dialog").getByRole("combobox").selectOption("A new board…");
-  await page.getByLabel("Chart's name").fill("Fallback");
+  await page.getByLabel("Chart name").fill("Fallback");
   await button(page, "Save chart").click();
   await button(page, "Use a board in this browser instead").click();
   await button(page, "Save chart").click();
@@ -337,7 +337,7 @@ test("on the Worker, a reader saves in the browser until a write token is entere
   await page.getByText("That token cannot save").waitFor();
   await enter("Write token", TOKENS.WRITE_TOKEN);
   await page.getByText("for everyone who can read it").waitFor();
-  await enter("Chart's name", "Search");
+  await enter("Chart name", "Search");
   await button(page, "Open the board").click();
   assert.deepEqual(await countsOn(card(page, "Search")), await apiCounts(SEARCH));
   assert.deepEqual(await storedNames(edge.store("shop")), ["Search"]);

@@ -122,7 +122,7 @@ test("an empty step says why, and a wrong link or spec says what is wrong", asyn
   const page = await visit(t, { spec: { ...SPEC, steps: [STEPS[0], { event: STEPS[1], where: "price > 9999" }] } });
   const counts = await apiCounts({ ...SPEC, steps: STEPS.slice(0, 2) });
   await page.getByText(`Without the filter on step 2, ${counts[1]} users would.`).waitFor();
-  await button(page, "Lift that rule").press("Enter");
+  await button(page, "Remove that rule").press("Enter");
   assert.deepEqual(await countsOn(page), counts);
   await page.locator("main :focus").waitFor();
 

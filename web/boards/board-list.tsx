@@ -87,7 +87,7 @@ function NewBoard({ boards, close }: Props & { boards: Boards }) {
 
   return (
     <>
-      <TextForm label="Board's name" action="Create" takesFocus onSubmit={(name) => saving.run(() => create(name))} />
+      <TextForm label="Board name" action="Create" takesFocus onSubmit={(name) => saving.run(() => create(name))} />
       <PlaceChoice boards={boards} place={place} onChange={setPlace} />
       <p class="hint">{describePlace(boards, place)}</p>
       <SaveProblem of={saving} />

@@ -103,14 +103,14 @@ function Fields({ boards, chart, onSaved }: { boards: Boards; chart: Chart; onSa
   return (
     <form class="save-form" onSubmit={submit} onInput={() => setRival(undefined)}>
       <label class="field">
-        Chart's name
+        Chart name
         <input ref={nameBox} {...NAME_BOX} value={name} onInput={(event) => setName(event.currentTarget.value)} />
       </label>
       <BoardChoice boards={boards} value={existing?.board} onChange={choose} />
       {!existing && (
         <>
           <label class="field">
-            New board's name
+            New board name
             <input {...NAME_BOX} value={boardName} onInput={(event) => setBoardName(event.currentTarget.value)} />
           </label>
           <PlaceChoice boards={boards} place={newPlace} onChange={setNewPlace} />

@@ -26,7 +26,7 @@ const ATTRIBUTIONS = {
   each: ["Every value they had", "Each row is a funnel of its own, so one user can be in several."],
   first: ["First touch", "Their earliest value on any event, up to that step. The rows add up."],
   last: ["Last touch", "Their latest value on any event, up to that step. The rows add up."],
-  chain: ["Their furthest try", "The value at that step of the try that got furthest. The rows add up."],
+  chain: ["Their furthest attempt", "The value at that step of the attempt that got furthest. The rows add up."],
 } as const;
 type Attribution = keyof typeof ATTRIBUTIONS;
 

@@ -13,8 +13,11 @@ export function BreakdownSetting(props: BreakdownProps) {
   const text =
     breakdown && `${TOUCHES[attribution] ?? ""}${breakdownName(breakdown)}${step > 1 ? ` at step ${step}` : ""}`;
   return (
-    <Setting title="Breakdown" text={text ?? "nothing"}>
-      {(close) => <BreakdownEditor {...props} close={close} />}
-    </Setting>
+    <span class="unbroken">
+      {breakdown ? "by " : "with "}
+      <Setting title="Breakdown" text={text ?? "no breakdown"}>
+        {(close) => <BreakdownEditor {...props} close={close} />}
+      </Setting>
+    </span>
   );
 }

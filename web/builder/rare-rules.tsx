@@ -41,7 +41,7 @@ export function RareRules({ funnel, onChange }: Editor) {
       />
       <Checkbox
         label="In the trend, count each user once"
-        detail="Under their furthest try. Periods then add up, but early ones are flattered."
+        detail="Under their furthest attempt. Periods then add up, but early ones are flattered."
         isChecked={trend?.attribution === "chain"}
         onChange={setOnePeriod}
       />

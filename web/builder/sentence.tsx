@@ -78,10 +78,7 @@ export function Sentence({ chart }: { chart: FunnelChart }) {
       <span class="unbroken">
         <DatesSetting label="Dates" range={funnel} onChange={(dates) => edit(withDates(funnel, dates))} />,
       </span>{" "}
-      <span class="unbroken">
-        by{" "}
-        <BreakdownSetting breakdown={funnel.breakdown} funnel={funnel} onChange={(breakdown) => edit({ breakdown })} />
-      </span>
+      <BreakdownSetting breakdown={funnel.breakdown} funnel={funnel} onChange={(breakdown) => edit({ breakdown })} />
       {order === "any" && <AnyOrderProblem chart={chart} setOrder={setOrder} />}
     </div>
   );

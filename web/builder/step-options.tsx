@@ -48,7 +48,7 @@ export function StepOptions({ chart, index, onChange }: Props) {
           )}
           <Checkbox
             label="First time only"
-            detail="Only the first time that the user ever did this can count."
+            detail="Counts only the first time a user ever did this."
             isChecked={step.firstTime}
             onChange={(isChecked) => onChange({ firstTime: isChecked || undefined })}
           />
@@ -69,7 +69,7 @@ export function StepOptions({ chart, index, onChange }: Props) {
             />
           </div>
           <p class="hint">
-            Such as revenue, from the one event that fills this step. To add up every purchase, count attempts.
+            Adds the value on the one event that fills this step. To add up every purchase, count attempts.
           </p>
         </>
       )}

@@ -50,7 +50,7 @@ export function UnitEditor({ value: { count, unit }, warning, onChange, close }:
   const ofUsers: Choice[] = [
     {
       name: "Users",
-      detail: "Each user once, by their furthest try",
+      detail: "Each user once, by their furthest attempt",
       isChosen: !unit && !isAttempts,
       choose: () => onChange({ count: undefined, unit: undefined }),
     },

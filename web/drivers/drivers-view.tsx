@@ -132,7 +132,8 @@ function Card({ chart, side, query, report }: Result & { chart: FunnelChart }) {
         </>
       ) : (
         <p class="empty">
-          Nothing could be tested. That takes an event or a value with 25 users who have it, and 25 who do not.
+          Nothing could be tested: an event or a value needs 25 users who have it and 25 who do not. Try adding a
+          property.
         </p>
       )}
       <p class="hint">

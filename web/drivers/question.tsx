@@ -27,7 +27,7 @@ export function Question({ chart, query }: { chart: FunnelChart; query: DriversQ
     return [number, `${stepTitle(funnel, number)} → ${stepTitle(funnel, requiredAfter(funnel, number))}`] as const;
   });
   const lookbacks = [...new Set([undefined, ...LOOKBACKS, lookback])].map((own) => {
-    return [own, own ? describeDuration(own, unit) : `the window, ${describeDuration(funnel.window, unit)}`] as const;
+    return [own, own ? describeDuration(own, unit) : `${describeDuration(funnel.window, unit)} (the window)`] as const;
   });
 
   return (
@@ -51,7 +51,7 @@ export function Question({ chart, query }: { chart: FunnelChart; query: DriversQ
         />
       </div>
       <ColumnChips
-        legend="Properties to test too"
+        legend="Properties to test"
         max={MAX_COLUMNS}
         columns={columns}
         onChange={(next) => edit({ columns: next })}

@@ -110,11 +110,9 @@ function Card({ chart, result }: { chart: FunnelChart; result: SideResult }) {
           <VariantsTable result={result} experiment={experiment} hasControl={hasControl} />
           <p class="hint">
             The lines are 95% intervals. Significant means a p below 0.05. It is not adjusted for{" "}
-            {variants.length > 2 && "comparing several variants, or for "}looking again and again.{" "}
+            {variants.length > 2 && "several variants, or for "}repeated checks.{" "}
             {splitP === null && "The variants' sizes were not tested."}
-            {splitP !== null &&
-              !isMismatched(experiment) &&
-              `The variants' sizes show no mismatch with ${split}: p is ${formatP(splitP)}.`}
+            {splitP !== null && !isMismatched(experiment) && `The variants' sizes fit ${split} (p ${formatP(splitP)}).`}
           </p>
           <h3>Each step</h3>
           <StepsTable result={result} experiment={experiment} />
@@ -170,7 +168,7 @@ function LeftOut({ result, experiment: { mixed, unassigned, open } }: CardProps)
           <dd>{leftOut("unassigned", unassigned, "is in no variant")}</dd>
         </div>
         <div>
-          <dt>Entered too recently to have had the whole window</dt>
+          <dt>Entered too recently to tell</dt>
           <dd>{leftOut("open", open, "entered too recently")}</dd>
         </div>
       </dl>

@@ -70,7 +70,7 @@ function Comparison({ variant, axis, isTrusted }: { variant: Variant; axis: Rang
         <span class={`badge ${direction}`}>{isTrusted ? VERDICTS[direction] : "Not to be trusted"}</span>
         <small>
           {formatPoints(difference ?? 0)}
-          {p !== null && `, p ${formatP(p)}`}
+          {p !== null && ` · p ${formatP(p)}`}
         </small>
       </td>
       <td>

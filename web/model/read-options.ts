@@ -54,6 +54,8 @@ export const LABELS = {
   key: "Id column of the profiles",
 } as const;
 
+export const TYPE_NAMES = { text: "Text", integer: "Whole number", float: "Decimal number", boolean: "True or false" };
+
 function labelOf(option: string): string | undefined {
   return Object.hasOwn(LABELS, option) ? LABELS[option as keyof typeof LABELS] : undefined;
 }
@@ -64,7 +66,10 @@ export const FORM_WORDING: Wording = {
     const label = labelOf(option);
     if (label === undefined) return undefined;
     if (option === "skipBadRows") return `tick "${label}"`;
-    if (option === "type") return `choose ${Object.values(value ?? {})[0] ?? "a type"} under "${label}"`;
+    if (option === "type") {
+      const name = TYPE_NAMES[Object.values(value ?? {})[0] as keyof typeof TYPE_NAMES];
+      return `choose ${name ? `"${name}"` : "a type"} under "${label}"`;
+    }
     if (option === "eventId" && value === false) return undefined;
     if (option === "from") return `choose ${PRESETS[value as keyof typeof PRESETS] ?? "a product"} under "${label}"`;
     const field = `"${label}"${option in RARE_FIELDS ? ' under "More options"' : ""}`;

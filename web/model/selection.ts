@@ -14,7 +14,7 @@ import { type Funnel, requiredAfter, stepName, summedSteps } from "./funnel.js";
 type TimeRange = NonNullable<UserSelection["timeToConvert"]>;
 
 /** The name of the total, where it stands beside the values of a breakdown. */
-export const WHOLE_FUNNEL = "The whole funnel";
+export const EVERYONE = "Everyone";
 
 /** With the order "any", the k-th step of a report is whichever came k-th. */
 export function stepTitle({ steps, order }: Funnel, number: number): string {

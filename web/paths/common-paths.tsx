@@ -19,9 +19,9 @@ export function CommonPaths({ result, names }: { result: PathsResult; names: Nod
     <section class="card">
       <div class="card-head">
         <h2>
-          Commonest paths {direction} <Name>{anchorName(asked)}</Name>
+          Most common paths {direction} <Name>{anchorName(asked)}</Name>
         </h2>
-        <span class="muted">Together, {formatRate(listed / entered)} of all</span>
+        <span class="muted">These cover {formatRate(listed / entered)}</span>
       </div>
       <table class="numbers common-paths">
         <thead>

@@ -43,7 +43,7 @@ export function PathsButton({ results, step }: { results: SideResult[]; step: nu
     return [
       ...choice("What they did next", { step }),
       ...choice("What led up to it", { step }, "before"),
-      ...(hasDropOff ? choice("What the dropped did instead", dropped) : []),
+      ...(hasDropOff ? choice("What those who dropped did instead", dropped) : []),
     ];
   }
 

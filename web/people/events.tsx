@@ -111,7 +111,7 @@ export function Events({ listing, explanation, rows, marks, memoryKey }: Props) 
     const id = event.user ?? (hasSeveralIds && (hasHeading || event.id !== previous?.id) ? event.id : undefined);
     return (
       <Fragment key={index}>
-        {hasHeading && <Heading day={day} session={session} explanation={explanation} />}
+        {hasHeading && <Heading {...{ day, session, isNewSession, explanation }} />}
         <LinkEntries links={links.get(index)} format={format} />
         <Entry
           {...{ index, event, id, gap, pick }}
@@ -187,7 +187,15 @@ function useRowInView(key: string, main: number | undefined) {
   };
 }
 
-function Heading({ day, session, explanation }: { day: string; session?: Session; explanation: UserExplanation }) {
+interface HeadingProps {
+  day: string;
+  session?: Session;
+  /** False where a session runs past midnight. */
+  isNewSession: boolean;
+  explanation: UserExplanation;
+}
+
+function Heading({ day, session, isNewSession, explanation }: HeadingProps) {
   const length = session && BigInt(session.end) - BigInt(session.start);
   const facts = session
     ? [`Session ${formatCount(session.number)}`, counted(session.events, "event")]
@@ -195,7 +203,7 @@ function Heading({ day, session, explanation }: { day: string; session?: Session
   if (length) facts.push(formatDuration(length, explanation.timeUnit));
   return (
     <li class="session">
-      <strong>{day}</strong> {facts.join(" · ")}
+      <strong>{day}</strong> {session && !isNewSession ? `${facts[0]}, continued` : facts.join(" · ")}
     </li>
   );
 }

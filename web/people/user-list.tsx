@@ -160,7 +160,7 @@ function Rows({ listing, users, placeKey }: { listing: Listing; users: Listed[];
               <th scope="col">
                 {timeName} ({zone})
               </th>
-              {funnel && <th scope="col">Got to</th>}
+              {funnel && <th scope="col">Reached</th>}
             </tr>
           </thead>
           <tbody>{users.map(row)}</tbody>

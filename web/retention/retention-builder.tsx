@@ -124,9 +124,7 @@ function Sentence({ retention, edit }: { retention: Retention; edit(changes: Par
         />
         ,
       </span>{" "}
-      <span class="unbroken">
-        by <BreakdownSetting breakdown={retention.breakdown} onChange={(breakdown) => edit({ breakdown })} />
-      </span>
+      <BreakdownSetting breakdown={retention.breakdown} onChange={(breakdown) => edit({ breakdown })} />
     </div>
   );
 }

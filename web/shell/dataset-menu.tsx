@@ -44,7 +44,7 @@ export function DatasetMenu({ choices }: { choices: Choice[] }) {
                 <dd>{info.identity ? formatCount(info.identity.ids) : "not stitched"}</dd>
               </>
             )}
-            <dt>Days</dt>
+            <dt>Dates</dt>
             <dd>{describeRange({ timeZone: chart && scopeOf(chart).timeZone }, info)}</dd>
             {seeAllRows && (
               <>

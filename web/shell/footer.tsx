@@ -47,7 +47,7 @@ export function Footer({ task, reports, zone }: { task: Task<unknown>; reports: 
 function describeReads(reports: RunReport[]): string {
   const bytes = reports.reduce((sum, { stats }) => sum + stats.bytesRead, 0);
   const requests = reports.reduce((sum, { stats }) => sum + stats.requests, 0);
-  return requests > 0 ? `${formatBytes(bytes)} read in ${counted(requests, "range")}` : "0 B read, all in memory";
+  return requests > 0 ? `${formatBytes(bytes)} read in ${counted(requests, "range")}` : "all in memory";
 }
 
 function Updated({ at }: { at: string }) {

@@ -1,6 +1,6 @@
 import { useId, useState } from "preact/hooks";
 import type { Reading } from "../data/pack.js";
-import { LABELS, PRESETS, RARE_FIELDS, type ReadOptions, USUAL_FIELDS } from "../model/read-options.js";
+import { LABELS, PRESETS, RARE_FIELDS, type ReadOptions, TYPE_NAMES, USUAL_FIELDS } from "../model/read-options.js";
 import { RemoveButton } from "../ui/remove-button.js";
 
 interface Props {
@@ -14,7 +14,6 @@ type Types = NonNullable<ReadOptions["type"]>;
 
 const COLUMN_FIELDS = ["user", "anonymous", "time", "event", "eventId"];
 const OPTIONAL_FIELDS = ["anonymous", "null", "expand"];
-const TYPE_NAMES = { text: "Text", integer: "Whole number", float: "Decimal number", boolean: "True or false" };
 
 /** Asks how to read a dropped file. */
 export function OptionsForm({ options, reading, onSubmit }: Props) {

@@ -3,7 +3,7 @@ import { Info, TriangleAlert, X } from "lucide";
 import { useState } from "preact/hooks";
 import type { Reading } from "../data/pack.js";
 import { counted, formatCount, listed } from "../model/format.js";
-import { type ReadOptions, withStitching } from "../model/read-options.js";
+import { LABELS, type ReadOptions, withStitching } from "../model/read-options.js";
 import { useAnswer, useDataset } from "../state/dataset.js";
 import { Icon, IconButton } from "../ui/icon.js";
 
@@ -27,7 +27,10 @@ export function ReadingNote({ reading, options, readAgain, openForm }: Props) {
 
   const names = events.value?.map(({ value }) => value);
   const warnings = [...describeLosses(reading), ...(names && !options.event ? doubtEvents(event, names) : [])];
-  const notices = [describeRoles(reading), ...describeStitching(reading, options), ...reading.notices];
+  // A wide file has one for many of its columns, so these are folded.
+  const ofTypes = reading.notices.filter((notice) => notice.includes(LABELS.type));
+  const others = reading.notices.filter((notice) => !ofTypes.includes(notice));
+  const notices = [describeRoles(reading), ...describeStitching(reading, options), ...others];
 
   /** Where the advice names neither a product nor a column, one must be chosen in the form. */
   function stitch(): void {
@@ -39,10 +42,16 @@ export function ReadingNote({ reading, options, readAgain, openForm }: Props) {
   return (
     <section class={warnings.length > 0 ? "notice banner caution" : "notice banner"} aria-label="About the file">
       <Icon of={warnings.length > 0 ? TriangleAlert : Info} />
-      <p class="message">
+      <div class="message">
         {warnings.length > 0 && <strong>{`${warnings.join("\n")}\n`}</strong>}
         {notices.join("\n")}
-      </p>
+        {ofTypes.length > 0 && (
+          <details class="hint">
+            <summary>{counted(ofTypes.length, "note")} on the types of columns</summary>
+            {ofTypes.join("\n")}
+          </details>
+        )}
+      </div>
       {reading.stitchingAdvice.length > 0 && <StitchButton onClick={stitch} />}
       <button type="button" class="button" onClick={openForm}>
         File options

@@ -6,7 +6,7 @@ import { counted, formatCount } from "../model/format.js";
 import type { Funnel } from "../model/funnel.js";
 import type { FunnelChart } from "../model/funnel-chart.js";
 import { exportName, readableTable } from "../model/funnel-tables.js";
-import { WHOLE_FUNNEL } from "../model/selection.js";
+import { EVERYONE } from "../model/selection.js";
 import { nounOf, type SideResult } from "../model/sides.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { useRemembered } from "../state/coming-back.js";
@@ -110,7 +110,7 @@ export function BreakdownTable({ chart, result }: Props) {
             <tbody>{[...sorted, ...buckets.filter(({ kind }) => kind !== "value")].map(row)}</tbody>
             <tfoot>
               <tr>
-                <th scope="row">{WHOLE_FUNNEL}</th>
+                <th scope="row">{EVERYONE}</th>
                 <SliceCells side={result} slice={whole} part={{}} best={best} />
               </tr>
             </tfoot>
@@ -156,7 +156,7 @@ function describeAttribution(funnel: Funnel): string {
   }
   const place = funnel.order === "any" ? `whichever step came in place ${step}` : `step ${step}`;
   if (attribution === "chain") {
-    return `Each ${noun} counts once, under the value at ${place}${noun === "attempt" ? "" : " of the furthest try"}.`;
+    return `Each ${noun} counts once, under the value at ${place}${noun === "attempt" ? "" : " of the furthest attempt"}.`;
   }
   const whose = funnel.unit?.column === undefined ? "user" : "account";
   const which = attribution === "first" ? "earliest" : "latest";

@@ -75,10 +75,11 @@ export function draw(canvas: HTMLCanvasElement, drawing: Drawing): () => void {
         y: {
           beginAtZero: true,
           grace: hasRoomAbove ? `${HEADROOM * 100}%` : 0,
-          grid: { color: color("--line") },
+          grid: { color: color("--line"), drawTicks: false },
           border: { display: false },
           ticks: {
             ...ticks,
+            padding: 8,
             maxTicksLimit: 6,
             precision: kind === "bar" ? 0 : undefined,
             callback: (value) => formatValue(Number(value)),

@@ -105,7 +105,7 @@ function MedianTime({ result }: { result: SideResult }) {
       <dd class="figure">
         <Figure {...converted(result)}>{quantile(timeToConvert, "median", timeUnit)}</Figure>
       </dd>
-      <dd>from first step to last</dd>
+      <dd>first step to last</dd>
     </div>
   );
 }

@@ -115,7 +115,7 @@ function NextTable({ chart, side, step, addStep }: Props & { chart: FunnelChart 
               <div class="card-head at-end">
                 {events.length > rows && (
                   <button type="button" class="button quiet" onClick={() => setRows(rows * 5)}>
-                    Show more of the {formatCount(events.length)}
+                    Show more of the {formatCount(events.length)} events
                   </button>
                 )}
                 <CsvButton

@@ -1,4 +1,4 @@
-import { ChartColumnDecreasing, ChartLine, Code, FlaskConical, Scale, Split, Timer } from "lucide";
+import { ChartColumnDecreasing, ChartLine, Code, FlaskConical, type IconNode, Scale, Split, Timer } from "lucide";
 import type { Chart } from "../model/chart.js";
 import { VIEWS, type View } from "../model/funnel-chart.js";
 import { peopleOf, type Selection } from "../model/people.js";
@@ -32,29 +32,38 @@ export function Results({ chart }: { chart: Chart }) {
   );
 }
 
-const TABS = {
+/** An icon, a name, and the rest of the name, which a phone has no room for. */
+const TABS: Record<View, [IconNode, string, string?]> = {
   steps: [ChartColumnDecreasing, "Steps"],
   trend: [ChartLine, "Trend"],
-  time: [Timer, "Time to convert"],
-  next: [Split, "Next events"],
+  time: [Timer, "Time", " to convert"],
+  next: [Split, "Next", " events"],
   drivers: [Scale, "Drivers"],
   experiment: [FlaskConical, "Experiment"],
   sql: [Code, "SQL"],
-} as const;
+};
 
 function Tabs({ current }: { current: View }) {
   return (
     <nav class="tabs" aria-label="Views">
-      {VIEWS.map((view) => (
-        <button
-          key={view}
-          type="button"
-          aria-current={view === current ? "page" : undefined}
-          onClick={() => change({ view: view === "steps" ? undefined : view, step: undefined })}
-        >
-          <Icon of={TABS[view][0]} /> {TABS[view][1]}
-        </button>
-      ))}
+      {VIEWS.map((view) => {
+        const [icon, name, rest = ""] = TABS[view];
+        return (
+          <button
+            key={view}
+            type="button"
+            aria-label={name + rest}
+            aria-current={view === current ? "page" : undefined}
+            onClick={() => change({ view: view === "steps" ? undefined : view, step: undefined })}
+          >
+            <Icon of={icon} />
+            <span>
+              {name}
+              <span class="rest-of-name">{rest}</span>
+            </span>
+          </button>
+        );
+      })}
     </nav>
   );
 }

@@ -24,7 +24,8 @@ export function sliceColumns(funnel: Funnel): SliceColumn[] {
     return { id: `step ${index + 1}`, name, numberIn: ({ counts }) => counts[index] ?? 0 };
   });
   const ofSums = summedSteps(funnel).map((step): SliceColumn => {
-    return { id: `sum ${step}`, name: sumName(funnel, step), numberIn: ({ sums }) => Number(sums?.[step - 1]) };
+    const name = summedSteps(funnel).length > 1 ? `Sum at step ${step}` : sumName(funnel, step);
+    return { id: `sum ${step}`, name, numberIn: ({ sums }) => Number(sums?.[step - 1]) };
   });
   return [{ id: "conversion", name: "Conversion", numberIn: ({ conversion }) => conversion }, ...ofSteps, ...ofSums];
 }

@@ -4,7 +4,7 @@ import { counted, formatCompact, formatRate, NOTHING } from "../model/format.js"
 import { requiredBefore } from "../model/funnel.js";
 import type { FunnelChart } from "../model/funnel-chart.js";
 import { exportName, histogramTable, tableByValue } from "../model/funnel-tables.js";
-import { stepTitle, timeRangeName, WHOLE_FUNNEL } from "../model/selection.js";
+import { EVERYONE, stepTitle, timeRangeName } from "../model/selection.js";
 import { nounOf, type Report, type SideResult } from "../model/sides.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { CsvButton } from "../ui/csv-button.js";
@@ -200,7 +200,7 @@ function TimesByValue({ chart, result, leg }: Props) {
         <ValuesNote result={result} />
         <CsvButton name={exportName(`times by ${name}`, result, chart)} table={() => tableByValue(result)} />
       </div>
-      <h3>{WHOLE_FUNNEL}</h3>
+      <h3>{EVERYONE}</h3>
     </div>
   );
 }

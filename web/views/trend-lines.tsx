@@ -1,6 +1,6 @@
 import { type Period, type Ticks, toJson } from "edgefunnel";
 import type { FunnelChart } from "../model/funnel-chart.js";
-import { bucketName, WHOLE_FUNNEL } from "../model/selection.js";
+import { bucketName, EVERYONE } from "../model/selection.js";
 import type { SideResult, ValueResult } from "../model/sides.js";
 import { useDrill } from "./use-drill.js";
 import { ValueName } from "./value-name.js";
@@ -19,7 +19,7 @@ export function linesOf(result: SideResult): Line[] {
 /** Empty for a funnel's only line. */
 export function nameOf({ result, value }: Line): string {
   if (value) return bucketName(value.bucket);
-  return result.values ? WHOLE_FUNNEL : result.name;
+  return result.values ? EVERYONE : result.name;
 }
 
 /** By their start. */
@@ -41,11 +41,11 @@ export function LineLegend({ chart, result }: { chart: FunnelChart; result: Side
   const { root, drillProps } = useDrill(chart, result);
   return (
     <div ref={root}>
-      <ul class="line-legend" aria-label="Lines">
+      <ul class="legend" aria-label="Lines">
         {linesOf(result).map((line) => (
           <li key={toJson(line.value?.bucket ?? null)}>
             <Swatch line={line} />
-            {line.value ? <ValueName bucket={line.value.bucket} drill={drillProps(line.value.bucket)} /> : WHOLE_FUNNEL}
+            {line.value ? <ValueName bucket={line.value.bucket} drill={drillProps(line.value.bucket)} /> : EVERYONE}
           </li>
         ))}
       </ul>

@@ -77,7 +77,7 @@ export function TrendView({ chart, results }: { chart: FunnelChart; results: Sid
             <p class="hint">
               {funnel.trend?.attribution === "each"
                 ? `One ${who} can enter in several ${interval}s, so the rows may add up to more than the whole.`
-                : `Each ${nounOf(funnel)} counts in one ${interval} only, that of the furthest try.`}{" "}
+                : `Each ${nounOf(funnel)} counts in one ${interval} only, that of the furthest attempt.`}{" "}
               A hollow point covers only part of its {interval}, or may still change.
             </p>
             <CsvButton name={exportName(what, result, chart)} table={() => tableByValue(result)} />

@@ -22,8 +22,8 @@ export function ValuesNote({ result: { funnel, report, values } }: { result: Sid
   const hasMore = (report.breakdown?.length ?? 0) > values.length || Boolean(report.otherValues);
   return (
     <p class="hint">
-      {hasMore ? `The ${formatCount(values.length)} largest values` : "The values"} of {name} are each a funnel of their
-      own, and may add up to more than the whole.
+      {hasMore && `The ${formatCount(values.length)} largest values are shown. `}Each value is a funnel of its own, so
+      they may add up to more than the whole.
     </p>
   );
 }

@@ -38,7 +38,7 @@ export function ZeroNote({ chart, result, step }: { chart: FunnelChart; result: 
       </div>
       {change && canLift && (
         <button type="button" class="button" onClick={() => change({ funnel: lifted })}>
-          {rules.length === 1 ? "Lift that rule" : "Lift those rules"}
+          {rules.length === 1 ? "Remove that rule" : "Remove those rules"}
         </button>
       )}
     </div>
