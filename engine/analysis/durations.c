@@ -98,7 +98,15 @@ void ef_durations_add_all(ef_durations *durations, const ef_cell *times, uint32_
   durations->count += count;
 }
 
-void ef_durations_save(const ef_durations *durations, ef_buffer *state) {
+// Once the times are too many, the first ones go into the buckets too.
+static void drop_exact_times(ef_durations *durations) {
+  while (durations->count > MOST_EXACT_TIMES && durations->times.count > 0) {
+    keep_time(durations, durations->times.items[--durations->times.count]);
+  }
+}
+
+void ef_durations_save(ef_durations *durations, ef_buffer *state) {
+  drop_exact_times(durations);
   ef_put_wide(state, durations->sum);
   for (uint32_t i = 0; i < EF_HISTOGRAM_BINS; i++) {
     ef_put_varint(state, durations->bins[i]);
@@ -173,9 +181,7 @@ void ef_durations_report(ef_durations *durations, ef_buffer *reply) {
     return;
   }
   bool is_exact = durations->count <= MOST_EXACT_TIMES;
-  while (!is_exact && durations->times.count > 0) {
-    keep_time(durations, durations->times.items[--durations->times.count]);
-  }
+  drop_exact_times(durations);
   ef_sort_integers(durations->times.items, durations->times.count);
   ef_tag_map(reply, 6);
   ef_tag_integer(ef_tag_key(reply, "count"), (int64_t)durations->count);

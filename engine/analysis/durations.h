@@ -27,7 +27,7 @@ ef_durations ef_durations_new(ef_arena *arena, ef_unit unit);
 // `time` is not negative.
 void ef_durations_add(ef_durations *durations, int64_t time);
 void ef_durations_add_all(ef_durations *durations, const ef_cell *times, uint32_t count);
-void ef_durations_save(const ef_durations *durations, ef_buffer *state);
+void ef_durations_save(ef_durations *durations, ef_buffer *state);
 void ef_durations_load(ef_durations *durations, ef_cursor *state);
 // Appends a report's `time`: see funnel/funnel.h.
 void ef_durations_report(ef_durations *durations, ef_buffer *reply);

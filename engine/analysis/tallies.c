@@ -65,13 +65,13 @@ static void count_ranges(ef_tally *tally, const ef_batch *batch, uint32_t first_
 // Counts each row, and returns the number of its cell.
 static const uint32_t *count_rows(ef_tally *tally, const ef_batch *batch, uint32_t first_slot, ef_arena *scratch) {
   ef_row_groups groups = find_keys(tally, batch, first_slot, scratch);
-  const ef_cell *chosen = batch->columns[EF_ROW_CELL].cells;
+  ef_vector chosen = batch->columns[EF_ROW_CELL];
   ef_tally_cell *cells = tally->cells.items;
   uint32_t *numbers = EF_ARRAY(scratch, uint32_t, batch->rows);
   for (uint32_t i = 0, row = 0; i < groups.count; i++) {
     uint32_t first_cell = groups.ids[i] * tally->cells_per_key;
     for (uint32_t end = ef_range_end(&groups, i); row < end; row++) {
-      uint32_t number = first_cell + (uint32_t)chosen[row].integer - 1;
+      uint32_t number = first_cell + (uint32_t)ef_vector_cell(&chosen, row).integer - 1;
       cells[number].rows++;
       numbers[row] = number;
     }
@@ -298,7 +298,7 @@ static uint32_t *add_open_row(counter *self, int64_t deadline) {
   return self->open_cells.items + self->open_cells.count - tally_count;
 }
 
-// The rows of traced chains have one cell, and no deadline.
+// The rows of traced chains have one cell, and most have no deadline.
 static void push_traced(counter *self, const ef_batch *batch) {
   for (uint32_t i = 0; i < self->analysis->tallies.count; i++) {
     count_ranges(&self->tallies.items[i], batch, self->analysis->tallies.items[i].first_slot,
@@ -314,7 +314,7 @@ static void push_traced(counter *self, const ef_batch *batch) {
 
 static void push(ef_operator *base, ef_batch *batch) {
   counter *self = begun(base);
-  if (ef_vector_is_constant(&batch->columns[EF_ROW_CELL])) {
+  if (ef_vector_is_constant(&batch->columns[EF_ROW_CELL]) && ef_vector_is_constant(&batch->columns[EF_ROW_DEADLINE])) {
     push_traced(self, batch);
     return;
   }

@@ -101,7 +101,8 @@ __attribute__((noinline)) void ef_visit_add_chains(ef_visit *visit, const ef_cha
   }
   batch.columns[EF_ROW_TIME] = ef_vector_of(chains->times[0], NULL);
   batch.columns[EF_ROW_CELL] = ef_constant_vector(scratch, ef_integer(chains->depth));
-  batch.columns[EF_ROW_DEADLINE] = ef_constant_vector(scratch, ef_integer(EF_NO_DEADLINE));
+  batch.columns[EF_ROW_DEADLINE] = chains->deadlines != NULL ? ef_vector_of(chains->deadlines, NULL)
+                                                             : ef_constant_vector(scratch, ef_integer(EF_NO_DEADLINE));
   analysis->kind->visit_chains(&self->visit, chains, batch.columns);
   ef_operator_push(self->base.next, &batch);
 }

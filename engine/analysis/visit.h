@@ -25,7 +25,7 @@ struct ef_visit {
 
 // Starts a row of the person, with the slots that analysis.h describes.
 void ef_visit_add_row(ef_visit *visit, uint32_t cell, int64_t time, int64_t deadline);
-// Adds a row for each chain, through the analysis's `visit_chains`. None may be pending. Tallies need no `groups`.
+// Adds a row for each chain, through the analysis's `visit_chains`. Tallies need no `groups`.
 void ef_visit_add_chains(ef_visit *visit, const ef_chains *chains);
 // For ef_visit_set.
 void ef_visit_begin_column(ef_visit *visit, uint32_t slot);

@@ -21,10 +21,12 @@ typedef struct {
 struct ef_fused {
   const ef_timelines *timelines;
   ef_arena *arena;
+  uint64_t window;
   uint32_t reach; // the longest that a chain may take
   uint32_t rise;  // 1 if each step must be later than the one before
   int64_t origin;
   uint8_t *depths;
+  ef_cell *deadlines; // of the latest chains
   fused_step steps[EF_MAX_STEPS];
 };
 
@@ -63,9 +65,11 @@ ef_fused *ef_fused_new(const ef_rules *rules, const ef_timelines *timelines, uin
   ef_fused *self = EF_NEW(arena, ef_fused);
   self->timelines = timelines;
   self->arena = arena;
+  self->window = rules->window;
   self->reach = (uint32_t)EF_MIN(rules->window - 1, (uint64_t)UINT32_MAX);
   self->rise = rules->strict_increase;
   self->depths = depths;
+  self->deadlines = EF_ARRAY(arena, ef_cell, most);
   for (uint32_t i = 0; i < timelines->sources.count; i++) {
     const ef_timeline_source *source = &timelines->sources.items[i];
     fused_step *step = &self->steps[ef_lowest_bit(source->steps)];
@@ -165,15 +169,50 @@ static uint32_t offsets_before(const ef_fused *self, int64_t time) {
   return time <= self->origin ? 0 : (uint32_t)EF_MIN(ef_elapsed(self->origin, time), (uint64_t)EF_NO_OFFSET);
 }
 
-void ef_fused_trace(const ef_fused *self, ef_index_list groups, ef_start_limits limits, ef_chains *chains,
-                    ef_index_list *untraced) {
+void ef_fused_set_late_aside(const ef_fused *self, ef_index_list *groups, int64_t first_unsettled,
+                             ef_index_list *late) {
+  fused_step starts = self->steps[0];
+  uint32_t first_late = offsets_before(self, first_unsettled);
+  uint32_t *early_groups = groups->items;
+  uint32_t *late_groups = late->items;
+  uint32_t late_count = 0;
+  for (uint32_t i = 0, count = groups->count; i < count; i++) {
+    uint32_t group = early_groups[i];
+    early_groups[i - late_count] = late_groups[late_count] = group;
+    late_count += starts.offsets[starts.ranges[group].end - 1] >= first_late;
+  }
+  groups->count -= late_count;
+  late->count = late_count;
+}
+
+// Sets the deadline of the chain at `index`, or returns false if that needs a kernel. It goes back from the last row of
+// the deepest step to the latest start that leads there, as no attempt that deep starts later. If that start is
+// settled, so are all. Otherwise it has the deadline, provided that it may enter and its window reaches the row.
+static __attribute__((noinline)) bool find_deadline(const ef_fused *self, uint32_t group, uint32_t depth,
+                                                    uint32_t index, uint32_t entry_end, uint32_t first_unsettled) {
+  const fused_step *last = &self->steps[depth - 1];
+  uint32_t end = last->offsets[last->ranges[group].end - 1];
+  uint32_t latest = end;
+  for (uint32_t step = depth - 1; step-- > 0;) {
+    const fused_step *own = &self->steps[step];
+    uint32_t first = own->rows[index];
+    uint32_t past = ef_find_offset(own->offsets, first, own->ranges[group].end, latest + 1 - self->rise);
+    // The chain's own row is early enough, unless a damaged page has rows out of order.
+    latest = own->offsets[EF_MAX(EF_MIN(past, own->ranges[group].end), first + 1) - 1];
+  }
+  self->deadlines[index].integer = ef_time_after(ef_time_after(self->origin, latest), self->window - 1);
+  return (latest < first_unsettled) | ((latest < entry_end) & (end - latest <= self->reach));
+}
+
+void ef_fused_trace(const ef_fused *self, ef_index_list groups, ef_start_limits limits, bool are_late,
+                    ef_chains *chains, ef_index_list *untraced) {
   uint32_t depth = chains->depth;
   const fused_step *steps = self->steps;
   uint32_t reach = self->reach;
   uint32_t rise = self->rise;
   uint32_t first_entry = offsets_before(self, limits.first_entry);
   uint32_t entry_end = offsets_before(self, ef_time_after(limits.last_entry, 1));
-  uint32_t starts_before = offsets_before(self, limits.starts_before);
+  uint32_t first_unsettled = offsets_before(self, limits.first_unsettled);
   uint32_t count = 0;
   for (const uint32_t *at = groups.items; at < groups.items + groups.count; at++) {
     uint32_t group = *at;
@@ -182,13 +221,15 @@ void ef_fused_trace(const ef_fused *self, ef_index_list groups, ef_start_limits 
       if (self->depths[group] < depth) continue;
     }
     uint32_t start = steps->found[count];
-    if (start >= first_entry && start < entry_end && steps->offsets[steps->ranges[group].end - 1] < starts_before) {
+    if (start >= first_entry && start < entry_end &&
+        (!are_late || find_deadline(self, group, depth, count, entry_end, first_unsettled))) {
       chains->groups[count++] = group;
     } else {
       untraced->items[untraced->count++] = group;
     }
   }
   chains->count = count;
+  chains->deadlines = are_late ? self->deadlines : NULL;
   for (uint32_t step = 0; step < depth; step++) {
     ef_offsets_widen((ef_offsets){self->steps[step].found, self->origin}, 0, chains->count,
                      &chains->times[step]->integer);

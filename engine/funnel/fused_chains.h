@@ -15,16 +15,19 @@ ef_fused *ef_fused_new(const ef_rules *rules, const ef_timelines *timelines, uin
 // For a depth of 2 or more.
 void ef_fused_correct_depths(const ef_fused *self, uint32_t depth, ef_index_list groups);
 
-// The times at which a group's chain may start, and before which all its rows of step 1 must be.
+// The times at which a group's chain may start, and from which on an attempt's deadline matters.
 typedef struct {
   int64_t first_entry;
   int64_t last_entry;
-  int64_t starts_before;
+  int64_t first_unsettled;
 } ef_start_limits;
 
+// Moves the groups that have a row of step 1 from `first_unsettled` on to `late`, which has room for them all.
+void ef_fused_set_late_aside(const ef_fused *self, ef_index_list *groups, int64_t first_unsettled, ef_index_list *late);
 // `chains` has the depth, and room for a chain of each group. A group past the limits is added to `untraced` instead.
-void ef_fused_trace(const ef_fused *self, ef_index_list groups, ef_start_limits limits, ef_chains *chains,
-                    ef_index_list *untraced);
+// The chains get deadlines only if the groups `are_late`.
+void ef_fused_trace(const ef_fused *self, ef_index_list groups, ef_start_limits limits, bool are_late,
+                    ef_chains *chains, ef_index_list *untraced);
 // For each of the latest chains, the first field of the row that fills a step, from 0.
 ef_vector ef_fused_first_fields(const ef_fused *self, const ef_chains *chains, uint32_t step);
 

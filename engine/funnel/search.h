@@ -42,9 +42,9 @@ const uint8_t *ef_search_depths(ef_search *search);
 // The groups, in the order in which it is quickest to ask for their chains.
 ef_index_list ef_search_order(ef_search *search);
 
-// Gives up to `most` more chains, the deepest first. Each is the only one of its group. They are given without their
-// deadlines, so it leaves out those that might have one after `settled_time`. NULL once there are no more. The chains
-// are valid until the next call.
+// Gives up to `most` more chains, the deepest first. Each is the only one of its group. Deadlines up to
+// `settled_time` may be left out, or be any time up to it. NULL once there are no more. The chains are valid until the
+// next call.
 const ef_chains *ef_search_trace(ef_search *search, int64_t settled_time, uint32_t most);
 // After that: the other groups that may have a chain. No others may be asked about from then on.
 ef_index_list ef_search_untraced(ef_search *search);

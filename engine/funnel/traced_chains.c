@@ -45,6 +45,7 @@ struct ef_tracer {
   uint32_t most;
   uint32_t listed_count;
   uint32_t given_count; // of those listed
+  ef_index_list late;   // groups of the latest batch that may be pending, which the fused pass takes next
   ef_chains chains;
   EF_LIST(finding) findings;      // kept only if there are fields
   ef_value *fields[EF_MAX_STEPS]; // for each group; NULL until they are asked for
@@ -311,6 +312,7 @@ ef_tracer *ef_tracer_new(const ef_pattern *pattern, const ef_timelines *timeline
   }
   self->most = EF_MIN(most, self->group_count);
   self->chains.depth = self->deepest + 1;
+  self->late.items = EF_ARRAY(arena, uint32_t, self->most);
   self->chains.groups = EF_ARRAY(arena, uint32_t, self->most);
   for (uint32_t step = 0; step < self->deepest; step++) {
     self->chains.times[step] = EF_ARRAY(arena, ef_cell, self->most + EF_READ_AHEAD);
@@ -362,7 +364,15 @@ static __attribute__((noinline)) void take_groups(ef_tracer *self, const uint32_
   }
 }
 
+// Only the groups that may be pending need deadlines, so they make a batch of their own.
 const ef_chains *ef_tracer_next(ef_tracer *self, int64_t starts_before) {
+  const ef_pattern *pattern = self->pattern;
+  ef_start_limits limits = {pattern->first_entry, pattern->last_entry, starts_before};
+  if (self->late.count > 0) {
+    ef_fused_trace(self->fused, self->late, limits, true, &self->chains, &self->untraced);
+    self->late.count = 0;
+    return &self->chains;
+  }
   while (self->given_count == self->listed_count) {
     if (self->chains.depth == 1) return NULL;
     go_to_next_depth(self, starts_before);
@@ -373,10 +383,9 @@ const ef_chains *ef_tracer_next(ef_tracer *self, int64_t starts_before) {
   if (self->fused == NULL) {
     take_groups(self, groups.items, groups.count);
   } else {
-    const ef_pattern *pattern = self->pattern;
     bool is_complete = self->chains.depth == pattern->rules.steps;
-    ef_start_limits limits = {pattern->first_entry, pattern->last_entry, is_complete ? INT64_MAX : starts_before};
-    ef_fused_trace(self->fused, groups, limits, &self->chains, &self->untraced);
+    if (!is_complete) ef_fused_set_late_aside(self->fused, &groups, starts_before, &self->late);
+    ef_fused_trace(self->fused, groups, limits, false, &self->chains, &self->untraced);
   }
   return &self->chains;
 }

@@ -122,6 +122,11 @@ for (const [name, { timeUnit, tick, more = [] }] of Object.entries(LAYOUTS)) {
       }
     }
 
+    test("a long window, in which many are pending", async () => {
+      const trend = { interval: tick > 1000 ? "day" : "hour", attribution: "each" };
+      await assertEqualsPlain({ window: 600 * tick, trend });
+    });
+
     test("sessions", async () => {
       // The second is as wide as a cell, and the last joins all of a user's rows.
       for (const session of [3 * tick, 2 ** Math.ceil(Math.log2(8 * tick)), 40 * tick, TICKS * tick]) {

@@ -112,6 +112,15 @@ void ef_funnel_count_in_only_period(ef_visit *visit, const ef_chain *chain) {
 
 void ef_funnel_count_in_only_periods(ef_visit *visit, const ef_chains *chains) {
   const uint32_t *periods = visit->own;
+  if (chains->deadlines != NULL) {
+    for (uint32_t i = 0; i < chains->count; i++) {
+      uint32_t only = periods[chains->groups[i]];
+      if (only == SEVERAL_PERIODS) continue;
+      ef_tallies_count(visit->tallies, EF_EACH_PERIOD, only - 1, chains->depth, chains->times[0][i].integer,
+                       chains->deadlines[i].integer);
+    }
+    return;
+  }
   ef_tally tally = visit->tallies->items[EF_EACH_PERIOD];
   ef_tally_cell *cells = tally.cells.items + chains->depth - 1;
   for (const uint32_t *group = chains->groups, *end = group + chains->count; group < end; group++) {
