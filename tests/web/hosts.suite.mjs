@@ -65,6 +65,17 @@ test("resting on an event in the picker fetches it before it is chosen", async (
   assert.deepEqual(await web.specOf(page), SPEC);
   await option.click();
   assert.deepEqual(await countsOn(page), await apiCounts({ ...SPEC, steps: STEPS.with(1, "scroll") }));
+
+  // Now the workers have its pages.
+  await button(page, /^Event of step 1/).click();
+  await option.waitFor();
+  await page.evaluate(() => {
+    window.posts = 0;
+    Worker.prototype.postMessage = () => window.posts++;
+  });
+  await option.hover();
+  await page.mouse.down();
+  assert.equal(await page.evaluate(() => window.posts), 0);
 });
 
 test("a written site reads a second origin by range, caches across visits, and picks up new data and boards", async (t) => {

@@ -1,9 +1,11 @@
 import {
+  type AnalysisSpec,
   type AnswerOf,
   type ColumnValues,
   type DatasetInfo,
   EdgefunnelError,
   type Query,
+  type Scalar,
   spread,
   toJson,
 } from "edgefunnel";
@@ -32,6 +34,8 @@ interface Commit {
   info: DatasetInfo;
   /** Cached, since the pickers repeat their questions. */
   values: Map<string, ColumnValues>;
+  /** Funnels have read these, so the workers probably still have their pages. */
+  eventsRead: Set<Scalar>;
 }
 
 /** Computes in this browser, on a worker for each core, up to one for each shard. */
@@ -66,7 +70,7 @@ export function workerSource(config: StoreConfig, runtime: Runtime): Source {
     lookupWorker()
       .call("trimCache", [])
       .catch(() => {});
-    commit = { manifest, info, values: new Map() };
+    commit = { manifest, info, values: new Map(), eventsRead: new Set() };
     return commit;
   }
 
@@ -126,13 +130,25 @@ export function workerSource(config: StoreConfig, runtime: Runtime): Source {
     });
   }
 
+  async function analyze<Spec extends AnalysisSpec>(
+    spec: Spec,
+    signal: AbortSignal,
+    onPartial?: (answer: AnswerOf<Spec>) => void,
+  ): Promise<AnswerOf<Spec>> {
+    const { eventsRead } = commit;
+    const report = await answer(spec, signal, onPartial);
+    for (const event of stepEvents(spec)) eventsRead.add(event);
+    return report;
+  }
+
   return {
     refresh,
     can: { listUsers: true, seeAllRows: true },
-    analyze: answer as Source["analyze"],
+    analyze: analyze as Source["analyze"],
     prefetch(event, signal) {
+      if (commit.eventsRead.has(event)) return;
       // If this fails, the real query fails too and reports it.
-      answer({ steps: [{ event }] }, signal).catch(() => {});
+      analyze({ steps: [{ event }] }, signal).catch(() => {});
     },
     query: answer,
     values: (column, question, signal) =>
@@ -155,4 +171,10 @@ export function workerSource(config: StoreConfig, runtime: Runtime): Source {
       for (const worker of workers) worker.close();
     },
   };
+}
+
+/** The events that the steps of a funnel name. Other analyses have none. */
+function stepEvents(spec: AnalysisSpec): Scalar[] {
+  if (!("steps" in spec)) return [];
+  return spec.steps.flatMap((step) => (typeof step === "object" ? (step.event ?? []) : step));
 }

@@ -11,6 +11,9 @@ const AGES = [
   ["hour", 3_600_000],
   ["minute", 60_000],
 ] as const;
+const AGE = new Intl.RelativeTimeFormat();
+
+const dateFormats = new Map<string, Intl.DateTimeFormat>();
 
 export function unitOf({ columns, roles }: DatasetInfo): TimeUnit {
   return columns.find(({ name }) => name === roles.time)?.unit as TimeUnit;
@@ -30,12 +33,22 @@ export function formatInstant(ticks: Ticks, unit: TimeUnit, style: Intl.DateTime
   const date = new Date(toMs(ticks, unit));
   if (Number.isNaN(date.getTime())) return String(ticks);
   const timeZone = style.timeZone ?? zone;
-  if (!isFixedOffset(timeZone)) return date.toLocaleString(undefined, { ...style, timeZone });
+  if (!isFixedOffset(timeZone)) return dateFormat({ ...style, timeZone }).format(date);
   const onClock = new Date(date.getTime() + offsetMs(0, timeZone));
-  return onClock.toLocaleString(undefined, { ...style, timeZone: UTC }).replace(UTC, timeZone);
+  return dateFormat({ ...style, timeZone: UTC })
+    .format(onClock)
+    .replace(UTC, timeZone);
+}
+
+/** Making a format takes far longer than using it. */
+function dateFormat(style: Intl.DateTimeFormatOptions): Intl.DateTimeFormat {
+  const key = JSON.stringify(style);
+  const format = dateFormats.get(key) ?? new Intl.DateTimeFormat(undefined, style);
+  dateFormats.set(key, format);
+  return format;
 }
 
 export function formatAge(ms: number): string {
   const [unit, size] = AGES.find(([, size]) => ms >= size) ?? [];
-  return unit && size ? new Intl.RelativeTimeFormat().format(-Math.floor(ms / size), unit) : "just now";
+  return unit && size ? AGE.format(-Math.floor(ms / size), unit) : "just now";
 }

@@ -1,11 +1,16 @@
 import type { IconNode } from "lucide";
 import { h } from "preact";
+import { useMemo } from "preact/hooks";
 
 export function Icon({ of }: { of: IconNode }) {
-  return (
-    <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
-      {of.map(([tag, attributes]) => h(tag, attributes))}
-    </svg>
+  // A page has dozens of icons, and Preact skips an element that it is given again.
+  return useMemo(
+    () => (
+      <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
+        {of.map(([tag, attributes]) => h(tag, attributes))}
+      </svg>
+    ),
+    [of],
   );
 }
 
