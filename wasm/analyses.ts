@@ -36,6 +36,9 @@ const RULES: Record<AnalysisName, AnyRules | (() => Promise<AnyRules>)> = {
   drivers: async () => (await import("./analysis/drivers/drivers.js")).drivers,
 };
 
+/** Importing a module again is slow, even though it is not run again. */
+const loadedRules = new Map<AnalysisName, AnyRules>();
+
 /** Apart from the rules, so that a bundler can leave them out. */
 const TABLES: Record<AnalysisName, AnalysisTables<unknown, RunReport>> = {
   funnel,
@@ -69,8 +72,9 @@ export const ANALYSIS_NAMES: readonly AnalysisName[] = Object.freeze(Object.keys
 
 export async function checkAnalysis(given: AnalysisSpec): Promise<CheckedAnalysis> {
   const { name, spec } = splitSpec(given);
-  const rules = RULES[name];
+  const rules = loadedRules.get(name) ?? RULES[name];
   const analysis = typeof rules === "function" ? await rules() : rules;
+  loadedRules.set(name, analysis);
   return { analysis, spec: analysis.check(spec) };
 }
 

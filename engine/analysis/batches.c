@@ -21,12 +21,37 @@ bool ef_found_precedes(const ef_batches *batches, const ef_found_row *a, const e
   return order < 0;
 }
 
+// Adds the first rows of a batch's users for as long as those have none yet, and returns where it stopped. That is the
+// whole of a range's first batch, and of any batch of an event that users do once.
+static __attribute__((noinline)) uint32_t add_new_users(const ef_kept_batch *batch, uint32_t first_user,
+                                                        ef_found_rows *found) {
+  ef_row_groups users = batch->users;
+  ef_offsets offsets = batch->offsets;
+  uint32_t *of_user = found->of_user;
+  uint32_t *user = found->users + found->end;
+  ef_found_row *row = found->rows + found->end;
+  uint32_t number = found->end;
+  const uint32_t *start = users.starts;
+#pragma clang loop unroll_count(4)
+  for (const uint32_t *id = users.ids, *end = id + users.count; id < end; id++) {
+    uint32_t own = *id - first_user;
+    if (of_user[own] != 0) break;
+    of_user[own] = number++;
+    *user++ = own;
+    (row++)->time = ef_offsets_get(offsets, *start++ - users.base);
+  }
+  uint32_t added = number - found->end;
+  found->end = number;
+  return added;
+}
+
 // For a batch whose rows all match, where no field has to break a tie. Whether a user is new takes no branch.
 static __attribute__((noinline)) void offer_range_starts(const ef_kept_batch *batch, uint32_t first_user,
                                                          ef_found_rows *found) {
   ef_kept_batch own = *batch;
+  uint32_t added = own.times == NULL ? add_new_users(batch, first_user, found) : 0;
   ef_found_rows into = *found;
-  for (uint32_t i = 0; i < own.users.count; i++) {
+  for (uint32_t i = added; i < own.users.count; i++) {
     uint32_t user = own.users.ids[i] - first_user;
     uint32_t known = into.of_user[user];
     uint32_t number = known != 0 ? known : into.end;

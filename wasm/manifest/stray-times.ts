@@ -25,16 +25,17 @@ export function describeStrayTime(snapshot: Snapshot): string | undefined {
   const time = snapshot.totals.maxTime;
   if (time === null) return undefined;
   const unit = timeUnitOf(snapshot.layout);
-  const dated = `The newest event is dated ${formatInstant(time, unit)}`;
-  if (isFuture(time, unit)) return `${dated}, in the future.`;
+  const dated = () => `The newest event is dated ${formatInstant(time, unit)}`;
+  if (isFuture(time, unit)) return `${dated()}, in the future.`;
 
   const { entries, lists } = snapshot.manifest.segments;
   const yearBefore = time - MAX_GAP_NANOS / NANOS_IN[unit];
+  if ((snapshot.totals.minTime ?? time) >= yearBefore) return undefined;
   const late = [...entries.map(SEGMENTS.summarize), ...lists].filter(
     ({ maxTime = 0 }) => BigInt(maxTime) >= yearBefore,
   );
   const lateRows = sum(late, ({ records }) => records);
   const earlyRows = snapshot.totals.rows - lateRows;
   const isStray = lateRows < earlyRows && lateRows <= Math.max(1, earlyRows * MAX_STRAY_SHARE);
-  return isStray ? `${dated}, more than a year after nearly all others.` : undefined;
+  return isStray ? `${dated()}, more than a year after nearly all others.` : undefined;
 }

@@ -37,6 +37,7 @@ static int64_t start_of(activity *self, uint32_t bit) {
 // A row's bit is the first one, plus the starts of periods that it is at or after.
 static __attribute__((noinline)) void find_bits_of_offsets(activity *self, ef_offsets offsets, uint32_t rows) {
   uint32_t greatest = 0;
+#pragma clang loop interleave_count(4)
   for (uint32_t row = 0; row < rows; row++) {
     greatest = EF_MAX(greatest, offsets.items[row]);
   }
@@ -66,6 +67,7 @@ static inline __attribute__((always_inline)) void set_bits(const ef_found_rows *
                                                            uint64_t *returns) {
   const uint32_t *entry = entries->of_user;
   const ef_found_row *rows = entries->rows;
+#pragma clang loop unroll_count(4)
   for (uint32_t row = 0; row < batch.rows; row++) {
     entry += moves[row];
     returns[*entry] |= (uint64_t)(rows[*entry].time < ef_row_time(batch, row)) << row_bits[row];

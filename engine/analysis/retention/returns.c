@@ -120,9 +120,11 @@ static void find_each_entry(finder *self) {
 static ef_entry_bounds bounds_of(ef_found_rows entries, ef_period_numbers *calendar) {
   int64_t earliest = INT64_MAX;
   int64_t latest = INT64_MIN;
-  for (uint32_t entry = 1; entry < entries.end; entry++) {
-    earliest = EF_MIN(earliest, entries.rows[entry].time);
-    latest = EF_MAX(latest, entries.rows[entry].time);
+  for (const ef_found_row *row = entries.rows + 1; row < entries.rows + entries.end; row++) {
+    // Few rows move a bound, so this predicts well.
+    if (__builtin_expect(row->time >= earliest && row->time <= latest, true)) continue;
+    earliest = EF_MIN(earliest, row->time);
+    latest = EF_MAX(latest, row->time);
   }
   return (ef_entry_bounds){earliest, latest, ef_period_number(calendar, earliest), ef_period_number(calendar, latest)};
 }
@@ -272,11 +274,11 @@ static void count_entries(const finder *self) {
 
 typedef uint16_t lanes __attribute__((vector_size(2 * LANES), aligned(sizeof(int64_t))));
 
-// A cohort's entries in one range, which has too few users to fill a lane.
+// Some periods of a cohort's entries in one range, which has too few users to fill a lane.
 typedef struct {
   int64_t time; // of any of them
   uint32_t size;
-  lanes returned[64 / LANES];
+  lanes absent;
 } cohort_sums;
 
 static bool are_plain(const finder *self) {
@@ -286,35 +288,41 @@ static bool are_plain(const finder *self) {
          ef_period_numbers_cache(self->retention->calendar, self->bounds.earliest, self->bounds.latest);
 }
 
-// The same with no breakdown and few periods. It adds to many cells at once, where a loop over the bits that are set
-// would predict badly.
-static __attribute__((noinline)) void count_plain_entries(const finder *self) {
-  finder own = *self;
-  uint32_t periods = own.retention->periods;
-  const ef_period_numbers *calendar = own.retention->calendar;
-  uint32_t cohort_count = (uint32_t)(own.bounds.last_number - own.bounds.first_number) + 1;
-  cohort_sums *cohorts = EF_ZEROS(own.scratch, cohort_sums, cohort_count);
-  uint32_t shift_mask = own.counts_from_first ? 63 : 0;
-  for (uint32_t first = 0; first < periods; first += LANES) {
-    for (uint32_t entry = 1; entry < own.entries.end; entry++) {
-      const lanes bits = {1, 2, 4, 8, 16, 32, 64, 128};
-      int64_t time = own.entries.rows[entry].time;
-      uint32_t cohort = (uint32_t)(ef_cached_period_number(calendar, time) - own.bounds.first_number);
-      uint16_t returned = (uint16_t)(own.returns[entry] >> ((cohort & shift_mask) + first));
-      cohorts[cohort].time = time;
-      cohorts[cohort].size += first == 0;
-      cohorts[cohort].returned[first / LANES] -= (lanes)((bits & returned) == bits);
-    }
+// Counts the periods from `first` on in a lane each, where a loop over the bits that are set would predict badly.
+static __attribute__((noinline)) void sum_lanes(const finder *self, uint32_t first, cohort_sums *restrict cohorts) {
+  const lanes bits = {1, 2, 4, 8, 16, 32, 64, 128};
+  const ef_period_numbers *calendar = self->retention->calendar;
+  uint32_t first_number = (uint32_t)self->bounds.first_number;
+  uint32_t shift_mask = self->counts_from_first ? 63 : 0;
+  const uint64_t *returns = self->returns + 1;
+  const ef_found_row *end = self->entries.rows + self->entries.end;
+#pragma clang loop unroll_count(4)
+  for (const ef_found_row *row = self->entries.rows + 1; row < end; row++) {
+    uint32_t cohort = (uint32_t)ef_cached_period_number(calendar, row->time) - first_number;
+    uint16_t returned = (uint16_t)(*returns++ >> ((cohort & shift_mask) + first));
+    cohorts[cohort].time = row->time;
+    cohorts[cohort].size++;
+    cohorts[cohort].absent -= (lanes)((bits & returned) == 0);
   }
-  ef_tally *tally = ef_tallies_of(own.batches->next)->items;
-  for (const cohort_sums *sums = cohorts; sums < cohorts + cohort_count; sums++) {
-    if (sums->size == 0) continue;
-    ef_value start = ef_integer(ef_period_start(own.retention->calendar, sums->time));
-    uint32_t key = ef_tally_add_key(tally, &start);
-    ef_tally_cell *cells = ef_tally_cells(tally, key);
-    cells->rows += sums->size;
-    for (uint32_t period = 0; period < periods; period++) {
-      cells[1 + period].rows += sums->returned[period / LANES][period % LANES];
+}
+
+// The same as count_entries, with no breakdown and few periods.
+static __attribute__((noinline)) void count_plain_entries(const finder *self) {
+  uint32_t periods = self->retention->periods;
+  uint32_t cohort_count = (uint32_t)(self->bounds.last_number - self->bounds.first_number) + 1;
+  ef_tally *tally = ef_tallies_of(self->batches->next)->items;
+  for (uint32_t first = 0; first < periods; first += LANES) {
+    cohort_sums *cohorts = EF_ZEROS(self->scratch, cohort_sums, cohort_count);
+    sum_lanes(self, first, cohorts);
+    for (const cohort_sums *sums = cohorts; sums < cohorts + cohort_count; sums++) {
+      if (sums->size == 0) continue;
+      ef_value start = ef_integer(ef_period_start(self->retention->calendar, sums->time));
+      uint32_t key = ef_tally_add_key(tally, &start);
+      ef_tally_cell *cells = ef_tally_cells(tally, key);
+      if (first == 0) cells->rows += sums->size;
+      for (uint32_t lane = 0; lane < EF_MIN(periods - first, (uint32_t)LANES); lane++) {
+        cells[1 + first + lane].rows += sums->size - sums->absent[lane];
+      }
     }
   }
 }

@@ -107,9 +107,13 @@ function decode(
 
 function sliceOf(counted: CountedCohort[], periods: number): RetentionSlice {
   const curve = Array.from({ length: periods }, (_, period) => {
-    const whole = counted.filter(({ ended }) => period < ended);
-    const size = sum(whole, (cohort) => cohort.size);
-    const returned = sum(whole, (cohort) => cohort.returned[period] as number);
+    let size = 0;
+    let returned = 0;
+    for (const cohort of counted) {
+      if (period >= cohort.ended) continue;
+      size += cohort.size;
+      returned += cohort.returned[period] as number;
+    }
     if (size === 0) return { size, returned, rate: null, interval: null };
     return { size, returned, rate: returned / size, interval: wilsonInterval({ users: size, converted: returned }) };
   });
