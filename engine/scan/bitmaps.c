@@ -67,6 +67,12 @@ bool ef_bitmaps_want(const ef_shard_scan *scan, ef_bitmap_sources *sources) {
 
 typedef EF_LIST(const roaring_bitmap_t *) bitmap_list;
 
+// The users of one group and step.
+typedef struct {
+  bitmap_list bitmaps;
+  uint32_t last_size; // of the last of those, or 0 if it is not known
+} step_users;
+
 typedef struct {
   const ef_plan *plan;
   const ef_filter_scope *scope;
@@ -75,7 +81,7 @@ typedef struct {
   const ef_evaluator *evaluator;
   ef_groups groups;
   ef_value *key;
-  EF_LIST(bitmap_list) by_step; // for each group, one for each step of each list
+  EF_LIST(step_users) by_step; // for each group, one for each step of each list
   bitmap_list owned;
   const roaring_bitmap_t *exceptions; // the users who are admitted or, with `admits_rest`, are not. NULL admits all
   bool admits_rest;
@@ -96,7 +102,7 @@ static void note_admitted(counter *counting, const ef_user_set *admitted) {
   counting->admits_rest = admitted->has_rest;
 }
 
-static bitmap_list *lists_for_group(counter *counting, const ef_run *run) {
+static step_users *lists_for_group(counter *counting, const ef_run *run) {
   ef_filter_scope_fix(counting->scope, run, &counting->plan->scan.key_columns, counting->evaluator->arena);
   for (uint32_t i = 0; i < counting->stage->values.count; i++) {
     counting->key[i] = ef_evaluate(counting->evaluator, counting->stage->values.items[i], counting->scope->columns, 0);
@@ -107,7 +113,8 @@ static bitmap_list *lists_for_group(counter *counting, const ef_run *run) {
 }
 
 static bool file_bitmap(counter *counting, const ef_bitmap_source *source, const ef_run *run,
-                        const roaring_bitmap_t *users) {
+                        const roaring_bitmap_t *users, uint32_t size) {
+  bool is_as_written = run->segment->remap == NULL && run->segment->mask == NULL;
   ef_verdict passes = ef_filter_judge(counting->scope, source->where, run);
   if (passes != EF_ALWAYS) {
     return passes == EF_NEVER;
@@ -125,14 +132,15 @@ static bool file_bitmap(counter *counting, const ef_bitmap_source *source, const
                              : !roaring_bitmap_intersect(users, counting->exceptions))) {
     return true;
   }
-  bitmap_list *lists = lists_for_group(counting, run);
+  step_users *lists = lists_for_group(counting, run);
   for (uint32_t step = 0; step < counting->step_count; step++) {
     ef_verdict matches = ef_filter_judge(counting->scope, &source->steps[step], run);
     if (matches == EF_SOMETIMES) {
       return false;
     }
     if (matches == EF_ALWAYS) {
-      EF_APPEND(counting->evaluator->arena, lists[step], users);
+      EF_APPEND(counting->evaluator->arena, lists[step].bitmaps, users);
+      lists[step].last_size = is_as_written ? size : 0;
     }
   }
   return true;
@@ -141,14 +149,16 @@ static bool file_bitmap(counter *counting, const ef_bitmap_source *source, const
 static bool file_source(counter *counting, const ef_bitmap_source *source) {
   if (source->index == NULL) {
     const roaring_bitmap_t *users = ef_run_users(source->run);
-    return users != NULL && file_bitmap(counting, source, source->run, users);
+    return users != NULL && file_bitmap(counting, source, source->run, users, 0);
   }
   const ef_bitmap_index *index = ef_run_index(source->run, source->indexed_column, source->index);
   bool is_sound = index != NULL;
+  // Growing the table by steps would cost as much as filling it.
+  if (is_sound && counting->stage->values.count > 0) ef_key_table_reserve(&counting->groups.hashed, index->count);
+  ef_run narrowed = *source->run;
   for (uint32_t i = 0; is_sound && i < index->count; i++) {
-    ef_run narrowed = *source->run;
     narrowed.narrowed = &index->items[i].value;
-    is_sound = file_bitmap(counting, source, &narrowed, index->items[i].users);
+    is_sound = file_bitmap(counting, source, &narrowed, index->items[i].users, index->items[i].user_count);
   }
   return is_sound;
 }
@@ -158,12 +168,17 @@ static roaring_bitmap_t *admitted_among(const counter *counting, const roaring_b
                                : roaring_bitmap_and(users, counting->exceptions);
 }
 
-static void count_steps(const counter *counting, const bitmap_list *lists, uint32_t steps, int64_t *counts) {
+static void count_steps(const counter *counting, const step_users *lists, uint32_t steps, int64_t *counts) {
+  // Counting a bitmap reads all over memory.
+  if (steps == 1 && counting->exceptions == NULL && lists->bitmaps.count == 1 && lists->last_size > 0) {
+    *counts = lists->last_size;
+    return;
+  }
   memset(counts, 0, steps * sizeof *counts);
   const roaring_bitmap_t *reached = NULL;
   roaring_bitmap_t *made = NULL;
-  for (uint32_t step = 0; step < steps && lists[step].count > 0; step++) {
-    const bitmap_list *list = &lists[step];
+  for (uint32_t step = 0; step < steps && lists[step].bitmaps.count > 0; step++) {
+    const bitmap_list *list = &lists[step].bitmaps;
     roaring_bitmap_t *united = list->count > 1 ? roaring_bitmap_or_many(list->count, list->items) : NULL;
     const roaring_bitmap_t *users = united != NULL ? united : list->items[0];
     if (step == 0 && counting->exceptions == NULL) {
@@ -187,7 +202,7 @@ static void add_counts(const counter *counting, ef_operator *aggregate) {
     uint32_t first_step = ef_plan_steps_before(plan, list);
     for (uint32_t group = 0; group < counting->groups.count; group++) {
       int64_t counts[EF_MAX_STEPS];
-      const bitmap_list *lists = counting->by_step.items + (size_t)group * counting->step_count + first_step;
+      const step_users *lists = counting->by_step.items + (size_t)group * counting->step_count + first_step;
       count_steps(counting, lists, plan->scan.steps.items[list]->count, counts);
       ef_aggregate_add_users(aggregate, ef_groups_key(&counting->groups, group), call, counts);
     }
@@ -206,6 +221,7 @@ bool ef_bitmaps_count(const ef_shard_scan *scan, const ef_bitmap_sources *source
       .evaluator = &aggregate->execution->evaluator,
       .groups = ef_groups_new(scratch, ef_expr_types(&stage->values, scratch), stage->values.count, (ef_user_range){0}),
       .key = EF_ARRAY(scratch, ef_value, stage->values.count)};
+  counting.groups.hashed.copies = false; // the keys are in the job's pages or in `scratch`
   EF_RESERVE(scratch, counting.by_step, counting.step_count);
   if (!ef_user_set_is_all(admitted)) {
     note_admitted(&counting, admitted);

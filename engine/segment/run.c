@@ -404,6 +404,7 @@ const ef_bitmap_index *ef_run_index(const ef_run *run, uint32_t column, ef_page 
     ef_expect(&cursor, raw >= statistics->least && raw <= statistics->greatest);
     ef_index_entry entry = {.value = {.column = column, .nulls = is_null, .least = raw, .greatest = raw}};
     entry.users = ef_page_get_bitmap(page, &cursor, EF_MAX_SHARD_USERS);
+    entry.user_count = entry.users != NULL ? (uint32_t)roaring_bitmap_get_cardinality(entry.users) : 0;
     EF_APPEND(&page->arena, *index, entry);
   }
   if (!ef_expect_end(&cursor)) {

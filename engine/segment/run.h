@@ -82,6 +82,7 @@ EF_MUST_USE int64_t *ef_run_read_positions(const ef_run *run, const ef_rows *row
 typedef struct {
   ef_run_column value; // what to narrow the run to
   const roaring_bitmap_t *users;
+  uint32_t user_count;
 } ef_index_entry;
 
 typedef EF_LIST(ef_index_entry) ef_bitmap_index;
