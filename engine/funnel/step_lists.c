@@ -28,7 +28,7 @@ typedef struct {
 // A list while it is made from several sources.
 typedef struct {
   ef_times *times;
-  const ef_timeline_source **sources;
+  const ef_timeline_source **sources; // set only for the groups that have times
   later_range *later; // the last comes first
   uint32_t later_count;
 } growing_list;
@@ -162,6 +162,7 @@ static uint64_t measure_later_ranges(const lister *self, uint32_t step, growing_
   for (uint32_t i = 0; i < list->later_count; i++) {
     later_range range = list->later[i];
     list->later[kept] = range;
+    rooms[range.group] = 0;
     kept += self->lists->possible[range.group] >= least_depth;
   }
   list->later_count = kept;
@@ -178,7 +179,7 @@ static uint64_t measure_later_ranges(const lister *self, uint32_t step, growing_
 // Times out of order can be merged only if the rows have nothing else, such as positions or a field, that would have to
 // move with them.
 static void join_later_ranges(const lister *self, uint32_t step, growing_list *list) {
-  uint32_t *rooms = EF_ZEROS(self->arena, uint32_t, self->timelines->steps.count);
+  uint32_t *rooms = EF_ARRAY(self->arena, uint32_t, self->timelines->steps.count);
   uint64_t total = measure_later_ranges(self, step, list, rooms) + EF_READ_AHEAD;
   joined_rows joined = {.times = EF_ARRAY(self->arena, int64_t, total)};
   if (self->rules->keeps_all) joined.positions = EF_ARRAY(self->arena, int64_t, total);
@@ -211,14 +212,27 @@ static void join_later_ranges(const lister *self, uint32_t step, growing_list *l
   source->fields = ef_arena_copy(self->arena, &field, sizeof field);
 }
 
+// Narrowed timelines mostly have few of the groups, so it clears only theirs.
+static ef_times *empty_times(const lister *self) {
+  ef_index_list only = self->timelines->only;
+  if (only.items == NULL) {
+    return EF_ZEROS(self->arena, ef_times, self->timelines->steps.count);
+  }
+  ef_times *times = EF_ARRAY(self->arena, ef_times, self->timelines->steps.count);
+  for (uint32_t i = 0; i < only.count; i++) {
+    times[only.items[i]] = (ef_times){0};
+  }
+  return times;
+}
+
 static ef_step_list list_several_sources(const lister *self, uint32_t step) {
   uint32_t group_count = self->timelines->steps.count;
   uint64_t range_count = 0;
   for (uint32_t i = 0; i < self->sources[step].count; i++) {
     range_count += self->sources[step].items[i]->ranges.count;
   }
-  growing_list list = {.times = EF_ZEROS(self->arena, ef_times, group_count),
-                       .sources = EF_ZEROS(self->arena, const ef_timeline_source *, group_count),
+  growing_list list = {.times = empty_times(self),
+                       .sources = EF_ARRAY(self->arena, const ef_timeline_source *, group_count),
                        .later = EF_ARRAY(self->arena, later_range, range_count)};
   for (uint32_t i = self->sources[step].count; i-- > 0;) {
     place_ranges(&list, self->sources[step].items[i]);
