@@ -99,6 +99,25 @@ test("a funnel that nobody enters has no rates, and a warning for a misspelt eve
   assert.match(report.warnings.join(), /step 1.*'z' never occurs/);
 });
 
+test("that warning names the step as the spec does", async () => {
+  const funnel = { steps: ["a", { event: "z", optional: true }, "b", "y"] };
+  const cases = [
+    [funnel, ["step 2", "step 4"]],
+    [{ analysis: "next", spec: funnel, step: 1 }, ["step 2", "step 4"]],
+    [{ analysis: "drivers", spec: funnel, step: 3 }, ["step 2", "step 4"]],
+    [{ analysis: "paths", anchor: { funnel, selection: { step: 1 } } }, ["step 2", "step 4"]],
+    [{ analysis: "paths", anchor: "z" }, ["anchor"]],
+    [{ analysis: "retention", start: "z", return: "y" }, ["start", "return"]],
+  ];
+  for (const [spec, names] of cases) {
+    const { warnings } = await shop.analyze(spec);
+    assert.deepEqual(
+      warnings.map((warning) => warning.split(":")[0]),
+      names,
+    );
+  }
+});
+
 test("a trend's days follow the zone's clocks when they change", async () => {
   const times = ["2026-03-28T22:59:59Z", "2026-03-28T23:00:00Z", "2026-03-29T21:59:59Z", "2026-03-29T22:00:00Z"];
   const dataset = await openCsv(`user_id,ts,event_name\n${times.map((time, i) => `${i},${time},a\n`).join("")}`);

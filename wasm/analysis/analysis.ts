@@ -51,6 +51,8 @@ export interface EngineSpec {
   users?: CohortExpression | { key: string };
   /** The answer depends on the dataset's newest time. */
   isAsOfNewestTime?: boolean;
+  /** As in QuerySource. */
+  stepNames?: readonly string[];
   /** Gives the bytes to make the fingerprint from, where that must stay what an earlier release made it. */
   identity?(users: ReleasedCohort | undefined): Uint8Array;
 }
@@ -139,6 +141,7 @@ function engineSource<Answer>(
   let identifiesCohort = false;
   return {
     cohort: cohort === undefined ? undefined : planCohort(cohort, { path: ["cohort"] }),
+    stepNames: spec.stepNames,
     async prepare(store, catalog, io) {
       const { snapshot, rowFilter } = catalog;
       if (spec.isAsOfNewestTime && !rowFilter) warnOfStrayTime(snapshot, io, spec.isInLibrary ? "report" : "funnel");

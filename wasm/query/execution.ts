@@ -11,7 +11,14 @@ import { type Catalog, otherInputs, type ShardWork, shardWork } from "./catalog.
 import { CohortFilter } from "./cohorts/filter.js";
 import { type Connection, nowOption } from "./connection.js";
 import { newJobRunner, type Reader } from "./host.js";
-import type { ClockOptions, QueryPlan, RunOptions, RunReport, Stats } from "./results.js";
+import {
+  type ClockOptions,
+  type QueryPlan,
+  type RunOptions,
+  type RunReport,
+  type Stats,
+  withStepNames,
+} from "./results.js";
 import type { QuerySource } from "./source.js";
 import type { PortableQuery } from "./thread-pool.js";
 
@@ -299,7 +306,12 @@ export class Execution<Answer = unknown> implements Reader {
     const ofAnswer = (answer as Partial<RunReport>).warnings ?? [];
     return {
       ...answer,
-      warnings: [...warnings, ...ofCohort, ...this.io.costs.warnings, ...ofAnswer],
+      warnings: [
+        ...withStepNames(warnings, this.#source.stepNames),
+        ...ofCohort,
+        ...this.io.costs.warnings,
+        ...ofAnswer,
+      ],
       stats: this.#stats(),
     };
   }

@@ -70,3 +70,8 @@ export interface ScanOptions extends RunOptions, ClockOptions {
   /** False reads the segments even where `precompute` has stored a state. */
   precomputed?: boolean;
 }
+
+/** The engine starts a warning about a step with "step" and its number. This puts the step's name there. */
+export function withStepNames(warnings: string[], names: readonly string[] = []): string[] {
+  return warnings.map((warning) => warning.replace(/^step (\d+)/, (own, number) => names[number - 1] ?? own));
+}

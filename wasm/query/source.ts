@@ -20,6 +20,8 @@ export interface QuerySource<Answer = unknown> {
   identifiesCohort?(): boolean;
   /** Without this, only the calling thread works on the query. */
   portable?: PortableQuery;
+  /** What warnings call each step. The default is "step 1" and so on. */
+  stepNames?: readonly string[];
   /** Reads what `make` needs of the dataset. It is called once, first. */
   prepare?(store: Store, catalog: Catalog, io: Io): Promise<void>;
   /** May be called many times, on any engine. */

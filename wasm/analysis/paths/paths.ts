@@ -90,7 +90,7 @@ function encode({ anchors, ...rules }: CheckedPaths): EngineSpec {
   const common = { name: "paths", isInLibrary: true };
   if ("step" in anchors) {
     const fields = { ...rules, ...anchors.range, anchor: encodeStep(anchors.step) };
-    return { ...common, fields, users: anchors.cohort };
+    return { ...common, fields, users: anchors.cohort, stepNames: ["anchor"] };
   }
   const part = partOf(anchors.funnel, anchors.selection);
   const { fields, users, isAsOfNewestTime } = encodeFunnel(anchors.funnel, part);

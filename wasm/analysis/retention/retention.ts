@@ -82,6 +82,7 @@ function encode({ cohort, ...spec }: CheckedRetention): EngineSpec {
     isInLibrary: true,
     fields: { ...spec, start: encodeStep(spec.start), return: spec.return && encodeStep(spec.return) },
     users: cohort,
+    stepNames: ["start", "return"],
     isAsOfNewestTime: spec.asOf === undefined,
   };
 }

@@ -11,6 +11,7 @@ import type { Catalog, ShardWork } from "../catalog.js";
 import type { ByteCache } from "../connection.js";
 import { findUserIds, keysByShard, NO_USER } from "../dictionary.js";
 import type { Reader } from "../host.js";
+import { withStepNames } from "../results.js";
 import { notFilterable } from "../row-filter.js";
 import { findMembers, type Members, noMembers, partOf, readMemberIds, readMembers } from "./parts.js";
 
@@ -154,7 +155,7 @@ export class CohortFilter {
   /** What the second queries noticed in the shards that they scanned. They are of no more use afterwards. */
   finish(): string[] {
     return this.computed.flatMap(({ behaviour, query }) => {
-      return query.finish().warnings.map((warning) => warning.replace(/^step 1/, behaviour.name));
+      return withStepNames(query.finish().warnings, [behaviour.name]);
     });
   }
 
