@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
   ef_times *times;
   const ef_timeline_source **sources; // set only for the groups that have times
-  later_range *later; // the last comes first
+  later_range *later;                 // the last comes first
   uint32_t later_count;
 } growing_list;
 

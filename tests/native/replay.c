@@ -146,6 +146,15 @@ static ef_column column_of(value fields) {
   return column;
 }
 
+static const ef_row_filter *row_filter_of(value fields) {
+  if (fields.count == 0) return NULL;
+  ef_row_filter *filter = allocate(1, sizeof *filter);
+  filter->condition = take_bytes(&fields);
+  filter->parameters = take_bytes(&fields);
+  check_rest_is_empty(fields, "ef_row_filter");
+  return filter;
+}
+
 static ef_schema schema_of(value fields) {
   value array = take(&fields);
   uint32_t count = take_number(&fields);
@@ -157,6 +166,9 @@ static ef_schema schema_of(value fields) {
   schema.event_column = take_number(&fields);
   schema.shard_count = take_number(&fields);
   schema.partition = take_number(&fields);
+  CHECK_EQUAL(take(&fields).count, 0); // the profile table is not replayed
+  schema.column_edits = take_number(&fields);
+  schema.row_filter = row_filter_of(take(&fields));
   check_rest_is_empty(fields, "ef_schema");
   return schema;
 }

@@ -16,12 +16,13 @@ test("it opens on a guessed funnel with the API's numbers, in the reader's local
   const [rate, loss] = await page.locator(".figures > div").allTextContents();
   assert.ok(rate.includes(conversion.toLocaleString("de-DE", { style: "percent", minimumFractionDigits: 1 })), rate);
   assert.ok(loss.includes(`${steps[0].dropped} dropped before add_to_cart`), loss);
-  assert.match(await page.locator("footer").textContent(), /\d ms · .*B read.*Newest event 30\. Jan\. 2026/);
+  assert.match(await page.locator("footer").textContent(), /\d ms · .*Newest event 30\. Jan\. 2026/);
 });
 
 test("each control of the builder reaches the URL and the counts, and Back undoes it", async (t) => {
   const page = await visit(t, { spec: { steps: ["page_view", "add_to_cart"] } });
   const first = await countsOn(page);
+  assert.match(await page.locator("footer").textContent(), /\d ms · .*B read in/);
   const isClosed = () => page.locator(":popover-open").waitFor({ state: "detached" });
 
   await button(page, /^Event of step 1/).click();

@@ -68,13 +68,13 @@ test("hostile names stay text in the page, in SQL, in a shell, in markup and in 
   assert.deepEqual(JSON.parse(embedded), spec);
 
   for (const view of ["trend", "time", "next", "sql"]) {
-    await follow(page, { spec, view });
+    await follow(page, { src: host.url, spec, view });
     await settled(page);
     await holdsNoMarkup();
   }
   assert.deepEqual(await page.locator("td").allTextContents(), ["6", "4", "2"]);
 
-  await follow(page, { spec, people: { step: 3 } });
+  await follow(page, { src: host.url, spec, people: { step: 3 } });
   assert.match(await downloadedBy(page, button(page.getByRole("dialog"), "CSV")), /\n'=<i id=made>2,/);
   await button(page, keyOf(2)).click();
   await page.getByText("Reached 3 of 3 steps").waitFor();
