@@ -52,6 +52,10 @@ ef_stored_column *ef_head_column(const ef_segment_head *head, uint32_t column) {
 }
 
 const ef_run_column *ef_run_head_column(const ef_run_head *run, uint32_t column) {
+  // A scan tests a column of every run, and a search would miss the CPU's cache several times in each.
+  if (column < 64 && (run->low_columns >> column & 1) != 0) {
+    return &run->columns[ef_count_bits(run->low_columns << (63 - column)) - 1];
+  }
   return find_by_key(run->columns, run->column_count, sizeof *run->columns, column);
 }
 
@@ -129,6 +133,7 @@ static void parse_run(head_parser *parser, ef_run_head *run) {
   run->columns = columns;
   for (uint32_t i = 0; i < run->column_count && !cursor->spoiled; i++) {
     columns[i].column = ef_get_bounded(cursor, EF_MAX_COLUMNS);
+    if (columns[i].column < 64) run->low_columns |= UINT64_C(1) << columns[i].column;
     parse_run_column(parser, run, &columns[i]);
     ef_expect(cursor, i == 0 || columns[i - 1].column < columns[i].column);
   }

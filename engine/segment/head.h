@@ -46,6 +46,8 @@ typedef struct {
   ef_extent positions;
   uint32_t column_count;
   const ef_run_column *columns;
+  // A bit for each of those whose index in the schema is below 64, or 0. Whoever changes `columns` must keep it so.
+  uint64_t low_columns;
 } ef_run_head;
 
 typedef struct {

@@ -83,6 +83,7 @@ bool ef_merged_run_want(ef_merged_run *merged, ef_segment *segment, const ef_ind
     merged->head.counts = (ef_extent){0};
     merged->head.columns = times;
     merged->head.column_count = 1;
+    merged->head.low_columns = 0;
     take_from_cache(merged, schema->user_column);
   }
   for (uint32_t i = 0; i < columns->count; i++) {

@@ -102,6 +102,7 @@ static void add_to_run(ef_run_head *run, const run_column_list *added, ef_arena 
     bool is_own =
         other == added->count || (own < run->column_count && run->columns[own].column < added->items[other].column);
     *next = is_own ? run->columns[own++] : added->items[other++];
+    if (next->column < 64) run->low_columns |= UINT64_C(1) << next->column;
   }
   run->columns = merged;
   run->column_count += added->count;
@@ -121,7 +122,7 @@ bool ef_segment_read_columns(ef_segment *segment) {
     }
   }
   for (uint32_t run = 0; run < head->run_count; run++) {
-    add_to_run((ef_run_head *)&head->runs[run], &added[run], segment->loader->arena);
+    if (added[run].count > 0) add_to_run((ef_run_head *)&head->runs[run], &added[run], segment->loader->arena);
   }
   segment->column_heads = NULL;
   ef_arena_clear(&scratch);
