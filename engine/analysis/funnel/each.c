@@ -214,6 +214,21 @@ static void number_new_texts(ef_tally *tally, ef_numbered_texts *dictionary, con
   for (uint32_t i = 0; i < count; i++) numbers[codes[i]] = keys[i] + 1;
 }
 
+// Sets the labels from `row` on for as long as their texts have numbers, and returns where it stopped.
+static __attribute__((noinline)) uint32_t take_known_labels(const ef_timeline_source *source, uint32_t row,
+                                                            uint32_t null_key, uint32_t *restrict labels) {
+  const ef_cell *cells = source->fields[0].cells;
+  const ef_text *texts = source->texts->texts;
+  const uint32_t *numbers = source->texts->numbers;
+#pragma clang loop unroll_count(4)
+  for (uint32_t rows = ef_row_groups_rows(&source->ranges); row < rows; row++) {
+    uint32_t number = cells[row].text != NULL ? numbers[cells[row].text - texts] : null_key + 1;
+    if (number == 0) break;
+    labels[row] = number - 1;
+  }
+  return row;
+}
+
 // The key of each row's first field.
 static const uint32_t *label_rows(ef_tally *tally, const ef_timeline_source *source, ef_arena *arena) {
   uint32_t rows = ef_row_groups_rows(&source->ranges);
@@ -222,13 +237,9 @@ static const uint32_t *label_rows(ef_tally *tally, const ef_timeline_source *sou
   if (source->texts == NULL || ef_vector_is_constant(&values)) {
     return memcpy(labels, ef_tally_add_keys(tally, &values, rows, arena), rows * sizeof *labels);
   }
-  number_new_texts(tally, source->texts, values.cells, rows, arena);
   uint32_t null_key = values.nulls != NULL ? ef_tally_add_key(tally, &EF_NULL) : 0;
-  const ef_text *texts = source->texts->texts;
-  const uint32_t *numbers = source->texts->numbers;
-  for (uint32_t row = 0; row < rows; row++) {
-    const ef_text *text = values.cells[row].text;
-    labels[row] = text != NULL ? numbers[text - texts] - 1 : null_key;
+  for (uint32_t row = 0; (row = take_known_labels(source, row, null_key, labels)) < rows;) {
+    number_new_texts(tally, source->texts, values.cells + row, rows - row, arena);
   }
   return labels;
 }
