@@ -149,6 +149,28 @@ test("a comparison of periods has as many days on each side, and ends on the dat
   });
 });
 
+test("an open range ends at asOf, in its words and in the periods that are compared", async () => {
+  await withMarch(async (dataset) => {
+    const info = await dataset.info();
+    const words = (dates) => page.describeRange(dates, info).replace(/\s/g, " ");
+    assert.equal(words({ asOf: "2020-03-11" }), "Mar 1 – 10, 2020");
+    assert.equal(words({ asOf: "2020-03-10 23:59:59.999" }), "Mar 1 – 10, 2020");
+    assert.equal(words({ asOf: "2021-01-01" }), "Mar 1 – 31, 2020");
+    assert.equal(words({ asOf: "2020-03-11", from: "-7d" }), "Mar 4 – 10, 2020");
+    assert.equal(words({ asOf: "2020-05-11", from: "-7d" }), "May 4 – 10, 2020");
+
+    for (const [from, days] of [
+      [undefined, 5],
+      ["2020-03-08", 3],
+    ]) {
+      const { funnel, compare } = page.withPeriodBefore(funnelOf({ steps: ["a"], from, asOf: "2020-03-11" }), info);
+      for (const side of [funnel, { ...funnel, from: compare.from, to: compare.to }]) {
+        assert.equal((await dataset.funnel(toSpec(side))).steps[0].count, days);
+      }
+    }
+  });
+});
+
 test("another analysis takes nothing from a comparison's side A, and gives its scope to both sides", async () => {
   await withMarch(async (dataset) => {
     const info = await dataset.info();

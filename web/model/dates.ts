@@ -55,7 +55,7 @@ export function timeBack(time: TimeValue): string | undefined {
   return isRelative ? time.slice(1) : undefined;
 }
 
-/** An open end is the data's first or last whole day. Undefined if the times are not dates. */
+/** An open end is the data's first or last whole day, unless `asOf` ends it. Undefined if the times are not dates. */
 export function boundsOf(dates: Dates, info: DatasetInfo): Bounds | undefined {
   if (info.minTime === null || info.maxTime === null) return undefined;
   const { from, to } = dates;
@@ -72,8 +72,19 @@ export function boundsOf(dates: Dates, info: DatasetInfo): Bounds | undefined {
     return isShown(ms) ? instantMs(addDays(dayOf(ms, zone), daysLater), zone) : Number.NaN;
   }
 
+  function openEnd(maxTime: Ticks): number {
+    const ofData = midnight(maxTime, 1);
+    if (dates.asOf === undefined) return ofData;
+    const asOf = newestMs(dates, info);
+    // `asOf` is included, so the last tick of a day leaves that day whole.
+    const next = asOf + toMs(1, unit);
+    const end = isShown(next) && isMidnight(next, zone) ? next : asOf;
+    // A range that counts back from `asOf` keeps its length, wherever the data ends.
+    return timeBack(from) ? end : Math.min(end, ofData);
+  }
+
   const start = from === undefined ? midnight(info.minTime, 0) : read(from);
-  const end = to === undefined ? midnight(info.maxTime, 1) : read(to);
+  const end = to === undefined ? openEnd(info.maxTime) : read(to);
   return isShown(start) && isShown(end) ? { start, end } : undefined;
 }
 
@@ -91,7 +102,8 @@ export function newestMs(dates: Dates, info: DatasetInfo): number {
 export function describeRange(dates: Dates, info: DatasetInfo): string {
   const { from, to } = dates;
   const [fromBack, toBack] = [from, to].map((time) => {
-    const back = timeBack(time);
+    // Counted back from `asOf`, the days are fixed and are not the data's last.
+    const back = dates.asOf === undefined ? timeBack(time) : undefined;
     return back && describeDuration(back, unitOf(info));
   });
   if (fromBack && to === undefined) {
