@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { answerTable, toCsv } from "edgefunnel";
+import { fragment } from "../support/browser.mjs";
 import * as web from "./support.mjs";
 
 const { apiCounts, button, countsOn, dataset, downloadedBy, follow, SPEC, STEPS, settled, tableIn, visit } = web;
@@ -94,6 +95,40 @@ test("a drill agrees with its row, and the way back finds the table as it was le
   assert.equal(await page.getByTitle(/^Drill into/).count(), 0);
   const [[, entered]] = await tableIn(page);
   assert.equal(await totalBehind(page, page.locator("tbody .count").first()), entered);
+});
+
+test("a table edits the funnel once for a double click, and never when it is of an older funnel", async (t) => {
+  const page = await visit(t, { spec: SPEC, view: "next" });
+  const stepCount = async () => (await web.specOf(page)).steps.length;
+  const add = button(page, /^Add .* as step/).first();
+  await settled(page);
+  await add.hover();
+  // The next table is there by the second click.
+  for (const clickCount of [1, 2]) {
+    await page.mouse.down({ clickCount });
+    await page.mouse.up({ clickCount });
+    await settled(page);
+  }
+  assert.equal(await stepCount(), STEPS.length + 1);
+
+  /** Presses before the edit can have been counted. */
+  async function pressAfterEdit(target, fields) {
+    await settled(page);
+    await target.evaluate((element, hash) => {
+      history.pushState(null, "", hash);
+      dispatchEvent(new Event("hashchange"));
+      queueMicrotask(() => element.click());
+    }, fragment(fields));
+    await settled(page);
+  }
+
+  await pressAfterEdit(add, { spec: SPEC, view: "next", step: 3 });
+  assert.equal(await stepCount(), STEPS.length);
+
+  const spec = { ...SPEC, breakdown: "device" };
+  await follow(page, { spec });
+  await pressAfterEdit(page.getByTitle(/^Drill into/).first(), { spec: { ...spec, order: "any" } });
+  assert.equal(await web.fieldOf(page, "drill"), null);
 });
 
 test("every view shows the breakdown and the drill, or says that it does not", async (t) => {

@@ -1,5 +1,6 @@
 import { type IconNode, X } from "lucide";
 import { Icon } from "./icon.js";
+import { ignoreRepeatedClicks } from "./repeated-clicks.js";
 
 interface Props {
   /** Such as "Remove step 2". */
@@ -29,20 +30,6 @@ export function RemoveButton({ label, of = X, onRemove }: Props) {
       <Icon of={of} />
     </button>
   );
-}
-
-/** The second click of a double click would land on whatever has moved under the pointer. */
-function ignoreRepeatedClicks(): void {
-  addEventListener("click", stopIfRepeated, { capture: true });
-}
-
-function stopIfRepeated(event: MouseEvent): void {
-  if (event.detail > 1) {
-    event.preventDefault();
-    event.stopPropagation();
-  } else {
-    removeEventListener("click", stopIfRepeated, { capture: true });
-  }
 }
 
 /** Returns a function that focuses the control at the item's place, in the nearest box around it that is left. */

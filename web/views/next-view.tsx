@@ -1,5 +1,6 @@
 import { answerTable, type NextEvent, type Scalar, toJson, type UserSelection } from "edgefunnel";
 import { ListPlus } from "lucide";
+import { useContext } from "preact/hooks";
 import { breakdownName } from "../model/breakdown.js";
 import { nextQuery, stepOfNext } from "../model/chart-queries.js";
 import { formatCount, formatRate } from "../model/format.js";
@@ -14,8 +15,9 @@ import { useRemembered } from "../state/coming-back.js";
 import { useAnswer, useDataset } from "../state/dataset.js";
 import { CsvButton } from "../ui/csv-button.js";
 import { IconButton } from "../ui/icon.js";
-import { Loaded } from "../ui/loaded.js";
+import { IsFinal, Loaded } from "../ui/loaded.js";
 import { Name } from "../ui/name.js";
+import { ignoreRepeatedClicks } from "../ui/repeated-clicks.js";
 import { Scroller } from "../ui/scroller.js";
 import { Select } from "../ui/select.js";
 import { Count, Figure } from "./count.js";
@@ -32,8 +34,12 @@ export function NextView({ chart, sides, results }: { chart: FunnelChart; sides:
   const { funnel } = chart;
   const step = stepOfNext(chart);
   const options = requiredSteps(funnel).map((number) => [number, `${number}. ${stepTitle(funnel, number)}`] as const);
-  const addStep = (event: Scalar) =>
+
+  function addStep(event: Scalar): void {
+    ignoreRepeatedClicks();
     change?.({ ...insertStep(chart, step, { event: [event] }).changes, step: step + 1 });
+  }
+
   return (
     <>
       <div class="card-head">
@@ -142,6 +148,8 @@ function NextRow({
   const { kind, event, converted, pending, dropped } = next;
   const total = converted + pending + dropped;
   const canAdd = useChangeChart() && side.funnel.steps.length < MAX_STEPS;
+  // An old table is of another step than the one that the event would be put after.
+  const isFinal = useContext(IsFinal);
   const having = (count: number, selection: UserSelection) => {
     return { side, selection: { ...selection, next: { kind, event, after: step } }, count };
   };
@@ -156,7 +164,11 @@ function NextRow({
         <div class="row">
           <Name>{nextName(next)}</Name>
           {event !== null && canAdd && (
-            <IconButton of={ListPlus} label={`Add ${event} as step ${step + 1}`} onClick={() => addStep(event)} />
+            <IconButton
+              of={ListPlus}
+              label={`Add ${event} as step ${step + 1}`}
+              onClick={() => isFinal && addStep(event)}
+            />
           )}
         </div>
       </th>

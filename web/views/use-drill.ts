@@ -1,11 +1,13 @@
 import { type BucketKey, type BucketValue, toJson } from "edgefunnel";
 import { breakdownName } from "../model/breakdown.js";
 import { canFilterBy, drillOf, whyNoDrill } from "../model/drill.js";
-import type { FunnelChart } from "../model/funnel-chart.js";
+import { toSpec } from "../model/funnel.js";
+import { type FunnelChart, sidesShown } from "../model/funnel-chart.js";
 import type { Side } from "../model/sides.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { usePlace } from "../state/coming-back.js";
 import { useDataset } from "../state/dataset.js";
+import { ignoreRepeatedClicks } from "../ui/repeated-clicks.js";
 import { focusMain } from "../ui/use-focus.js";
 
 /** The props of a button that drills into one value. */
@@ -24,14 +26,20 @@ export function useDrill(chart: FunnelChart, { letter, funnel }: Side) {
   const { root, leave } = usePlace<HTMLDivElement>(toJson(["drill", view, letter, trail, breakdownName(breakdown)]));
   const canDrill = change && !whyNoDrill(funnel, info);
 
+  /** An old table stays until an edit is counted, and a drill into the new funnel would not agree with its rows. */
+  function isCurrent(): boolean {
+    const shown = toJson(toSpec(funnel));
+    return sidesShown(chart, info).some((side) => toJson(toSpec(side.funnel)) === shown);
+  }
+
   /** Undefined where a drill would not give the row's numbers. */
   function drillProps({ kind, value }: BucketKey<BucketValue>): DrillProps | undefined {
     if (!canDrill || kind !== "value" || !canFilterBy(value)) return undefined;
     const id = toJson(value);
 
     function onClick(): void {
-      // The old table stays until the drill is counted, and may be pressed again.
-      if (!chart.funnel.breakdown) return;
+      if (!chart.funnel.breakdown || !isCurrent()) return;
+      ignoreRepeatedClicks();
       leave(id);
       const drill = drillOf({ ...breakdown, attribution: chart.funnel.breakdown.attribution }, value);
       change?.({ funnel: { ...chart.funnel, breakdown: undefined }, drill: [...trail, drill] });

@@ -8,6 +8,7 @@ import { nounOf, type SideResult } from "../model/sides.js";
 import { useChangeChart } from "../state/change-chart.js";
 import { useAnswer, useDataset } from "../state/dataset.js";
 import { Icon } from "../ui/icon.js";
+import { ignoreRepeatedClicks } from "../ui/repeated-clicks.js";
 import { SideName } from "./side-mark.js";
 
 /** Says why a step is empty, and offers to lift the rules that are to blame. */
@@ -26,6 +27,11 @@ export function ZeroNote({ chart, result, step }: { chart: FunnelChart; result: 
   const canLift = rules.length > 0 && side && toJson(toSpec(side.funnel)) === toJson(toSpec(without(rules, funnel)));
   const noun = nounOf(funnel);
 
+  function lift(): void {
+    ignoreRepeatedClicks();
+    change?.({ funnel: lifted });
+  }
+
   return (
     <div class="notice" role="status">
       <Icon of={Info} />
@@ -37,7 +43,7 @@ export function ZeroNote({ chart, result, step }: { chart: FunnelChart; result: 
         <p class="message">{cause.isRunning ? "Looking for the reason…" : message}</p>
       </div>
       {change && canLift && (
-        <button type="button" class="button" onClick={() => change({ funnel: lifted })}>
+        <button type="button" class="button" onClick={lift}>
           {rules.length === 1 ? "Remove that rule" : "Remove those rules"}
         </button>
       )}
