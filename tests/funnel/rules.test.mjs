@@ -165,7 +165,7 @@ const REASONS = [
     "a@0:x c@99",
     { breakdown: { column: "city", attribution: "each" } },
     { selection: { step: 1, bucket: { kind: "value", value: "y" } } },
-    "a happened, but with another value than this bucket's",
+    "a happened, but with another value than the one asked about",
   ],
 ];
 

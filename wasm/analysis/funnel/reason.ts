@@ -99,7 +99,7 @@ function whyBarred(story: Story, row: Row, wanted: number[], came: string, subje
   if (steps[step - 1]?.firstTime && (!isFirst || !story.isOfValue)) {
     return finding("not_first_time", "not for the first time");
   }
-  return finding("other_value", "with another value than this bucket's");
+  return finding("other_value", "with another value than the one asked about");
 }
 
 // ---- Those whose chain stops early ----
