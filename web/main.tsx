@@ -1,4 +1,7 @@
 import { render } from "preact";
 import { App } from "./shell/app.js";
+import { keepFocusIn } from "./ui/use-kept-focus.js";
 
-render(<App />, document.body.appendChild(document.createElement("div")));
+const root = document.body.appendChild(document.createElement("div"));
+keepFocusIn(root);
+render(<App />, root);

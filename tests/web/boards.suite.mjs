@@ -65,7 +65,13 @@ async function choose(page, menu, choice) {
 
 async function saveAs(page, name) {
   await button(page, "Save to a board").click();
-  await page.getByLabel("Chart name").fill(name);
+  await typeName(page, name);
+}
+
+/** The dialog's box has the focus, and what is typed replaces the name in it. */
+async function typeName(page, name) {
+  await page.locator("dialog input:focus").waitFor();
+  await page.keyboard.type(name);
   await page.keyboard.press("Enter");
 }
 
@@ -184,8 +190,7 @@ test("charts are renamed, moved and removed one at a time, and a removal is undo
   const page = await visit(t, { board: "team" }, { url });
   await card(page, "Later").getByRole("alert").waitFor();
   await choose(page, "B", "Rename…");
-  await page.getByLabel("Name", { exact: true }).fill("<b>B</b>");
-  await page.keyboard.press("Enter");
+  await typeName(page, "<b>B</b>");
   await showsCharts(page, ["A", "<b>B</b>", "C", "Later"]);
   await button(page, "Move A").press("ArrowRight");
   await showsCharts(page, ["<b>B</b>", "A", "C", "Later"]);
@@ -209,6 +214,21 @@ test("charts are renamed, moved and removed one at a time, and a removal is undo
   await button(page, "Undo").click();
   await card(page, "A").waitFor();
   assert.deepEqual(await stored(), before);
+});
+
+test("the focus stays in the page when the button that was pressed goes", async (t) => {
+  await startWith({ A: SEARCH }, { timeZone: "Asia/Tokyo" });
+  const page = await visit(t, { spec: SPEC }, { url });
+  await saveAs(page, "B");
+  await button(page, "Open the board").press("Enter");
+  await page.locator("main.board:focus .board-head").waitFor();
+  await button(page, "Use each chart's own dates").press("Enter");
+  await page.locator(".scope-bar:focus-within").waitFor();
+  await button(page, "Save for everyone").press("Enter");
+  await page.getByText("Saved the dates and filters").waitFor();
+  await page.locator(".scope-bar:focus-within").waitFor();
+  await link(page, "A").press("Enter");
+  await page.locator("main.results:focus").waitFor();
 });
 
 test("a colleague's change shows without a reload, and saving back never overwrites one unasked", async (t) => {

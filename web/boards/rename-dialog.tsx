@@ -20,7 +20,7 @@ export function RenameDialog({ title, name, save, close }: Props) {
     saving.run(() => save({ set: { name: typed }, expect: { name: seen.current } }).then(close));
   return (
     <Dialog kind="modal" title={title} onClose={close}>
-      <TextForm label="Name" action="Rename" initial={name} takesFocus onSubmit={submit} />
+      <TextForm label="Name" action="Rename" initial={name} takesFocus selects onSubmit={submit} />
       <SaveProblem of={saving} />
     </Dialog>
   );

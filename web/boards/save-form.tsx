@@ -47,7 +47,7 @@ function Fields({ boards, chart, onSaved }: { boards: Boards; chart: Chart; onSa
   // The same for every try, so one that failed only in its answer is not made twice.
   const [id] = useState(newId);
   const saving = useSaving();
-  const nameBox = useFocus<HTMLInputElement>();
+  const nameBox = useFocus<HTMLInputElement>(true, { selects: true });
 
   const places = boards.placesToSave;
   const usable = [chosen, boards.lastUsed, boards.in(places[0] ?? "browser").boards[0]?.id]

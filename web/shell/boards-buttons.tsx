@@ -8,13 +8,19 @@ import { datasetPart, route } from "../state/route.js";
 import { Dialog } from "../ui/dialog.js";
 import { Icon } from "../ui/icon.js";
 import { lazy } from "../ui/lazy.js";
+import { Skeleton } from "../ui/loaded.js";
 import { Popover } from "../ui/popover.js";
 
 const LOADING = <p class="hint loading">Loading…</p>;
+const LOADING_BOARD = (
+  <main class="board">
+    <Skeleton />
+  </main>
+);
 
 const BoardList = lazy(() => import("../boards/board-list.js"), "BoardList", LOADING);
 const SaveForm = lazy(() => import("../boards/save-form.js"), "SaveForm", LOADING);
-export const BoardPage = lazy(() => import("../boards/board-page.js"), "BoardPage");
+export const BoardPage = lazy(() => import("../boards/board-page.js"), "BoardPage", LOADING_BOARD);
 export const EditingBar = lazy(() => import("../boards/editing-bar.js"), "EditingBar", null);
 
 export function BoardsMenu() {

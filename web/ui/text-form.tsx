@@ -10,6 +10,8 @@ interface Props {
   type?: "text" | "password";
   isOptional?: boolean;
   takesFocus?: boolean;
+  /** The initial text is selected as the box takes the focus. */
+  selects?: boolean;
   /** Says what is wrong with a text, which is then not submitted. */
   check?(text: string): string | undefined | Promise<string | undefined>;
   onSubmit(text: string): void;
@@ -17,12 +19,12 @@ interface Props {
 
 /** One line of text and a button. */
 export function TextForm(props: Props) {
-  const { label, action, initial = "", placeholder, type, isOptional, takesFocus, check, onSubmit } = props;
+  const { label, action, initial = "", placeholder, type, isOptional, takesFocus, selects, check, onSubmit } = props;
   const id = useId();
   const [text, setText] = useState(initial);
   const [refusal, setRefusal] = useState<{ text: string; problem: string }>();
   const problem = refusal?.text === text ? refusal.problem : undefined;
-  const input = useFocus<HTMLInputElement>(takesFocus === true);
+  const input = useFocus<HTMLInputElement>(takesFocus === true, { selects });
 
   async function submit(event: Event): Promise<void> {
     event.preventDefault();

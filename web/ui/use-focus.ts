@@ -1,10 +1,15 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 
-/** A ref whose element takes the focus when it appears. */
-export function useFocus<Target extends HTMLElement>(isWanted = true) {
+/** A ref whose element takes the focus when it appears. With `selects`, typing replaces a box's text. */
+export function useFocus<Target extends HTMLElement>(isWanted = true, { selects = false } = {}) {
   const target = useRef<Target>(null);
   useLayoutEffect(() => {
-    if (isWanted) target.current?.focus({ preventScroll: true });
+    const element = target.current;
+    if (!isWanted || !element) return;
+    // A dialog opens after its content's effects, and would give the focus to its Close button.
+    element.autofocus = element.closest("dialog:not([open])") !== null;
+    element.focus({ preventScroll: true });
+    if (selects && element instanceof HTMLInputElement) element.select();
   }, []);
   return target;
 }

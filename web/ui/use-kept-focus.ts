@@ -1,34 +1,37 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 
-/**
- * A ref for an element whose buttons may go when they are pressed, such as "Show more". The focus then stays at the
- * nearest box around the button that is left, and does not fall to the page.
- */
+/** A ref for an element in which the focus is kept. */
 export function useKeptFocus<Root extends HTMLElement>() {
   const root = useRef<Root>(null);
-  useLayoutEffect(() => {
-    const element = root.current as Root;
-    /** The control that last had the focus, and the boxes around it. */
-    let path: HTMLElement[] = [];
-
-    function remember(event: FocusEvent): void {
-      // A remove button passes the focus on by itself.
-      path = (event.target as Element).matches(".remove") ? [] : (event.composedPath() as HTMLElement[]);
-    }
-
-    function keep(): void {
-      if (path[0]?.isConnected !== false) return;
-      const box = path.find(({ isConnected }) => isConnected);
-      path = [];
-      if (!box || document.activeElement !== document.body) return;
-      if (!box.hasAttribute("tabindex")) box.tabIndex = -1;
-      box.focus({ preventScroll: true });
-    }
-
-    const observer = new MutationObserver(keep);
-    observer.observe(element, { childList: true, subtree: true });
-    element.addEventListener("focusin", remember);
-    return () => observer.disconnect();
-  }, []);
+  useLayoutEffect(() => keepFocusIn(root.current as Root), []);
   return root;
+}
+
+/**
+ * Buttons may go when they are pressed, such as "Show more". The focus then stays at the nearest box around the button
+ * that is left, or moves to the next screen, and does not fall to the page. Returns a function that stops it.
+ */
+export function keepFocusIn(root: HTMLElement): () => void {
+  /** The control that last had the focus, and the boxes around it. */
+  let path: HTMLElement[] = [];
+
+  function remember(event: FocusEvent): void {
+    // A remove button passes the focus on by itself.
+    path = (event.target as Element).matches(".remove") ? [] : (event.composedPath() as HTMLElement[]);
+  }
+
+  function keep(): void {
+    if (path[0]?.isConnected !== false) return;
+    const nearest = path.find((box) => box.isConnected && box.checkVisibility());
+    const box = nearest?.querySelector("main") ?? nearest;
+    path = [];
+    if (!box || document.activeElement !== document.body) return;
+    if (!box.hasAttribute("tabindex")) box.tabIndex = -1;
+    box.focus({ preventScroll: true });
+  }
+
+  const observer = new MutationObserver(keep);
+  observer.observe(root, { childList: true, subtree: true });
+  root.addEventListener("focusin", remember);
+  return () => observer.disconnect();
 }
