@@ -91,3 +91,14 @@ test("a chart whose library failed to load is tried again without losing a dropp
   await button(page, "Try again").click();
   await page.locator("canvas").first().waitFor();
 });
+
+test("a list of users whose code could not be fetched opens once the host is back", async (t) => {
+  const page = await newPage(t);
+  await page.clock.install();
+  await page.goto(server.url + fragment({ spec: SPEC }));
+  await countsOn(page);
+  await page.route("**/people-drawer-*", (route) => route.abort(), { times: 1 });
+  await page.locator(".reached-count button.count").last().click();
+  await page.getByText("A part of the dashboard could not be fetched").waitFor();
+  await passTimeUntil(page, page.locator("dialog tbody tr"));
+});

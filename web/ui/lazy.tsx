@@ -1,3 +1,4 @@
+import { EdgefunnelError } from "edgefunnel";
 import type { ComponentChildren, ComponentType } from "preact";
 import { useTask } from "../state/use-task.js";
 import { Failure } from "./failure.js";
@@ -5,7 +6,7 @@ import { Skeleton } from "./loaded.js";
 
 /**
  * A component whose code is fetched when it is first shown: `lazy(() => import("./x.js"), "X")`. If that fails,
- * "Try again" fetches it again without a reload, which would lose a dropped file.
+ * it is fetched again, now and then or by "Try again", without a reload, which would lose a dropped file.
  */
 export function lazy<Name extends string, Props extends object>(
   load: () => Promise<Record<Name, ComponentType<Props>>>,
@@ -14,10 +15,11 @@ export function lazy<Name extends string, Props extends object>(
 ): ComponentType<Props> {
   const loadOnce = retryable(load);
   let Loaded: ComponentType<Props> | undefined;
+  async function fetchCode(): Promise<void> {
+    Loaded ??= (await loadOnce())[name];
+  }
   return function Lazy(props) {
-    const task = useTask("", async () => {
-      Loaded ??= (await loadOnce())[name];
-    });
+    const task = useTask("", fetchCode, { recovers: true });
     if (Loaded) return <Loaded {...props} />;
     return task.error ? <Failure error={task.error} retry={task.retry} /> : placeholder;
   };
@@ -40,7 +42,7 @@ export function retryable<Module>(load: () => Promise<Module>): () => Promise<Mo
       loading = undefined;
       failures += 1;
       const advice = failures > 1 ? "If the dashboard was updated meanwhile, reload the page." : "";
-      throw new Error(`A part of the dashboard could not be fetched. ${advice}`.trim(), { cause });
+      throw new EdgefunnelError("store", `A part of the dashboard could not be fetched. ${advice}`.trim(), { cause });
     }
   }
 
