@@ -47,6 +47,27 @@ for (const [colorScheme, width] of [
   });
 }
 
+test("a picker at the foot of the window opens upwards, where its list has room", async (t) => {
+  const page = await visit(t, { spec: SPEC });
+  await settled(page);
+  const add = button(page, "Add step");
+  const { y, height } = await add.boundingBox();
+  await page.setViewportSize({ width: 1280, height: Math.round(y + height + 200) });
+  await add.click();
+  await page.getByRole("option").first().waitFor();
+  assert.ok((await page.locator(":popover-open").boundingBox()).y < y);
+});
+
+test("on a phone, a timeline's links are large enough for a finger", async (t) => {
+  const page = await visit(t, { spec: SPEC }, { viewport: { width: 390, height: 800 }, hasTouch: true });
+  await page.locator(".reached-count button.count").last().click();
+  await page.locator("dialog [data-place]").first().click();
+  await page.locator(".verdict").waitFor();
+  const links = page.locator("dialog .link:visible");
+  const heights = await links.evaluateAll((all) => all.map(({ offsetHeight }) => offsetHeight));
+  assert.ok(heights.length > 0 && heights.every((height) => height >= 44), String(heights));
+});
+
 test("the keyboard alone changes a step and opens its users, and the focus comes back each time", async (t) => {
   const page = await visit(t, { spec: SPEC });
   const focused = () => page.evaluate(() => document.activeElement.getAttribute("title"));

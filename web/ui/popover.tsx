@@ -16,6 +16,8 @@ interface Props {
 }
 
 const MARGIN = 8;
+/** The height in pixels that a picker needs to be of use. */
+const ROOMY = 260;
 
 /** A button that opens a panel. The browser closes it on Escape or a click outside, and gives the focus back. */
 export function Popover({ trigger, title, label, class: className, place, children }: Props) {
@@ -76,8 +78,11 @@ function keepBeside(button: HTMLElement, panel: HTMLElement): () => void {
     apply: ({ availableHeight }) => panel.style.setProperty("max-height", `${availableHeight}px`),
   });
   const middleware = [offset(6), flip({ padding: MARGIN }), shift({ padding: MARGIN }), fit];
+  // A list is short until its choices arrive. It would fit under a low button, and then have no room to grow.
+  const { top, bottom } = button.getBoundingClientRect();
+  const placement = innerHeight - bottom < Math.min(ROOMY, top) ? "top-start" : "bottom-start";
   return autoUpdate(button, panel, async () => {
-    const { x, y } = await computePosition(button, panel, { strategy: "fixed", placement: "bottom-start", middleware });
+    const { x, y } = await computePosition(button, panel, { strategy: "fixed", placement, middleware });
     Object.assign(panel.style, { left: `${x}px`, top: `${y}px` });
   });
 }
