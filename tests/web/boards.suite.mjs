@@ -185,6 +185,18 @@ test("a board's dates and filter count on each chart, are named there, and stay 
   assert.deepEqual(await countsOn(card(page, "Checkout")), await apiCounts({ ...SPEC, where }));
 });
 
+test("a colleague's filter is shown before it can be overwritten", async (t) => {
+  await startWith({ A: SEARCH });
+  const [own, other] = ["device = 'tablet'", "device = 'mobile'"].map((where) => ({ filter: { where } }));
+  const page = await visit(t, { board: "team", scope: own }, { url });
+  await card(page, "A").waitFor();
+  await colleague({ type: "changeBoard", boardId: "team", set: other });
+  await button(page, "Save for everyone").click();
+  await page.getByText("Someone else has changed").waitFor();
+  await page.getByText(`in place of ${other.filter.where}`).waitFor();
+  assert.deepEqual((await stored()).filter, other.filter);
+});
+
 test("charts are renamed, moved and removed one at a time, and a removal is undone", async (t) => {
   await startWith({ A: SEARCH, B: SEARCH, C: SEARCH, Later: { analysis: "forecast" } });
   const page = await visit(t, { board: "team" }, { url });

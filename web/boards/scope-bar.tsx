@@ -1,9 +1,11 @@
+import type { DatasetInfo } from "edgefunnel";
 import { X } from "lucide";
 import { useRef } from "preact/hooks";
 import { DatesPanel } from "../builder/dates-panel.js";
 import { Filters } from "../builder/filters.js";
 import { Setting } from "../builder/setting.js";
 import type { BoardScope } from "../model/board-link.js";
+import { describeFilter } from "../model/conditions.js";
 import { type Dates, describeRange } from "../model/dates.js";
 import { UTC } from "../model/zone.js";
 import { useDataset } from "../state/dataset.js";
@@ -34,6 +36,7 @@ export function ScopeBar({ boards, placed: { board, place }, saving }: Props) {
   const show = (changes: BoardScope) => change({ scope: unsavedPart({ ...unsaved, ...changes }, board) });
   const range: Dates = { ...dates, timeZone: timeZone ?? undefined };
   const days = dates ? describeRange(range, info) : "each chart's own";
+  const replaced = unsaved && describeReplaced(savedScope(board), unsaved, info);
 
   /** Shared dates get a zone too, or each chart would read them in its own. */
   function showDates(changes: Dates): void {
@@ -73,7 +76,7 @@ export function ScopeBar({ boards, placed: { board, place }, saving }: Props) {
       </div>
       {unsaved && (
         <div class="row unsaved">
-          <span class="muted">Only in this link</span>
+          <span class="muted">Only in this link{replaced && <bdi>, in place of {replaced}</bdi>}</span>
           <button type="button" class="button" onClick={() => change({ scope: undefined })}>
             Reset
           </button>
@@ -86,4 +89,14 @@ export function ScopeBar({ boards, placed: { board, place }, saving }: Props) {
       )}
     </section>
   );
+}
+
+/** What saving would overwrite. The bar shows the link's choices, so a colleague's change would otherwise be hidden. */
+function describeReplaced({ dates, timeZone, filter }: BoardScope, unsaved: BoardScope, info: DatasetInfo): string {
+  const parts = [
+    unsaved.dates !== undefined && dates && describeRange({ ...dates, timeZone: timeZone ?? undefined }, info),
+    unsaved.timeZone !== undefined && timeZone,
+    unsaved.filter !== undefined && filter && describeFilter(conditionsOf(filter)),
+  ];
+  return parts.filter(Boolean).join("; ");
 }
