@@ -10,7 +10,7 @@ const loadLibrary = retryable(() => import("./draw.js"));
 /** A chart on a canvas. The library is loaded when the first one is shown. */
 export function Plot({ label, drawing }: { label: string; drawing: Drawing }) {
   const canvas = useRef<HTMLCanvasElement>(null);
-  const library = useTask("", loadLibrary);
+  const library = useTask("", loadLibrary, { recovers: true });
   // A canvas must be drawn again when the theme changes.
   const theme = useContext(ColourScheme);
 

@@ -9,17 +9,15 @@ import { ChangeChart } from "../state/change-chart.js";
 import { useDataset } from "../state/dataset.js";
 import { change } from "../state/route.js";
 import { Icon } from "../ui/icon.js";
-import { useKeptFocus } from "../ui/use-kept-focus.js";
 import { ChartView } from "./chart-view.js";
 import { OpenUsers } from "./count.js";
 
 export function Results({ chart }: { chart: Chart }) {
   const { source } = useDataset();
-  const main = useKeptFocus<HTMLElement>();
   const openUsers = (side: Side | null, selection: Selection) =>
     change({ ...chart, people: peopleOf(selection, side?.letter), user: undefined, attempt: undefined });
   return (
-    <main ref={main} class="results" tabIndex={-1}>
+    <main class="results" tabIndex={-1}>
       {"funnel" in chart && <Tabs current={chart.view ?? "steps"} />}
       {"paths" in chart && "funnel" in chart.paths.anchor && <BackToFunnel chart={chart} />}
       <ChangeChart.Provider value={change}>

@@ -1,17 +1,8 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
-
-/** A ref for an element in which the focus is kept. */
-export function useKeptFocus<Root extends HTMLElement>() {
-  const root = useRef<Root>(null);
-  useLayoutEffect(() => keepFocusIn(root.current as Root), []);
-  return root;
-}
-
 /**
  * Buttons may go when they are pressed, such as "Show more". The focus then stays at the nearest box around the button
- * that is left, or moves to the next screen, and does not fall to the page. Returns a function that stops it.
+ * that is left, or moves to the next screen, and does not fall to the page.
  */
-export function keepFocusIn(root: HTMLElement): () => void {
+export function keepFocusIn(root: HTMLElement): void {
   /** The control that last had the focus, and the boxes around it. */
   let path: HTMLElement[] = [];
 
@@ -30,8 +21,6 @@ export function keepFocusIn(root: HTMLElement): () => void {
     box.focus({ preventScroll: true });
   }
 
-  const observer = new MutationObserver(keep);
-  observer.observe(root, { childList: true, subtree: true });
+  new MutationObserver(keep).observe(root, { childList: true, subtree: true });
   root.addEventListener("focusin", remember);
-  return () => observer.disconnect();
 }
