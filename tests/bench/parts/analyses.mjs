@@ -1,5 +1,5 @@
 // Retention and paths beside the quickest SQL that we know for them in ClickHouse.
-import { requireSame, withDataset } from "../support/answers.mjs";
+import { requireSame, timeInWorkerMemory, withDataset } from "../support/answers.mjs";
 import { fillMemoryTable, LAYOUTS, withTables } from "../support/clickhouse.mjs";
 import { inLayout, literal, parseRows } from "../support/clickhouse-text.mjs";
 import { duration, heading, paragraph, progress, ratio, table } from "../support/report.mjs";
@@ -25,9 +25,10 @@ export async function run({ workspace: shopSized, runs, wants }) {
   for (const workload of WORKLOADS) {
     const { shape } = workload;
     const workspace = shopSized.resized(Math.ceil(shopSized.events * (shape.share ?? 1)));
-    await withDataset(await workspace.dataset(shape), (dataset) => {
+    const folder = await workspace.dataset(shape);
+    await withDataset(folder, (dataset) => {
       return withTables(workspace, shape, async (clickhouse) => {
-        rows.push(...(await playWorkload(workload, dataset, clickhouse, { runs, wants })));
+        rows.push(...(await playWorkload(workload, { folder, dataset, clickhouse }, { runs, wants })));
       });
     });
   }
@@ -38,7 +39,8 @@ export async function run({ workspace: shopSized, runs, wants }) {
   table(rows);
 }
 
-export async function playWorkload({ shape, start, comesBack, anchor }, dataset, clickhouse, { runs, wants }) {
+async function playWorkload({ shape, start, comesBack, anchor }, sides, { runs, wants }) {
+  const { clickhouse } = sides;
   fillMemoryTable(clickhouse);
   const matches = [
     retentionMatch("retention_any", start),
@@ -48,31 +50,34 @@ export async function playWorkload({ shape, start, comesBack, anchor }, dataset,
   const rows = [];
   for (const match of matches.filter(({ name }) => wants(name))) {
     progress(`${shape.name}: ${match.name}`);
-    rows.push({ Query: `\`${match.name}\`, ${shape.name}`, ...(await play(match, dataset, clickhouse, runs)) });
+    rows.push({ Query: `\`${match.name}\`, ${shape.name}`, ...(await play(match, sides, runs)) });
   }
   return rows;
 }
 
 /** `timed` and `rest` each have ClickHouse's `sql`, and `rowsOf` to make its rows from our report. */
-async function play({ name, spec, timed, rest }, dataset, clickhouse, runs) {
-  const analyze = () => dataset.analyze(spec, { precomputed: false });
-  const report = await analyze();
+async function play({ name, spec, timed, rest }, { folder, dataset, clickhouse }, runs) {
+  const report = await dataset.analyze(spec);
   requireSame(`The rest of ${name}`, rest.rowsOf(report), clickhouse.rows(inLayout(rest.sql, LAYOUTS[1])));
   const expected = timed.rowsOf(report);
-  const ours = { run: analyze, check: (again) => requireSame(name, timed.rowsOf(again), expected) };
+  const oursOn = (handle) => ({
+    run: () => handle.analyze(spec, { precomputed: false }),
+    check: (again) => requireSame(name, timed.rowsOf(again), expected),
+  });
   const inEachLayout = LAYOUTS.map((layout) => ({
     layout,
     run: () => clickhouse.execute(inLayout(timed.sql, layout)),
     check: (lines) => requireSame(`ClickHouse's ${name}`, parseRows(lines), expected),
   }));
   const rivals = await hopefuls(inEachLayout);
-  const [ms, ...theirs] = await race([ours, ...rivals], runs);
+  const [ms, ...theirs] = await race([oursOn(dataset), ...rivals], runs);
   const best = Math.min(...theirs);
   return {
     edgefunnel: duration(ms),
     ClickHouse: duration(best),
     "Its best layout": rivals[theirs.indexOf(best)].layout.name,
     "Speed-up": ratio(best / ms),
+    "In 64 MiB": duration(await timeInWorkerMemory(folder, oursOn, runs)),
   };
 }
 

@@ -1,5 +1,5 @@
 // A funnel by sessions beside ClickHouse, and the attribution "each" beside "chain".
-import { requireSame, withDataset } from "../support/answers.mjs";
+import { requireSame, timeInWorkerMemory, withDataset } from "../support/answers.mjs";
 import { fillMemoryTable, LAYOUTS, withTables } from "../support/clickhouse.mjs";
 import { inLayout, literal, parseRows } from "../support/clickhouse-text.mjs";
 import { duration, heading, paragraph, progress, ratio, table } from "../support/report.mjs";
@@ -22,12 +22,15 @@ export async function run({ workspace: shopSized, runs }) {
   for (const workload of WORKLOADS) {
     const { shape } = workload;
     const workspace = shopSized.resized(Math.ceil(shopSized.events * (shape.share ?? 1)));
-    await withDataset(await workspace.dataset(shape), async (dataset) => {
+    const folder = await workspace.dataset(shape);
+    await withDataset(folder, async (dataset) => {
       progress(`${shape.name}: attribution`);
       attributions.push(...(await playAttributions(workload, dataset, runs)));
       progress(`${shape.name}: sessions`);
       sessions.push(
-        await withTables(workspace, shape, (clickhouse) => playSessions(workload, dataset, clickhouse, runs)),
+        await withTables(workspace, shape, (clickhouse) =>
+          playSessions(workload, { folder, dataset, clickhouse }, runs),
+        ),
       );
     });
   }
@@ -61,11 +64,14 @@ function sessionQueries(steps) {
 }
 
 /** No session lasts as long as the window, so ClickHouse need not test that. */
-async function playSessions({ shape, steps }, dataset, clickhouse, runs) {
+async function playSessions({ shape, steps }, { folder, dataset, clickhouse }, runs) {
   fillMemoryTable(clickhouse);
-  const funnel = () => dataset.funnel({ steps, window: "365d", unit: { session: GAP_MS } }, { precomputed: false });
-  const expected = countsOf(await funnel());
-  const ours = { run: funnel, check: (report) => requireSame("sessions", countsOf(report), expected) };
+  const spec = { steps, window: "365d", unit: { session: GAP_MS } };
+  const expected = countsOf(await dataset.funnel(spec));
+  const oursOn = (handle) => ({
+    run: () => handle.funnel(spec, { precomputed: false }),
+    check: (report) => requireSame("sessions", countsOf(report), expected),
+  });
   const forms = sessionQueries(steps).flatMap((sql) => {
     return LAYOUTS.map((layout) => ({
       layout,
@@ -74,7 +80,7 @@ async function playSessions({ shape, steps }, dataset, clickhouse, runs) {
     }));
   });
   const rivals = await hopefuls(forms);
-  const [ms, ...theirs] = await race([ours, ...rivals], runs);
+  const [ms, ...theirs] = await race([oursOn(dataset), ...rivals], runs);
   const best = Math.min(...theirs);
   return {
     "By sessions": shape.name,
@@ -82,6 +88,7 @@ async function playSessions({ shape, steps }, dataset, clickhouse, runs) {
     ClickHouse: duration(best),
     "Its best layout": rivals[theirs.indexOf(best)].layout.name,
     "Speed-up": ratio(best / ms),
+    "In 64 MiB": duration(await timeInWorkerMemory(folder, oursOn, runs)),
   };
 }
 

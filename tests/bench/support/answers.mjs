@@ -1,5 +1,10 @@
 import assert from "node:assert/strict";
 import { open } from "../../../dist/node/index.js";
+import { race } from "./timing.mjs";
+
+const MIB = 1024 ** 2;
+/** As READER in edge/engines.ts. */
+export const WORKER_LIMITS = { memoryBytes: 64 * MIB, cacheBytes: 28 * MIB, queryBytes: 12 * MIB };
 
 /** A funnel is an array in our rows and separate columns in a peer's, whose integers may be bigints. */
 export function flatRows(rows) {
@@ -19,11 +24,18 @@ export function asking(dataset, { name, sql }, expected) {
   };
 }
 
-export async function withDataset(location, use) {
-  const dataset = await open(location, { threads: 1 });
+export async function withDataset(location, use, options = {}) {
+  const dataset = await open(location, { threads: 1, ...options });
   try {
     return await use(dataset);
   } finally {
     await dataset.close();
   }
+}
+
+/** The median time of the contender that `contenderOn` gives for a handle with the Worker's limits. */
+export async function timeInWorkerMemory(location, contenderOn, runs) {
+  const play = (dataset) => race([contenderOn(dataset)], runs);
+  const [ms] = await withDataset(location, play, WORKER_LIMITS);
+  return ms;
 }

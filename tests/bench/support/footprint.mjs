@@ -2,13 +2,9 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { open } from "../../../dist/node/index.js";
-import { flatRows, requireSame } from "./answers.mjs";
+import { flatRows, requireSame, WORKER_LIMITS } from "./answers.mjs";
 import { jsonTable, literal } from "./clickhouse-text.mjs";
 import { paragraph, ratio, size, table } from "./report.mjs";
-
-const MIB = 1024 ** 2;
-/** As READER in edge/engines.ts. */
-const WORKER_LIMITS = { memoryBytes: 64 * MIB, cacheBytes: 28 * MIB, queryBytes: 12 * MIB };
 
 export async function reportSize({ workspace, alone }, shape, folder) {
   const names = await readdir(folder, { recursive: true });
