@@ -28,7 +28,8 @@ ifeq ($(origin CC),default)
 CC := clang
 endif
 EMCC := tools/emscripten.sh emcc
-# The package's own `prepare` script is this Makefile, and no dependency needs its install script.
+# No dependency needs its install script, and the package's own `postprepare` is this Makefile. That builds an install
+# from git, as `prepare` would, but npm warns of a `prepare` whenever the tarball is installed.
 NPM_FLAGS := --ignore-scripts --no-audit --no-fund --loglevel=error
 BIN := node_modules/.bin
 CORE := dist/edgefunnel-core.wasm
@@ -229,7 +230,8 @@ demo-dataset: all
 	node $(CLI) build build/demo.csv --out build/demo --overwrite
 
 demo: demo-dataset
-	node $(CLI) funnel build/demo --step view_product add_to_cart begin_checkout purchase --window 1h --by device
+	node $(CLI) funnel build/demo --step view_product add_to_cart begin_checkout purchase --window 1h --by device \
+	  --attribution each
 	node tests/bench/product-workload.mjs 100000 > build/segment.ndjson
 	@printf '\nTo explore it in a browser, run: node $(CLI) serve build/demo\n'
 	@printf "The README's first example reads the sample export build/segment.ndjson.\n"

@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { cpSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -19,11 +19,17 @@ export function installTarball() {
   const [{ filename, files }] = JSON.parse(packed);
   cpSync(new URL("app", import.meta.url), folder, { recursive: true });
   writeFileSync(join(folder, "package.json"), JSON.stringify({ private: true, type: "module" }));
-  run("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", `./${filename}`]);
+  const flags = ["--prefer-offline", "--no-audit", "--no-fund", "--loglevel=warn"];
+  const { status, stderr } = spawnSync("npm", ["install", ...flags, `./${filename}`], {
+    cwd: folder,
+    encoding: "utf8",
+  });
+  if (status !== 0) throw new Error(stderr);
 
   return {
     folder,
     run,
+    installMessages: stderr,
     tarball: join(folder, filename),
     files: files.map((file) => file.path),
     remove: () => rmSync(folder, { recursive: true, force: true }),

@@ -32,6 +32,10 @@ describe("the tarball", () => {
     );
   });
 
+  test("installs with no warning about a package", () => {
+    assert.doesNotMatch(app.installMessages, /warn (install-scripts|deprecated|EBADENGINE|ERESOLVE)/);
+  });
+
   test("holds built files and the manual only, so that installing it compiles nothing", () => {
     const outside = app.files.filter((path) => !/^(dist\/|docs\/|package\.json$|README\.md$|LICENSE$)/.test(path));
     assert.deepEqual(outside, []);
