@@ -119,6 +119,10 @@ bool ef_decimal_survives_float(const ef_decimal *decimal) {
   char space[EF_NUMBER_TEXT_BYTES];
   int precision = (int)ef_format_integer((int64_t)(digits / 10), space).size;
   (void)snprintf(space, sizeof space, "%.*e", precision, real);
+  // At a power of two, the nearest digits may belong to the double below. The written ones are then its only spelling.
+  if (strtod(space, NULL) != real) {
+    return true;
+  }
   ef_decimal printed;
   return ef_decimal_parse(ef_string(space), &printed) && without_trailing_zeros(printed.digits) == digits;
 }

@@ -90,6 +90,14 @@ test("a sum of floats is the exact sum, rounded once", async () => {
   }
 });
 
+test("every power of two, as JavaScript writes it, is read as a float", async () => {
+  const powers = listOf(400, (index) => 2 ** (index - 200));
+  const lines = powers.map((x) => `u,1,view,${x.toExponential()}\n`);
+  await withDataset(`user_id,ts,event_name,x\n${lines.join("")}`, { timeUnit: "s" }, async (dataset) => {
+    assert.deepEqual((await dataset.query("SELECT x FROM t ORDER BY x LIMIT 400")).rows.flat(), powers);
+  });
+});
+
 test("a sum of integers may pass 64 bits on its way", async () => {
   const most = 2n ** 63n - 1n;
   const lines = [most, most, -most, -most, most, -5n].map((x, i) => `u${i},1,view,${x}\n`);
