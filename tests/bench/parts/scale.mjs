@@ -40,7 +40,7 @@ export async function run({ workspace, runs, wants }) {
     const row = compare(`\`${query.name}\``, duration, before, after);
     rows.push({ ...row, [`Memory capped at ${size(MEMORY_CAP)}`]: duration(capped) });
   }
-  heading("Ten times the events");
+  heading("Ten times the shop's events");
   paragraph(
     `One build of each, with \`--index ${shop.index}\`. The last column is the larger one with \`memoryBytes\`.`,
   );
